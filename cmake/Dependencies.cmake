@@ -1,0 +1,31 @@
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(TBB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmpxx)
+pkg_check_modules(OPENBLAS REQUIRED openblas)
+
+set(ROE_HAS_CUDA OFF)
+if(ROE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    # Each architecture costs another pass over the device code. This one also leaves PTX, which
+    # the driver compiles for newer cards.
+    set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "CUDA architectures to compile for")
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+    enable_language(CUDA)
+    # CMake 3.25.1 does not know nvcc's flag for C++20.
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+    find_package(CUDAToolkit REQUIRED)
+    set(ROE_HAS_CUDA ON)
+  endif()
+endif()
+
+if(ROE_HAS_CUDA)
+  message(STATUS "roe: building with CUDA ${CUDAToolkit_VERSION}")
+else()
+  message(STATUS "roe: building without CUDA; the cpu and emulated back ends are available")
+endif()

@@ -1,0 +1,40 @@
+# The compile and link options of every roe target.
+function(roe_set_options target)
+  set(options -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wnon-virtual-dtor)
+  set(cuda_options -Xcompiler=-Wall,-Wextra)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND options -Wno-restrict)  # GCC bug 105329: false reports inside std::string.
+  endif()
+  if(ROE_WARNINGS_AS_ERRORS)
+    list(APPEND options -Werror)
+    list(APPEND cuda_options -Werror=all-warnings)
+  endif()
+  if(ROE_SANITIZE)
+    list(APPEND options -fsanitize=${ROE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PRIVATE -fsanitize=${ROE_SANITIZE})
+  endif()
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${options}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+endfunction()
+
+# Makes the current folder the library roe::<name>.
+#
+# Other folders reach its private headers as "<name>/header.h", through a link that only those who
+# depend on it can see. A wrong dependency therefore fails to compile.
+function(roe_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  set(private_root "${PROJECT_BINARY_DIR}/private/${name}")
+  file(MAKE_DIRECTORY "${private_root}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${private_root}/${name}" SYMBOLIC)
+
+  add_library(roe_${name} STATIC ${arg_SOURCES})
+  add_library(roe::${name} ALIAS roe_${name})
+  target_include_directories(roe_${name} PUBLIC "$<BUILD_INTERFACE:${private_root}>")
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/include")
+    target_include_directories(roe_${name} PUBLIC
+      "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+  endif()
+  target_link_libraries(roe_${name} PUBLIC ${arg_USES})
+  roe_set_options(roe_${name})
+endfunction()

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "egraph/buffer.h"
+#include "egraph/union_find.h"
+#include "egraph/values.h"
+
+namespace roe {
+
+/// A class that lost a union, or a container that held one.
+using Displaced = Value;
+
+/// Keeps containers in step with unions. Containers are immutable, so one that holds a displaced
+/// value is forwarded to its canonical twin, and is then displaced in turn. To a rule, a row whose
+/// container changed is therefore a new row like any other.
+class ContainerForwarding {
+ public:
+  bool is_displaced(Word container) const {
+    const std::size_t index = container & ~kPooled;
+    return index < forward_.size() && forward_[index] != kNoValue;
+  }
+
+  Word leader(Word container) const {
+    while (is_displaced(container)) {
+      container = forward_[container & ~kPooled];
+    }
+    return container;
+  }
+
+  /// Forwards every container that holds, at any nesting, a value that `log` lists and that no
+  /// earlier call has seen. Appends those containers to `log`.
+  void update(Values& values, const UnionFind& classes, Buffer<Displaced>& log);
+
+  /// Call when `log` is emptied.
+  void restart_log() { seen_ = 0; }
+
+  void restore(Word container) { forward_[container & ~kPooled] = kNoValue; }
+
+ private:
+  struct Use {
+    Word container;
+    std::uint32_t next;
+  };
+  static constexpr std::uint32_t kNoUse = ~0U;
+
+  std::uint32_t& first_use(Word element);
+  void record_uses(const Values& values, Word container);
+  void refresh(Values& values, const UnionFind& classes, Word container, Buffer<Displaced>& log);
+
+  Buffer<Word> forward_;  // One for each pooled value whose uses are recorded.
+  Buffer<std::uint32_t> class_uses_;
+  Buffer<std::uint32_t> container_uses_;
+  Buffer<Use> uses_;
+  std::size_t seen_ = 0;
+  std::vector<Word> items_;
+};
+
+}  // namespace roe

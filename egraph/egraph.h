@@ -1,0 +1,181 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "egraph/container_forwarding.h"
+#include "egraph/table.h"
+#include "egraph/union_find.h"
+#include "egraph/values.h"
+
+namespace roe {
+
+class EGraph;
+
+/// Decides a function's value when a key gets a second one. May add terms and unions, or throw.
+using MergeFunction = std::function<Word(EGraph& graph, Word old_value, Word new_value)>;
+
+enum class TableKind : std::uint8_t { Constructor, Relation, Function };
+
+struct Schema {
+  std::string name;
+  TableKind kind = TableKind::Constructor;
+  std::vector<SortId> columns = {};  ///< The arguments, then the result.
+  MergeFunction merge = {};          ///< A function without one refuses a second value.
+  std::uint64_t cost = 1;
+  /// A function with the same arguments whose i64, if it is not negative, replaces `cost`.
+  std::optional<TableId> cost_table = {};
+  bool extractable = true;
+  bool hidden = false;  ///< Left out of listings and of extraction.
+
+  SortId result() const { return columns.back(); }
+  std::uint32_t arity() const { return to_u32(columns.size() - 1); }
+  bool is_function() const { return kind == TableKind::Function; }
+};
+
+/// A set of tables over one union-find, changed in transactions.
+///
+/// Between transactions every stored word is canonical and keys are unique. During one, the sealed
+/// rows stay exactly as they were, so a matcher can go on reading them while their matches are
+/// applied. Words passed in must have been canonical when the transaction began, or be made in it.
+class EGraph {
+ public:
+  explicit EGraph(bool exact_floats = false) : values_(exact_floats) {}
+
+  Values& values() { return values_; }
+  const Values& values() const { return values_; }
+  const UnionFind& classes() const { return classes_; }
+
+  /// Invalidates references to tables.
+  TableId add_table(Schema schema);
+  std::size_t table_count() const { return tables_.size(); }
+  const Schema& schema(TableId id) const { return *schemas_[index_of(id)]; }
+  const Table& table(TableId id) const { return tables_[index_of(id)]; }
+
+  /// An index over the sealed rows, valid while `version()` stays the same.
+  const ColumnIndex& index(TableId id, std::span<const std::uint32_t> columns, const Poll& poll);
+  void drop_indexes();
+
+  /// A global's value follows unions once they are committed.
+  GlobalId add_global(SortId sort, Word value);
+  Word global(GlobalId id);
+
+  /// The class of a constructor's or relation's row, which is added if it is absent.
+  Word add(TableId id, Key key);
+  void add_many(TableId id, std::span<const Column> keys, std::size_t count, Word* results,
+                Workers& workers);
+
+  /// Puts each row in its class at once, so that later calls of `add` return that class.
+  void add_many_to(TableId id, std::span<const Column> keys, std::size_t count, Column classes,
+                   Workers& workers);
+
+  void unite(SortId sort, Word a, Word b) {
+    if (a != b) {
+      displaced_.reserve(displaced_.size() + 1);
+      if (const std::optional<Word> loser = classes_.unite(a, b)) {
+        displaced_.push_back({sort, *loser});
+      }
+    }
+  }
+
+  /// These three wait for `commit`, which takes removals first. Writing to a constructor's row
+  /// unites its class with `value`.
+  void write(TableId id, Key key, Word value);
+  void remove(TableId id, Key key);
+  void subsume(TableId id, Key key);
+
+  /// A row's result as the transaction found it, or `kNoValue`. Within `commit`, as it is now.
+  Word read(TableId id, Key key) const;
+
+  /// Applies what waits and restores the invariants. Returns true if the transaction added a row,
+  /// altered a value, subsumed a row or joined two classes. If it throws, call `roll_back`.
+  bool commit(Workers& workers, const Poll& poll = {});
+
+  /// Undoes the transaction.
+  void roll_back(Workers& workers);
+
+  /// Runs `changes` and commits, or rolls back and rethrows.
+  template <class Changes>
+  bool transact(Workers& workers, const Changes& changes, const Poll& poll = {}) {
+    try {
+      changes();
+      return commit(workers, poll);
+    } catch (...) {
+      roll_back(workers);
+      throw;
+    }
+  }
+
+  /// Goes back to an earlier copy of this graph, under a version that is new.
+  void restore(EGraph&& earlier);
+
+  /// Between transactions: drops dead rows from the tables that have many.
+  void compact(Workers& workers);
+
+  /// What a word from any earlier time stood for when the transaction began.
+  Word committed_form(SortId sort, Word word) const {
+    return values_.sort(sort).is_class() ? classes_.settled_leader(word) : canonical(sort, word);
+  }
+
+  /// What a word stands for under all unions so far. Containers follow them only in `commit`.
+  Word canonical(SortId sort, Word word) const {
+    if (!values_.holds_classes(sort)) {
+      return word;
+    }
+    return word < kPooled ? classes_.leader(word) : containers_.leader(word);
+  }
+
+  /// The stamp of the newest rows.
+  Epoch epoch() const { return epoch_; }
+
+  /// Differs whenever the committed rows, their numbers or their indexes may.
+  std::uint64_t version() const { return version_; }
+
+  /// Live rows and their words, those of the transaction included.
+  struct Size {
+    std::size_t rows = 0;
+    std::size_t words = 0;
+  };
+  Size size() const;
+
+ private:
+  friend class Rebuild;
+
+  struct TableState {
+    bool touched = false;
+    bool untidy = false;
+    std::size_t swept = 0;  // Rows that rebuilds swept for want of an index.
+  };
+
+  Table& touch(TableId id);
+  void seal();
+
+  Values values_;
+  UnionFind classes_;
+  ContainerForwarding containers_;
+  std::vector<Table> tables_;
+  std::vector<std::shared_ptr<const Schema>> schemas_;
+  std::vector<TableState> states_;
+  std::vector<std::vector<TableId>> tables_using_;  // By sort.
+  std::vector<Value> globals_;
+  std::vector<TableId> untidy_;
+  Epoch epoch_ = 0;
+  std::uint64_t version_ = 1;
+  Size sealed_size_;
+  std::size_t committed_classes_ = 0;
+
+  // The transaction.
+  std::vector<TableId> touched_;
+  Buffer<Displaced> displaced_;
+  Buffer<Word> removals_;  // A table, then a key.
+  Buffer<Word> writes_;    // A table, a key, then a value that may carry `kSubsumed`.
+  bool committing_ = false;
+  bool marked_subsumed_ = false;
+
+  Buffer<Word> found_;  // Scratch for `add_many_to`.
+};
+
+}  // namespace roe

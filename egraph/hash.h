@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "egraph/word.h"
+
+namespace roe {
+
+/// Hashes a sequence of words. All 64 bits of the result are usable.
+class WordHasher {
+ public:
+  void add(Word word) { state_ = state_ * 0x9E3779B97F4A7C15ULL + word; }
+
+  std::uint64_t finish() const {
+    const __uint128_t product = __uint128_t{state_ ^ 0x2D358DCCAA6C78A5ULL} * 0xD6E8FEB86659FD93ULL;
+    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+  }
+
+ private:
+  std::uint64_t state_ = 0;
+};
+
+inline std::uint64_t hash_words(Key words) {
+  WordHasher hasher;
+  for (const Word word : words) {
+    hasher.add(word);
+  }
+  return hasher.finish();
+}
+
+/// For standard containers keyed by sequences of words.
+struct WordsHash {
+  std::size_t operator()(Key words) const { return hash_words(words) + words.size(); }
+};
+
+}  // namespace roe

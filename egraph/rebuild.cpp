@@ -1,0 +1,306 @@
+#include "egraph/rebuild.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "egraph/value_text.h"
+#include "roe/egraph/error.h"
+
+namespace roe {
+namespace {
+
+// Rows rewritten at a time. Fixed, because it decides the order of the new rows.
+constexpr std::size_t kChunk = 16384;
+
+// How many rows a sweep covers in the time of one index lookup or insertion.
+constexpr std::size_t kSweptPerLookup = 12;
+
+}  // namespace
+
+void Rebuild::run() {
+  std::size_t done = 0;
+  do {
+    apply_removals();
+    apply_writes();
+    if (done < graph_.displaced_.size()) {
+      shorten_paths();
+      graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_);
+      const std::size_t begin = std::exchange(done, graph_.displaced_.size());
+      closing_ = true;
+      run_round(begin, done);
+    }
+  } while (done < graph_.displaced_.size() || !graph_.writes_.empty() || !graph_.removals_.empty());
+}
+
+void Rebuild::apply_removals() {
+  const Buffer<Word>& removals = graph_.removals_;
+  for (std::size_t at = 0; at < removals.size();) {
+    Table& table = graph_.touch(TableId{removals[at]});
+    const RowId row = table.find({removals.data() + at + 1, table.arity()});
+    if (row != kNoRow) {
+      table.kill(row);
+    }
+    at += table.width();
+    count_work(1);
+  }
+  graph_.removals_.clear();
+}
+
+void Rebuild::apply_writes() {
+  if (graph_.writes_.empty()) {
+    return;
+  }
+  if (!graph_.displaced_.empty()) {
+    shorten_paths();
+    graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_);
+  }
+  Buffer<Word> writes = std::move(graph_.writes_);  // A merge function may queue more.
+  for (std::size_t at = 0; at < writes.size();) {
+    const TableId id{writes[at]};
+    const std::uint32_t arity = graph_.table(id).arity();
+    for (std::uint32_t i = 0; closing_ && i < arity; ++i) {
+      writes[at + 1 + i] = graph_.canonical(graph_.schema(id).columns[i], writes[at + 1 + i]);
+    }
+    write(id, {writes.data() + at + 1, arity}, writes[at + 1 + arity]);
+    at += arity + 2;
+    count_work(1);
+  }
+  if (graph_.writes_.empty()) {
+    writes.clear();
+    graph_.writes_.swap(writes);
+  }
+}
+
+void Rebuild::write(TableId id, Key key, Word value) {
+  const Schema& schema = graph_.schema(id);
+  Table& table = graph_.touch(id);
+  const RowId row = table.find(key);
+  if (row == kNoRow) {
+    table.append(key, stored_form(schema, value & kValueMask) | (value & kSubsumed));
+  } else if (!schema.is_function()) {
+    graph_.unite(schema.result(), table.result(row), value & kValueMask);
+    if ((value & kSubsumed) != 0 && !table.is_subsumed(row)) {
+      table.subsume(row);
+      graph_.marked_subsumed_ = true;
+    }
+  } else {
+    const Word merged = merge(id, key, table.result(row), value);
+    if (graph_.canonical(schema.result(), merged) !=
+        graph_.canonical(schema.result(), table.result(row))) {
+      table.kill(row);
+      table.append(key, stored_form(schema, merged));
+    }
+  }
+}
+
+// Before the first round any displaced value may be stored, since that round will find it.
+Word Rebuild::stored_form(const Schema& schema, Word result) const {
+  return closing_ ? graph_.canonical(schema.result(), result) : result;
+}
+
+Word Rebuild::merge(TableId id, Key key, Word old_value, Word new_value) {
+  const Schema& schema = graph_.schema(id);
+  // As in egglog, a write does not see the unions of its own iteration, and a rebuild does.
+  if (closing_ || !schema.merge) {
+    old_value = graph_.canonical(schema.result(), old_value);
+    new_value = graph_.canonical(schema.result(), new_value);
+  }
+  if (schema.merge) {
+    return schema.merge(graph_, old_value, new_value);
+  }
+  if (old_value != new_value) {
+    const Values& values = graph_.values_;
+    throw Error(fmt::format("`{}` is declared :no-merge, but {} is set to both {} and {}",
+                            schema.name, describe_call(values, schema.name, schema.columns, key),
+                            describe(values, schema.result(), old_value),
+                            describe(values, schema.result(), new_value)));
+  }
+  return old_value;
+}
+
+void Rebuild::run_round(std::size_t begin, std::size_t end) {
+  displaced_by_sort_.resize(graph_.values_.sort_count());
+  graph_.tables_using_.resize(graph_.values_.sort_count());
+  for (const SortId sort : sorts_) {
+    displaced_by_sort_[index_of(sort)].clear();
+  }
+  sorts_.clear();
+  tables_.clear();
+  for (const auto& [sort, word] : std::span(graph_.displaced_).subspan(begin, end - begin)) {
+    if (displaced_by_sort_[index_of(sort)].empty()) {
+      sorts_.push_back(sort);
+      std::ranges::copy_if(graph_.tables_using_[index_of(sort)], std::back_inserter(tables_),
+                           [this](TableId id) { return graph_.table(id).live() != 0; });
+    }
+    displaced_by_sort_[index_of(sort)].push_back(word);
+  }
+  // Functions go first: as in egglog, a merge does not see the congruences of its own round.
+  std::ranges::sort(tables_, {},
+                    [this](TableId id) { return std::pair(!graph_.schema(id).is_function(), id); });
+  tables_.erase(std::unique(tables_.begin(), tables_.end()), tables_.end());
+
+  for (const TableId id : tables_) {
+    const Schema& schema = graph_.schema(id);
+    std::size_t lookups = 0;
+    columns_.clear();
+    for (std::uint32_t column = 0; column <= schema.arity(); ++column) {
+      if (const std::size_t count = displaced_by_sort_[index_of(schema.columns[column])].size()) {
+        columns_.push_back(column);
+        lookups += count;
+      }
+    }
+    stale_.clear();
+    if (prefers_indexes(id, lookups)) {
+      find_by_indexes(id);
+    } else {
+      find_by_sweep(id);
+    }
+    for (std::size_t at = 0; at < stale_.size(); at += kChunk) {
+      const auto rows = std::span(stale_).subspan(at, std::min(kChunk, stale_.size() - at));
+      shorten_paths();
+      if (schema.is_function()) {
+        rewrite_one_by_one(id, rows);
+      } else {
+        rewrite_in_bulk(id, rows);
+      }
+      count_work(rows.size());
+    }
+  }
+}
+
+// Indexes are brought up to date only once sweeping without them has cost as much as that will.
+bool Rebuild::prefers_indexes(TableId id, std::size_t lookups) {
+  Table& table = graph_.tables_[index_of(id)];
+  const std::size_t sweep = std::size_t{table.size()} * columns_.size();
+  if ((lookups + 4) * kSweptPerLookup > sweep) {
+    return false;
+  }
+  std::size_t missing = 0;
+  for (const std::uint32_t& column : columns_) {
+    missing += table.size() - table.index({&column, 1}).covered();
+  }
+  std::size_t& swept = graph_.states_[index_of(id)].swept;
+  swept += sweep;
+  if (swept < missing * kSweptPerLookup) {
+    return false;
+  }
+  swept = 0;
+  return true;
+}
+
+void Rebuild::find_by_indexes(TableId id) {
+  Table& table = graph_.tables_[index_of(id)];
+  for (const std::uint32_t& column : columns_) {
+    ColumnIndex& index = table.index({&column, 1});
+    index.extend(table, table.size(), poll_);
+    for (const Word word : displaced_by_sort_[index_of(graph_.schema(id).columns[column])]) {
+      for (const RowId row : index.find(word)) {
+        if (!table.is_dead(row)) {
+          stale_.push_back(row);
+        }
+      }
+    }
+  }
+  std::ranges::sort(stale_);
+  stale_.resize(static_cast<std::size_t>(std::ranges::unique(stale_).begin() - stale_.begin()));
+}
+
+void Rebuild::find_by_sweep(TableId id) {
+  const Table& table = graph_.table(id);
+  const auto is_stale = [&](RowId row) {
+    bool stale = false;
+    for (const std::uint32_t column : columns_) {
+      const Word word = table.value(row, column);
+      stale |= word < kPooled ? graph_.classes_.is_displaced(word)
+                              : graph_.containers_.is_displaced(word);
+    }
+    return stale;
+  };
+  // Each piece lists its rows in its own stretch of `stale_`; the stretches are then closed up.
+  constexpr std::size_t kPieces = 64;
+  std::array<std::size_t, kPieces> counts{};
+  for (std::size_t first = 0; first < table.size(); first += kPieces * grain::kRows) {
+    const std::size_t size = std::min(kPieces * grain::kRows, table.size() - first);
+    RowId* found = stale_.extend(size);
+    workers_.for_pieces(size, grain::kRows, [&](std::size_t begin, std::size_t end) {
+      std::size_t next = begin;
+      for (RowId row = to_u32(first + begin); row < first + end; ++row) {
+        found[next] = row;
+        next +=
+            static_cast<std::size_t>(is_stale(row)) & static_cast<std::size_t>(!table.is_dead(row));
+      }
+      counts[begin / grain::kRows] = next - begin;
+    });
+    RowId* kept = found + counts[0];
+    for (std::size_t begin = grain::kRows; begin < size; begin += grain::kRows) {
+      std::memmove(kept, found + begin, counts[begin / grain::kRows] * sizeof(RowId));
+      kept += counts[begin / grain::kRows];
+    }
+    stale_.resize(static_cast<std::size_t>(kept - stale_.begin()));
+    count_work(size / kSweptPerLookup);
+  }
+}
+
+void Rebuild::rewrite_one_by_one(TableId id, std::span<const RowId> rows) {
+  Table& table = graph_.touch(id);
+  const Schema& schema = graph_.schema(id);
+  rewritten_.resize(table.arity());
+  for (const RowId row : rows) {
+    if (!table.is_dead(row)) {
+      for (std::uint32_t column = 0; column < table.arity(); ++column) {
+        rewritten_[column] = graph_.canonical(schema.columns[column], table.value(row, column));
+      }
+      const Word value = table.row(row)[table.arity()];
+      table.kill(row);
+      write(id, rewritten_, value);
+    }
+  }
+}
+
+void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
+  Table& table = graph_.touch(id);
+  const Schema& schema = graph_.schema(id);
+  const std::size_t width = table.width();
+  rewritten_.resize(rows.size() * width);
+  workers_.for_pieces(rows.size(), 4 * grain::kKeys, [&](std::size_t begin, std::size_t end) {
+    for (std::uint32_t column = 0; column < width; ++column) {
+      const SortId sort = schema.columns[column];
+      for (std::size_t i = begin; i < end; ++i) {
+        rewritten_[i * width + column] = graph_.canonical(sort, table.value(rows[i], column));
+      }
+    }
+  });
+  table.kill(rows);
+
+  keys_.clear();
+  for (std::uint32_t column = 0; column < table.arity(); ++column) {
+    keys_.push_back({rewritten_.data() + column, width});
+  }
+  graph_.add_many_to(id, keys_, rows.size(), {rewritten_.data() + table.arity(), width}, workers_);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (table.is_subsumed(rows[i])) {
+      table.subsume(table.find({rewritten_.data() + i * width, table.arity()}));
+    }
+  }
+}
+
+// Rows are canonicalised by reading alone, which is quick only while paths are short.
+void Rebuild::shorten_paths() {
+  for (; shortened_ < graph_.displaced_.size(); ++shortened_) {
+    if (const Word word = graph_.displaced_[shortened_].word; word < kPooled) {
+      graph_.classes_.find(word);
+    }
+  }
+}
+
+void Rebuild::count_work(std::size_t rows) {
+  work_ += rows;
+  if (work_ >= kChunk / 4 && poll_) {
+    work_ = 0;
+    poll_();
+  }
+}
+
+}  // namespace roe

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "egraph/egraph.h"
+
+namespace roe {
+
+/// The work of one commit: removals, then writes, then congruence closure.
+///
+/// The closure goes in rounds. Each finds the rows that hold a value displaced since the round
+/// before, kills them and writes their canonical forms, which may collide and so displace more.
+class Rebuild {
+ public:
+  Rebuild(EGraph& graph, Workers& workers, const Poll& poll)
+      : graph_(graph), workers_(workers), poll_(poll) {}
+
+  void run();
+
+ private:
+  void apply_removals();
+  void apply_writes();
+  void write(TableId id, Key key, Word value);
+  Word stored_form(const Schema& schema, Word result) const;
+  Word merge(TableId id, Key key, Word old_value, Word new_value);
+
+  void run_round(std::size_t begin, std::size_t end);
+  bool prefers_indexes(TableId id, std::size_t lookups);
+  void find_by_indexes(TableId id);
+  void find_by_sweep(TableId id);
+  void rewrite_one_by_one(TableId id, std::span<const RowId> rows);
+  void rewrite_in_bulk(TableId id, std::span<const RowId> rows);
+
+  void shorten_paths();
+  void count_work(std::size_t rows);
+
+  EGraph& graph_;
+  Workers& workers_;
+  const Poll& poll_;
+  bool closing_ = false;  // The first round has begun.
+  std::size_t work_ = 0;
+  std::size_t shortened_ = 0;
+
+  std::vector<Buffer<Word>> displaced_by_sort_;  // This round's.
+  std::vector<SortId> sorts_;
+  std::vector<TableId> tables_;
+  std::vector<std::uint32_t> columns_;  // Those of the current table whose sort is in `sorts_`.
+  Buffer<RowId> stale_;
+  Buffer<Word> rewritten_;
+  std::vector<Column> keys_;
+};
+
+}  // namespace roe

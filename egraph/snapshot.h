@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "egraph/buffer.h"
+#include "egraph/egraph.h"
+#include "roe/egraph/device_byte_layout.h"
+
+namespace roe {
+
+/// The committed rows of an e-graph in one contiguous buffer, ready to be uploaded in one copy.
+/// Dead rows are left out, so row numbers differ from the tables'.
+class Snapshot {
+ public:
+  /// Replaces the image, reusing its memory. May be called while a transaction is open.
+  void pack(const EGraph& graph);
+
+  const CudaEGraphDeviceByteLayout& layout() const { return layout_; }
+  Key words() const { return words_; }
+
+  Key column(CudaEGraphDeviceByteSpan span) const {
+    return words().subspan(span.byte_offset / sizeof(Word), span.byte_length / sizeof(Word));
+  }
+
+  /// A table's rows in the image, and the first of them that was stamped after `epoch`.
+  RowRange rows_of(TableId table) const;
+  RowId first_after(TableId table, Epoch epoch) const;
+
+ private:
+  Word* start_of(CudaEGraphDeviceByteSpan span) {
+    return words_.data() + span.byte_offset / sizeof(Word);
+  }
+
+  CudaEGraphDeviceByteLayout::Counts count(const EGraph& graph);
+  void pack_ops(const EGraph& graph);
+  void pack_rows(const EGraph& graph);
+  void pack_groups(const EGraph& graph);
+  void pack_numbers(const Values& values);
+
+  CudaEGraphDeviceByteLayout layout_;
+  Buffer<Word> words_;
+  Buffer<std::uint32_t> class_rows_;  // Scratch: by class, a count and then a position.
+};
+
+}  // namespace roe

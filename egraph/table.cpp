@@ -1,0 +1,165 @@
+#include "egraph/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+
+#include "roe/egraph/error.h"
+
+namespace roe {
+
+RowId Table::append(Key key, Word result) {
+  Workers alone;
+  reserve(1, alone);
+  const auto at = [key](std::uint32_t i) { return key[i]; };
+  const std::uint64_t hash = hash_of(arity_, at);
+  slots_[probe(arity_, hash, at)] = tag(hash) | (size_ + 1);
+  words_.append(key);
+  words_.push_back(result);
+  return size_++;
+}
+
+void Table::kill(std::span<const RowId> ids) {
+  for (const RowId id : ids) {
+    flag(id, kDead);
+  }
+  dead_ += to_u32(ids.size());
+}
+
+void Table::subsume(RowId id) {
+  if (!is_subsumed(id)) {
+    flag(id, kSubsumed);
+  }
+}
+
+void Table::flag(RowId id, Word flag) {
+  if (id < sealed_) {
+    flaggings_.push_back({id, flag});
+  }
+  words_[std::size_t{id} * width() + arity_] |= flag;
+}
+
+void Table::seal(Epoch epoch) {
+  if (size_ > sealed_) {
+    ages_.push_back({epoch, sealed_});
+  }
+  sealed_ = size_;
+  dead_when_sealed_ = dead_;
+  flaggings_.clear();
+}
+
+void Table::roll_back(Workers& workers) {
+  for (const Flagging& flagging : flaggings_) {
+    words_[std::size_t{flagging.row} * width() + arity_] &= ~flagging.flag;
+  }
+  flaggings_ = {};
+  size_ = sealed_;
+  dead_ = dead_when_sealed_;
+  words_.resize(std::size_t{size_} * width());
+  drop_indexes();
+  rebuild_slots(size_, workers);
+}
+
+RowId Table::first_after(Epoch epoch) const {
+  if (epoch >= newest_epoch()) {
+    return sealed_;
+  }
+  return std::ranges::upper_bound(ages_, epoch, {}, &Age::epoch)->first;
+}
+
+bool Table::compact(Workers& workers) {
+  if (dead_ <= size_ / 4 + 16) {
+    return false;
+  }
+  const std::size_t words = width();
+  RowId kept = 0;
+  std::size_t ages_kept = 0;
+  for (std::size_t age = 0; age < ages_.size(); ++age) {
+    const RowId first = kept;
+    const RowId end = age + 1 < ages_.size() ? ages_[age + 1].first : size_;
+    for (RowId id = ages_[age].first; id < end; ++id) {
+      const bool live = !is_dead(id);
+      for (std::size_t i = 0; i < words; ++i) {
+        words_[kept * words + i] = words_[id * words + i];
+      }
+      kept += live ? 1 : 0;
+    }
+    if (kept > first) {
+      ages_[ages_kept++] = {ages_[age].epoch, first};
+    }
+  }
+  ages_.resize(ages_kept);
+  words_.resize(kept * words);
+  const std::size_t expected = size_;
+  size_ = sealed_ = kept;
+  dead_ = dead_when_sealed_ = 0;
+  drop_indexes();
+  rebuild_slots(expected, workers);
+  return true;
+}
+
+ColumnIndex& Table::index(std::span<const std::uint32_t> columns) {
+  for (const auto& index : indexes_.list) {
+    if (std::ranges::equal(index->columns(), columns)) {
+      return *index;
+    }
+  }
+  return *indexes_.list.emplace_back(std::make_unique<ColumnIndex>(columns));
+}
+
+void Table::reserve(std::size_t more, Workers& workers) {
+  const std::size_t rows = size_ + more;
+  if (rows > kMaxRows) {
+    throw Error(fmt::format("a table can hold at most {} rows", kMaxRows));
+  }
+  words_.reserve(rows * width());
+  if (2 * rows > slots_.size()) {
+    rebuild_slots(rows, workers);
+  }
+}
+
+void Table::rebuild_slots(std::size_t rows, Workers& workers) {
+  const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(16, 2 * rows));
+  if (capacity <= slots_.size()) {
+    slots_.resize(capacity);  // Cannot fail, which `roll_back` relies on.
+    std::ranges::fill(slots_, 0);
+  } else {
+    slots_ = Buffer<std::uint32_t>::zeroed(capacity);
+  }
+  mask_ = to_u32(capacity - 1);
+
+  const bool shared = workers.threads() > 1 && size_ > grain::kRows;
+  const auto claim = [&](std::uint32_t at, std::uint32_t slot) {
+    const std::atomic_ref cell(slots_[at]);
+    std::uint32_t seen = cell.load(std::memory_order_relaxed);
+    if (seen == 0 && !shared) {
+      cell.store(slot, std::memory_order_relaxed);
+      return true;
+    }
+    return seen == 0 && cell.compare_exchange_strong(seen, slot, std::memory_order_relaxed);
+  };
+  workers.for_pieces(size_, grain::kRows, [&](std::size_t begin, std::size_t end) {
+    constexpr std::size_t kBlock = 64;
+    std::array<std::pair<std::uint32_t, std::uint32_t>, kBlock> entries;
+    for (std::size_t next = begin; next < end;) {
+      std::size_t count = 0;
+      for (; next < end && count < kBlock; ++next) {
+        const RowId id = to_u32(next);
+        const std::uint64_t hash = hash_words(key(id));
+        entries[count] = {home(hash), tag(hash) | (id + 1)};
+        __builtin_prefetch(&slots_[home(hash)], 1);
+        count += is_dead(id) ? 0U : 1U;
+      }
+      for (auto [at, slot] : std::span(entries).first(count)) {
+        while (!claim(at, slot)) {
+          at = (at + 1) & mask_;
+        }
+      }
+    }
+  });
+}
+
+}  // namespace roe

@@ -1,0 +1,118 @@
+#include "egraph/term_dag.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "egraph/word.h"
+#include "roe/egraph/error.h"
+
+namespace roe {
+
+TermDag::Id TermDag::add_literal(std::string text) {
+  const std::uint64_t bytes = text.size();
+  nodes_.push_back({std::move(text), false, 0, 0, bytes});
+  return to_u32(nodes_.size() - 1);
+}
+
+TermDag::Id TermDag::add_call(std::string head, std::span<const Id> children) {
+  std::uint64_t bytes = head.size() + 2;
+  for (const Id child : children) {
+    ++nodes_[child].parents;
+    bytes = std::min(bytes + 1 + nodes_[child].text_bytes, kMaxTextBytes + 1);
+  }
+  nodes_.push_back({std::move(head), true, children_.size(), children.size(), bytes});
+  children_.insert(children_.end(), children.begin(), children.end());
+  return to_u32(nodes_.size() - 1);
+}
+
+// `name_of(id)` is the name to print for a node below the root, or null.
+template <class NameOf>
+void TermDag::print(Id root, std::string& text, const NameOf& name_of) const {
+  constexpr std::uint64_t kWorthCopying = 256;
+  std::unordered_map<Id, std::pair<std::size_t, std::size_t>> printed;  // Start and length.
+  struct Open {
+    Id id;
+    std::size_t start;
+    std::size_t next_child;
+  };
+  std::vector<Open> open;
+  const auto enter = [&](Id id) {
+    if (nodes_[id].is_call) {
+      open.push_back({id, text.size(), 0});
+      text += '(';
+    }
+    text += nodes_[id].head;
+  };
+  enter(root);
+  while (!open.empty()) {
+    const auto [id, start, next_child] = open.back();
+    if (next_child == nodes_[id].child_count) {
+      text += ')';
+      open.pop_back();
+      if (nodes_[id].parents > 1 && nodes_[id].text_bytes >= kWorthCopying) {
+        printed[id] = {start, text.size() - start};
+      }
+      continue;
+    }
+    const Id child = children(id)[open.back().next_child++];
+    text += ' ';
+    if (const std::string* name = name_of(child)) {
+      text += *name;
+    } else if (const auto earlier = printed.find(child); earlier != printed.end()) {
+      text.append(text, earlier->second.first, earlier->second.second);
+    } else {
+      enter(child);
+    }
+  }
+}
+
+std::string TermDag::to_string(Id root) const {
+  if (nodes_[root].text_bytes > kMaxTextBytes) {
+    throw Error(fmt::format(
+        "written out in full, this term is longer than the limit of {} MiB; --print-lets prints "
+        "each shared subterm once",
+        kMaxTextBytes >> 20));
+  }
+  std::string text;
+  text.reserve(nodes_[root].text_bytes);
+  print(root, text, [](Id) -> const std::string* { return nullptr; });
+  return text;
+}
+
+std::string TermDag::to_string_with_lets(Id root) const {
+  // Number the shared nodes in the order in which a walk from the root finishes them.
+  std::map<Id, std::size_t> uses;
+  std::vector<Id> finished;
+  std::vector<std::pair<Id, std::size_t>> path = {{root, 0}};
+  while (!path.empty()) {
+    auto& [id, next] = path.back();
+    if (next == nodes_[id].child_count) {
+      finished.push_back(id);
+      path.pop_back();
+    } else if (const Id child = children(id)[next++]; ++uses[child] == 1) {
+      path.emplace_back(child, 0);
+    }
+  }
+  std::map<Id, std::string> names;
+  const auto name_of = [&](Id id) -> const std::string* {
+    const auto found = names.find(id);
+    return found == names.end() ? nullptr : &found->second;
+  };
+  std::string text;
+  for (const Id id : finished) {
+    if (uses[id] > 1 && nodes_[id].child_count != 0) {
+      const std::string name = fmt::format("$t{}", names.size());
+      text += fmt::format("(let {} ", name);
+      print(id, text, name_of);
+      text += ")\n";
+      names.emplace(id, name);
+    }
+  }
+  print(root, text, name_of);
+  return text;
+}
+
+}  // namespace roe

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace roe {
+
+/// Terms that share their subterms. A node's children come before it, so nothing needs recursion.
+class TermDag {
+ public:
+  using Id = std::uint32_t;
+
+  /// The longest text that `to_string` gives.
+  static constexpr std::uint64_t kMaxTextBytes = std::uint64_t{1} << 31;
+
+  /// A leaf, printed as it is.
+  Id add_literal(std::string text);
+
+  /// Printed as `(head children...)`.
+  Id add_call(std::string head, std::span<const Id> children);
+
+  std::size_t size() const { return nodes_.size(); }
+  std::string_view head(Id id) const { return nodes_[id].head; }
+  std::span<const Id> children(Id id) const {
+    return std::span(children_).subspan(nodes_[id].first_child, nodes_[id].child_count);
+  }
+
+  /// The term written out in full, which can be exponentially longer than the DAG. Throws `Error`
+  /// if that is over `kMaxTextBytes`.
+  std::string to_string(Id root) const;
+
+  /// A `(let $tN ...)` line for each call with arguments that is used more than once, then the
+  /// term.
+  std::string to_string_with_lets(Id root) const;
+
+ private:
+  struct Node {
+    std::string head;
+    bool is_call;
+    std::size_t first_child;
+    std::size_t child_count;
+    std::uint64_t text_bytes;  // Saturates just above the limit.
+    std::size_t parents = 0;
+  };
+
+  template <class NameOf>
+  void print(Id root, std::string& text, const NameOf& name_of) const;
+
+  std::vector<Node> nodes_;
+  std::vector<Id> children_;
+};
+
+}  // namespace roe

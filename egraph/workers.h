@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace roe {
+
+/// The sizes from which work is shared among threads, and in what pieces. None affects a result.
+namespace grain {
+/// Keys that one task looks up or adds; fewer than `4 * kKeys` stay on one thread.
+inline constexpr std::size_t kKeys = 1024;
+/// Rows that one task scans.
+inline constexpr std::size_t kRows = 16384;
+/// Steps that a search takes alone before other threads join it.
+inline constexpr std::size_t kSoloSteps = 32768;
+}  // namespace grain
+
+/// Called every so often during long work, if set. It ends the work by throwing.
+using Poll = std::function<void()>;
+
+/// The threads that one caller lends to roe. No thread starts before the first parallel call.
+class Workers {
+ public:
+  /// 0 asks for one thread a core.
+  explicit Workers(unsigned threads = 1);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  unsigned threads() const { return threads_; }
+
+  /// Calls `body(task)` for each task below `tasks`, in any order. An exception comes out here.
+  template <class Body>
+  void parallel_for(std::size_t tasks, const Body& body) {
+    if (threads_ > 1 && tasks > 1) {
+      run(tasks, std::cref(body));
+      return;
+    }
+    for (std::size_t task = 0; task < tasks; ++task) {
+      body(task);
+    }
+  }
+
+  /// Cuts `[0, size)` into pieces of `piece` items and calls `body(begin, end)` for each.
+  template <class Body>
+  void for_pieces(std::size_t size, std::size_t piece, const Body& body) {
+    parallel_for((size + piece - 1) / piece,
+                 [&](std::size_t task) { body(task * piece, std::min(size, (task + 1) * piece)); });
+  }
+
+ private:
+  class Arena;
+
+  void run(std::size_t tasks, const std::function<void(std::size_t)>& body);
+
+  unsigned threads_;
+  std::unique_ptr<Arena> arena_;
+};
+
+}  // namespace roe
