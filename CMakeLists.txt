@@ -19,3 +19,4 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(egraph)
+add_subdirectory(rewrite)

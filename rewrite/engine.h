@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "egraph/egraph.h"
+#include "rewrite/rule_book.h"
+
+namespace roe {
+
+/// What a rule has already seen.
+struct RuleProgress {
+  bool has_run = false;
+  Epoch epoch = 0;
+  std::vector<Word> globals;  ///< Their values when it last ran.
+};
+
+/// A graph, the rules over it and how far each has come. A copy is independent.
+struct Engine {
+  EGraph graph;
+  RuleBook rules = {};
+  std::vector<RuleProgress> progress = {};  ///< By rule; the runner extends it.
+};
+
+}  // namespace roe

@@ -1,0 +1,97 @@
+#include "rewrite/host_matcher.h"
+
+namespace roe {
+namespace {
+
+// Steps between two looks at the limits.
+constexpr std::size_t kFuel = 16384;
+
+}  // namespace
+
+void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
+  atoms_.clear();
+  for (const Query::Atom& atom : search.plan.query().atoms) {
+    const Table& table = graph.table(atom.table);
+    atoms_.push_back({{0, table.sealed()}, table.first_after(search.since)});
+  }
+  search.plan.refresh(graph);
+  for_each_variant(atoms_, search.since, ranges_, [&](std::uint32_t newest) {
+    spares_.splice(spares_.begin(), cursors_);
+    spare().start(graph, search, ranges_, newest);
+    cursors_.splice(cursors_.end(), spares_, spares_.begin());
+    return run_alone(search.poll, sink) && run_shared(search.poll, sink);
+  });
+}
+
+Cursor& HostMatcher::spare() { return spares_.empty() ? spares_.emplace_back() : spares_.front(); }
+
+bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
+  Cursor& cursor = cursors_.front();
+  for (std::size_t taken = 0; taken < grain::kSoloSteps || workers_.threads() == 1;) {
+    cursor.unblock();
+    const std::size_t steps = cursor.run(kFuel);
+    if (!cursor.flush(sink)) {
+      return false;
+    }
+    taken += steps;
+    unpolled_steps_ += steps;
+    if (unpolled_steps_ >= kFuel && poll) {
+      unpolled_steps_ = 0;
+      poll();
+    }
+    if (cursor.is_done()) {
+      break;
+    }
+  }
+  return true;
+}
+
+// Rounds of parallel search alternate with handing on the matches that are next in order, so the
+// sink never writes while a cursor reads.
+bool HostMatcher::run_shared(const Poll& poll, MatchSink& sink) {
+  while (true) {
+    while (!cursors_.empty()) {
+      if (!cursors_.front().flush(sink)) {
+        return false;
+      }
+      if (!cursors_.front().is_done()) {
+        break;
+      }
+      spares_.splice(spares_.begin(), cursors_, cursors_.begin());
+    }
+    if (cursors_.empty()) {
+      return true;
+    }
+    pick_runnable();
+    workers_.parallel_for(runnable_.size(), [&](std::size_t i) { runnable_[i]->run(kFuel); });
+    if (poll) {
+      poll();
+    }
+  }
+}
+
+// Takes the earliest cursors that can go on, and splits them until every thread has several.
+void HostMatcher::pick_runnable() {
+  const std::size_t wanted = std::size_t{4} * workers_.threads();
+  for (bool grew = true; grew;) {
+    runnable_.clear();
+    for (auto at = cursors_.begin(); at != cursors_.end() && runnable_.size() < wanted; ++at) {
+      if (!at->is_done() && !at->is_full()) {
+        runnable_.push_back(at);
+      }
+    }
+    std::size_t added = 0;
+    for (const auto& cursor : runnable_) {
+      if (runnable_.size() + added < wanted && cursor->split_into(spare())) {
+        cursors_.splice(std::next(cursor), spares_, spares_.begin());
+        ++added;
+      }
+    }
+    grew = added != 0;
+  }
+  for (const auto& cursor : runnable_) {
+    cursor->unblock();
+  }
+}
+
+}  // namespace roe

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "egraph/egraph.h"
+
+namespace roe {
+
+struct Call;
+
+/// Returns `kNoValue` where the primitive has none. Unless it writes, it must be thread-safe.
+using PrimitiveFunction = Word (*)(const Call& call);
+
+enum class Effect : std::uint8_t {
+  None,
+  Packs,   ///< Its result is the container of exactly its arguments, so a matcher may unpack it.
+  Calls,   ///< Uses tables: it reads them, and in an action may add terms.
+  Writes,  ///< Only for actions.
+};
+
+/// A primitive at one signature.
+struct Primitive {
+  std::string_view name;
+  PrimitiveFunction function = nullptr;
+  std::vector<SortId> parameters;
+  SortId result{};
+  Effect effect = Effect::None;
+};
+
+/// What an `unstable-fn` value calls: a table or a primitive.
+struct FunctionTarget final : Callee {
+  std::optional<TableId> table;
+  Primitive primitive;
+};
+
+/// One evaluation of a primitive.
+struct Call {
+  EGraph& graph;
+  const Primitive& primitive;
+  Key args;
+  bool in_query;
+  unsigned depth = 0;
+
+  Values& values() const { return graph.values(); }
+  std::int64_t i64(std::size_t arg) const { return values().to_i64(args[arg]); }
+  double f64(std::size_t arg) const { return values().to_f64(args[arg]); }
+  std::string_view string(std::size_t arg) const { return values().to_string(args[arg]); }
+  Key items(std::size_t arg) const { return values().words(args[arg]); }
+
+  Word of_i64(std::int64_t value) const { return values().from_i64(value); }
+  Word of_size(std::size_t size) const { return of_i64(static_cast<std::int64_t>(size)); }
+
+  /// A container of the result's sort, from items in normal form or in any order.
+  Word of_items(Key words) const { return values().intern(primitive.result, words); }
+  Word of_unordered(std::vector<Word> words) const {
+    return values().make_container(primitive.result, words);
+  }
+
+  /// Applies a function value. In a query a constructor is only looked up.
+  Word apply(Word function, Key arguments) const;
+};
+
+inline Word evaluate(EGraph& graph, const Primitive& primitive, Key args, bool in_query) {
+  return primitive.function({graph, primitive, args, in_query});
+}
+
+constexpr Word unit_if(bool holds) { return holds ? kUnit : kNoValue; }
+constexpr Word from_bool(bool value) { return value ? 1 : 0; }
+
+/// `unstable-fn`, whose first argument is the word that `Values::add_callee` gave.
+Word make_function_value(const Call& call);
+
+/// `value-eq`.
+Word words_equal(const Call& call);
+
+}  // namespace roe

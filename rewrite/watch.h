@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "egraph/egraph.h"
+#include "egraph/stopwatch.h"
+
+namespace roe {
+
+/// Why a schedule ended.
+enum class StopReason : std::uint8_t {
+  Saturated,  ///< Its last pass changed nothing.
+  Finished,   ///< It ran all its iterations, or met its `:until`.
+  RowLimit,
+  TimeLimit,
+  MemoryLimit,
+  Cancelled,
+};
+
+constexpr bool is_cut_short(StopReason reason) { return reason >= StopReason::RowLimit; }
+
+/// As in reports: `saturated`, `row_limit`, ...
+std::string_view name_of(StopReason reason);
+
+struct Limits {
+  std::optional<std::size_t> rows = {};
+  std::optional<double> seconds = {};
+  /// Of the whole process's resident memory, with room left to extract from the graph.
+  std::optional<std::size_t> memory_bytes = {};
+  /// Cancels when set, which any thread or a signal handler may do.
+  const std::atomic<bool>* cancel = nullptr;
+};
+
+/// Unwinds from inside an iteration to the runner, which never lets it out.
+struct Stop {
+  StopReason reason;
+};
+
+/// Holds work to its limits. Time counts from construction.
+class Watch {
+ public:
+  explicit Watch(const Limits& limits) : limits_(limits) {}
+
+  /// Throws `Stop` if time or memory has run out or the work is cancelled.
+  void check(const EGraph& graph);
+
+  /// The same for work that is being wound up, which gets a little more time.
+  void check_with_grace(const EGraph& graph);
+
+  void check_rows(const EGraph& graph) const {
+    if (limits_.rows && graph.size().rows > *limits_.rows) {
+      throw Stop{StopReason::RowLimit};
+    }
+  }
+
+  std::size_t rows_left(const EGraph& graph) const {
+    return limits_.rows ? *limits_.rows - std::min(*limits_.rows, graph.size().rows)
+                        : ~std::size_t{0};
+  }
+
+ private:
+  void check(const EGraph& graph, double grace);
+
+  Limits limits_;
+  Clock::time_point start_ = Clock::now();
+  std::optional<double> cancelled_at_;
+  double memory_read_at_ = 0;
+};
+
+/// A limit for runs that are given none: most of what the machine, or the container, has free.
+std::size_t default_memory_limit();
+
+}  // namespace roe
