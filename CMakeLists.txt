@@ -20,3 +20,4 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(egraph)
 add_subdirectory(rewrite)
+add_subdirectory(extract)

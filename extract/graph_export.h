@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "egraph/egraph.h"
+
+namespace roe {
+
+/// A value that a name stands for. Exports mark these as the roots.
+struct NamedValue {
+  std::string name;
+  Value value;
+};
+
+/// The graph in the egraph-serialize format that egg, egglog and extraction-gym share.
+std::string to_serialized_json(const EGraph& graph, std::span<const NamedValue> roots);
+
+/// The graph for Graphviz, with each class as a cluster.
+std::string to_dot(const EGraph& graph, std::span<const NamedValue> roots);
+
+}  // namespace roe

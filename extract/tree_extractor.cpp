@@ -1,0 +1,131 @@
+#include "extract/tree_extractor.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace roe {
+namespace {
+
+double add_costs(double a, double b) { return a + b; }
+
+std::uint64_t add_costs(std::uint64_t a, std::uint64_t b) {
+  return a + b < a ? std::numeric_limits<std::uint64_t>::max() : a + b;
+}
+
+}  // namespace
+
+template <class Cost>
+TreeExtractor<Cost>::TreeExtractor(const TermGraph& graph, std::span<const Cost> node_costs)
+    : graph_(graph), node_costs_(node_costs), classes_(graph.class_count(), Best{}) {
+  list_parents();
+  unsettled_children_.resize(graph.node_count());
+  for (NodeIndex node = 0; node < graph.node_count(); ++node) {
+    unsettled_children_[node] = to_u32(graph.children(node).size());
+    if (unsettled_children_[node] == 0) {
+      offer(node);
+    }
+  }
+}
+
+template <class Cost>
+void TreeExtractor<Cost>::list_parents() {
+  auto next = Buffer<std::uint32_t>::zeroed(graph_.class_count());
+  for (NodeIndex node = 0; node < graph_.node_count(); ++node) {
+    for (const ClassIndex child : graph_.children(node)) {
+      ++next[child];
+    }
+  }
+  std::uint32_t total = 0;
+  for (ClassIndex index = 0; index < next.size(); ++index) {
+    total += std::exchange(next[index], total);
+    classes_[index].parents_end = total;
+  }
+  parents_.resize(total);
+  for (NodeIndex node = 0; node < graph_.node_count(); ++node) {
+    for (const ClassIndex child : graph_.children(node)) {
+      parents_[next[child]++] = node;
+    }
+  }
+}
+
+template <class Cost>
+bool TreeExtractor<Cost>::solve(ClassIndex root) {
+  while (rank(root) == TermGraph::kNone && !offers_.empty()) {
+    settle_level();
+  }
+  return rank(root) != TermGraph::kNone;
+}
+
+template <class Cost>
+void TreeExtractor<Cost>::settle_level() {
+  const Level level = offers_.top().level();
+  level_.clear();
+  for (; !offers_.empty() && offers_.top().level() == level; offers_.pop()) {
+    if (rank(offers_.top().index) == TermGraph::kNone) {
+      level_.push_back(offers_.top().index);
+    }
+  }
+  std::ranges::sort(level_,
+                    [this](ClassIndex a, ClassIndex b) { return wins_tie(choice(a), choice(b)); });
+  for (const ClassIndex index : level_) {
+    classes_[index].rank = settled_++;
+  }
+  for (const ClassIndex index : level_) {
+    const std::uint32_t begin = index == 0 ? 0 : classes_[index - 1].parents_end;
+    for (std::uint32_t at = begin; at < classes_[index].parents_end; ++at) {
+      if (--unsettled_children_[parents_[at]] == 0) {
+        offer(parents_[at]);
+      }
+    }
+  }
+}
+
+template <class Cost>
+void TreeExtractor<Cost>::offer(NodeIndex node) {
+  Best& best = classes_[graph_.owner(node)];
+  if (best.rank != TermGraph::kNone) {
+    return;
+  }
+  const Level level = level_of(node);
+  const Level so_far{best.cost, best.height};
+  if (best.node == TermGraph::kNone || level < so_far) {
+    best.cost = level.cost;
+    best.height = level.height;
+    best.node = node;
+    offers_.push({level.cost, level.height, graph_.owner(node)});
+  } else if (level == so_far && wins_tie(node, best.node)) {
+    best.node = node;
+  }
+}
+
+template <class Cost>
+typename TreeExtractor<Cost>::Level TreeExtractor<Cost>::level_of(NodeIndex node) const {
+  Level level{node_costs_[node], 0};
+  for (const ClassIndex child : graph_.children(node)) {
+    level.cost = add_costs(level.cost, classes_[child].cost);
+    level.height = std::max(level.height, classes_[child].height + 1);
+  }
+  return level;
+}
+
+template <class Cost>
+bool TreeExtractor<Cost>::wins_tie(NodeIndex a, NodeIndex b) const {
+  if (graph_.label(a) != graph_.label(b)) {
+    return graph_.label(a) < graph_.label(b);
+  }
+  const auto rank_of = [this](ClassIndex index) { return rank(index); };
+  return std::ranges::lexicographical_compare(graph_.children(a), graph_.children(b), {}, rank_of,
+                                              rank_of);
+}
+
+template <class Cost>
+bool TreeExtractor<Cost>::is_better(NodeIndex a, NodeIndex b) const {
+  const Level first = level_of(a);
+  const Level second = level_of(b);
+  return first == second ? wins_tie(a, b) : first < second;
+}
+
+template class TreeExtractor<std::uint64_t>;
+template class TreeExtractor<double>;
+
+}  // namespace roe
