@@ -1,0 +1,147 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "extract/graph_export.h"
+#include "lang/printed.h"
+#include "lang/scope.h"
+#include "lang/term_printer.h"
+#include "rewrite/runner.h"
+
+namespace roe {
+
+struct InterpreterOptions {
+  RunnerOptions runner = {};
+  bool exact_floats = false;
+  bool strict = false;
+  bool print_lets = false;
+  bool allow_files = true;  ///< `include`, `input`, `output` and `:file`.
+  std::filesystem::path fact_directory = {};
+
+  std::function<void(const printed::Output&)> on_output = {};
+  std::function<void(const std::string& message)> on_warning = {};
+  /// After each command that ran a schedule.
+  std::function<void(Span command, StopReason reason)> on_run = {};
+  /// Before each top-level command. It may refuse the command by throwing `Error`.
+  std::function<void(Form command)> on_command = {};
+  /// After each top-level action, with the value of each of its registers.
+  std::function<void(const Action& action, Key registers)> on_action = {};
+};
+
+/// Runs rule-language programs on one e-graph. After an `Error`, more commands can be run.
+class Interpreter {
+ public:
+  /// The deepest nesting of `include` and `fail`.
+  static constexpr unsigned kMaxNesting = 64;
+
+  explicit Interpreter(InterpreterOptions options);
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+  ~Interpreter() = default;
+
+  /// Nothing runs unless the whole text is well formed.
+  void run(Source source);
+  void run_file(const std::filesystem::path& path);
+
+  /// The first limit that cut a command short.
+  std::optional<StopReason> cut_short() const { return cut_short_; }
+
+  Engine& engine() { return engine_; }
+  Runner& runner() { return runner_; }
+  const Names& names() const { return scope_.names; }
+
+  /// In the order of their `let`s.
+  std::vector<NamedValue> globals();
+
+ private:
+  /// The part of a command that runs after it has been checked. `fail` catches only its errors.
+  using Execution = std::function<void()>;
+  using Handler = Execution (Interpreter::*)(Form);
+
+  struct Command {
+    std::string_view name;
+    Handler handler;
+    bool yields_to_tables = false;  // Plain egglog lets programs use this name.
+  };
+
+  struct Saved {
+    Engine engine;
+    Scope scope;
+    std::uint64_t pushes;
+  };
+
+  class Nesting;
+
+  static std::span<const Command> commands();
+  Execution prepare(Form form);
+
+  // In interpreter.cpp.
+  Execution add_rules(Form form);
+  Execution with_ruleset(Form form);
+  Execution run_iterations(Form form);
+  Execution run_schedule(Form form);
+  Execution for_each(Form form);
+  Execution check(Form form);
+  Execution expect_failure(Form form);
+  Execution push(Form form);
+  Execution pop(Form form);
+  Execution include(Form form);
+  Execution input(Form form);
+  Execution let(Form form);
+  Execution action(Form form);
+
+  // In printing_commands.cpp.
+  Execution extract(Form form);
+  Execution multi_extract(Form form);
+  Execution print_size(Form form);
+  Execution print_function(Form form);
+  Execution print_stats(Form form);
+  Execution output(Form form);
+
+  // In older_commands.cpp.
+  Execution declare_constant(Form form);
+  Execution query_extract(Form form);
+  Execution simplify(Form form);
+  Execution set_option(Form form);
+  Execution unsupported(Form form);
+
+  /// Compiles expressions to one action. Calling the result runs it and gives their values.
+  std::function<std::vector<Value>()> evaluator(
+      const std::vector<std::pair<Form, std::optional<SortId>>>& expressions);
+
+  std::vector<Word> perform(const Action& action);
+  RunnerOptions runner_options();
+  void record(const IterationReport& report);
+  void note_stop(Form command, StopReason reason);
+  void check_global_name(Form name) const;
+  void define_global(Form name, Value value);
+  void save(std::uint64_t pushes);
+  void restore();
+  std::filesystem::path path_in(Form form) const;
+  void print(const printed::Output& output) const;
+  void print_extraction(Value value, std::uint64_t variants);
+  void warn(Span place, std::string_view message) const;
+
+  InterpreterOptions options_;
+  std::vector<std::unique_ptr<Document>> documents_;  // Rules and names point into these.
+  Engine engine_;
+  Scope scope_;
+  Context context_;
+  Runner runner_;
+  TermPrinter printer_;
+  std::vector<Saved> saved_;
+  std::vector<std::filesystem::path> open_files_;
+  unsigned nesting_ = 0;
+  std::size_t undecided_checks_ = 0;
+  std::set<std::string, std::less<>> given_advice_;
+  printed::Statistics statistics_;
+  std::optional<StopReason> cut_short_;
+};
+
+}  // namespace roe

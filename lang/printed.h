@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace roe::printed {
+
+struct BestTerm {
+  std::uint64_t cost;
+  std::string term;
+};
+
+struct Variants {
+  std::vector<std::string> terms;
+};
+
+struct VariantLists {
+  std::vector<std::vector<std::string>> lists;
+};
+
+struct Size {
+  std::string function;
+  std::size_t rows;
+};
+
+struct Sizes {
+  std::map<std::string, std::size_t> rows;
+};
+
+struct Rows {
+  struct Row {
+    std::vector<std::string> arguments;
+    std::optional<std::string> value;  ///< None for Unit.
+  };
+
+  std::string function;
+  std::vector<Row> rows;
+  bool as_csv;
+};
+
+struct Statistics {
+  struct Ruleset {
+    std::uint64_t iterations = 0;
+    double search_seconds = 0;
+    double apply_seconds = 0;
+    double rebuild_seconds = 0;
+  };
+
+  std::map<std::string, Ruleset, std::less<>> rulesets;
+};
+
+/// What one command prints.
+using Output = std::variant<BestTerm, Variants, VariantLists, Size, Sizes, Rows, Statistics>;
+
+/// Takes text a piece at a time, since one term can run to gigabytes.
+using Writer = std::function<void(std::string_view)>;
+
+/// egglog's text form. Both end with a newline.
+void write_text(const Output& output, const Writer& write);
+
+/// One JSON object on one line.
+void write_json(const Output& output, const Writer& write);
+
+std::string to_text(const Output& output);
+std::string to_json(const Output& output);
+
+}  // namespace roe::printed
