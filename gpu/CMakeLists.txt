@@ -1,0 +1,14 @@
+roe_add_library(gpu SOURCES emulated_device.cpp USES roe::rewrite)
+
+set_source_files_properties(emulated_device.cpp PROPERTIES
+  COMPILE_DEFINITIONS THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+
+if(ROE_HAS_CUDA)
+  target_sources(roe_gpu PRIVATE cuda_device.cu)
+  target_link_libraries(roe_gpu PRIVATE CUDA::cudart_static)
+  find_path(ROE_THRUST_DIR thrust/scan.h HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
+else()
+  target_sources(roe_gpu PRIVATE no_cuda.cpp)
+  find_path(ROE_THRUST_DIR thrust/scan.h REQUIRED)
+endif()
+target_include_directories(roe_gpu SYSTEM PRIVATE "${ROE_THRUST_DIR}")
