@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "lowering/shared_library.h"
+
+namespace roe {
+
+/// Loads `lib<name>.so` of the CUDA version that roe was built with, from the usual places.
+SharedLibrary load_toolkit_library(std::string_view name);
+
+/// Compiles CUDA source to a cubin for an architecture such as 90. Needs NVRTC but no GPU. Throws
+/// `Error` with the compiler's log.
+std::string compile_with_nvrtc(const std::string& source, int architecture);
+
+}  // namespace roe
