@@ -1,0 +1,14 @@
+roe_add_library(cli
+  SOURCES report.cpp run_command.cpp streams.cpp tensor_commands.cpp
+  USES roe::pass)
+
+add_executable(roe main.cpp)
+target_link_libraries(roe PRIVATE roe::cli CLI11::CLI11)
+roe_set_options(roe)
+
+if(ROE_HAS_CUDA)
+  set(built "with CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
+else()
+  set(built "without CUDA")
+endif()
+target_compile_definitions(roe PRIVATE "ROE_VERSION_TEXT=\"roe ${PROJECT_VERSION}, built ${built}\"")
