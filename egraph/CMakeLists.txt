@@ -2,7 +2,7 @@ roe_add_library(egraph
   SOURCES
     big_numbers.cpp buffer.cpp bulk_insertion.cpp column_index.cpp container_forwarding.cpp
     device_byte_layout.cpp egraph.cpp files.cpp pool.cpp rebuild.cpp snapshot.cpp source.cpp
-    table.cpp term_dag.cpp union_find.cpp value_text.cpp values.cpp workers.cpp
+    stale_rows.cpp    table.cpp term_dag.cpp union_find.cpp value_text.cpp values.cpp workers.cpp
   USES fmt::fmt PkgConfig::GMP)
 
 if(ROE_SANITIZE MATCHES "thread")

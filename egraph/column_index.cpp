@@ -1,6 +1,5 @@
 #include "egraph/column_index.h"
 
-#include <bit>
 #include <limits>
 #include <new>
 
@@ -60,7 +59,7 @@ std::size_t ColumnIndex::probe_many(const Table& table, Key values, Word hash) c
 }
 
 void ColumnIndex::add_to(Group& group, RowId row) {
-  if (std::has_single_bit(group.size)) {
+  if ((group.size & (group.size - 1)) == 0) {
     const std::size_t start = rows_.size();
     if (start + 2 * std::size_t{group.size} > std::numeric_limits<std::uint32_t>::max()) {
       throw std::bad_alloc();

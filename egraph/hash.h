@@ -28,6 +28,14 @@ inline std::uint64_t hash_words(Key words) {
   return hasher.finish();
 }
 
+/// Where a hash belongs among `mask + 1` slots, and the other bits of it that a slot has room for.
+inline std::uint32_t home_slot(std::uint64_t hash, std::uint32_t mask) {
+  return static_cast<std::uint32_t>(hash >> 32) & mask;
+}
+inline std::uint32_t slot_tag(std::uint64_t hash, std::uint32_t mask) {
+  return static_cast<std::uint32_t>(hash) & ~mask;
+}
+
 /// For standard containers keyed by sequences of words.
 struct WordsHash {
   std::size_t operator()(Key words) const { return hash_words(words) + words.size(); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "egraph/stale_rows.h"
 #include "egraph/value_text.h"
 #include "roe/egraph/error.h"
 
@@ -209,15 +210,8 @@ void Rebuild::find_by_indexes(TableId id) {
 
 void Rebuild::find_by_sweep(TableId id) {
   const Table& table = graph_.table(id);
-  const auto is_stale = [&](RowId row) {
-    bool stale = false;
-    for (const std::uint32_t column : columns_) {
-      const Word word = table.value(row, column);
-      stale |= word < kPooled ? graph_.classes_.is_displaced(word)
-                              : graph_.containers_.is_displaced(word);
-    }
-    return stale;
-  };
+  const StaleRows stale_rows(graph_.values_, graph_.classes_, graph_.containers_, table,
+                             graph_.schema(id).columns, columns_);
   // Each piece lists its rows in its own stretch of `stale_`; the stretches are then closed up.
   constexpr std::size_t kPieces = 64;
   std::array<std::size_t, kPieces> counts{};
@@ -225,13 +219,8 @@ void Rebuild::find_by_sweep(TableId id) {
     const std::size_t size = std::min(kPieces * grain::kRows, table.size() - first);
     RowId* found = stale_.extend(size);
     workers_.for_pieces(size, grain::kRows, [&](std::size_t begin, std::size_t end) {
-      std::size_t next = begin;
-      for (RowId row = to_u32(first + begin); row < first + end; ++row) {
-        found[next] = row;
-        next +=
-            static_cast<std::size_t>(is_stale(row)) & static_cast<std::size_t>(!table.is_dead(row));
-      }
-      counts[begin / grain::kRows] = next - begin;
+      counts[begin / grain::kRows] =
+          stale_rows.list({to_u32(first + begin), to_u32(first + end)}, found + begin);
     });
     RowId* kept = found + counts[0];
     for (std::size_t begin = grain::kRows; begin < size; begin += grain::kRows) {
@@ -267,8 +256,16 @@ void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
   workers_.for_pieces(rows.size(), 4 * grain::kKeys, [&](std::size_t begin, std::size_t end) {
     for (std::uint32_t column = 0; column < width; ++column) {
       const SortId sort = schema.columns[column];
-      for (std::size_t i = begin; i < end; ++i) {
-        rewritten_[i * width + column] = graph_.canonical(sort, table.value(rows[i], column));
+      const auto rewrite = [&, out = rewritten_.data() + column,
+                            in = table.row(0) + column](const auto& canonical) {
+        for (std::size_t i = begin; i < end; ++i) {
+          out[i * width] = canonical(in[rows[i] * width] & kValueMask);
+        }
+      };
+      if (graph_.values_.sort(sort).is_class()) {
+        rewrite([&](Word word) { return graph_.classes_.leader(word); });
+      } else {
+        rewrite([&](Word word) { return graph_.canonical(sort, word); });
       }
     }
   });

@@ -117,10 +117,8 @@ class Table {
   // A slot is 0, or a row's number plus one under `mask_` with more bits of its hash above. A dead
   // row keeps its slot until its key comes back or the slots are rebuilt.
   RowId row_in(std::uint32_t slot) const { return (slot & mask_) - 1; }
-  std::uint32_t home(std::uint64_t hash) const {
-    return static_cast<std::uint32_t>(hash >> 32) & mask_;
-  }
-  std::uint32_t tag(std::uint64_t hash) const { return static_cast<std::uint32_t>(hash) & ~mask_; }
+  std::uint32_t home(std::uint64_t hash) const { return home_slot(hash, mask_); }
+  std::uint32_t tag(std::uint64_t hash) const { return slot_tag(hash, mask_); }
 
   template <class GetKey>
   static std::uint64_t hash_of(std::uint32_t arity, const GetKey& key) {

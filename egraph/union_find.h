@@ -19,6 +19,9 @@ class UnionFind {
   /// Reads one bit, so a sweep over many rows stays in the cache.
   bool is_displaced(Word id) const { return ((displaced_[id / 64] >> (id % 64)) & 1) != 0; }
 
+  /// Those bits, 64 to a word. Valid until sets are made.
+  const std::uint64_t* displaced_bits() const { return displaced_.data(); }
+
   /// Changes nothing: safe beside other reads.
   Word leader(Word id) const {
     while (is_displaced(id)) {

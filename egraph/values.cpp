@@ -90,16 +90,17 @@ Word Values::make_container(SortId id, std::vector<Word>& items) {
 }
 
 void Values::fold_pairs(const Sort& sort, std::vector<Word>& items) {
-  std::vector<std::pair<Word, Word>> pairs(items.size() / 2);
+  std::vector<std::tuple<Word, Word, std::size_t>> pairs(items.size() / 2);
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    pairs[i] = {items[2 * i], items[2 * i + 1]};
+    pairs[i] = {items[2 * i], items[2 * i + 1], i};
   }
-  std::ranges::stable_sort(pairs, [&](const auto& a, const auto& b) {
-    return compare(sort.parameters[0], a.first, b.first) < 0;
+  std::ranges::sort(pairs, [&](const auto& a, const auto& b) {
+    const std::strong_ordering order = compare(sort.parameters[0], std::get<0>(a), std::get<0>(b));
+    return order != 0 ? order < 0 : std::get<2>(a) < std::get<2>(b);
   });
   items.clear();
   std::int64_t total = 0;
-  for (const auto& [key, value] : pairs) {
+  for (const auto& [key, value, position] : pairs) {
     const bool counts = sort.kind == SortKind::MultiSet;
     if (counts && __builtin_add_overflow(total, to_i64(value), &total)) {
       throw Error("a multiset's length must fit an i64");

@@ -17,7 +17,8 @@ namespace roe::ROE_BACKEND {
 class BulkJoin {
  public:
   BulkJoin(Device& device, DeviceImage& image, const DeviceOptions& options, EGraph& graph,
-           const Search& search, std::span<const RowRange> ranges, MatchSink& sink)
+           const Search& search, std::span<const RowRange> ranges, MatchSink& sink,
+           DeviceActivity& activity)
       : device_(device),
         image_(image),
         options_(options),
@@ -25,7 +26,8 @@ class BulkJoin {
         search_(search),
         query_(search.plan.query()),
         ranges_(ranges),
-        sink_(sink) {}
+        sink_(sink),
+        activity_(activity) {}
 
   /// Returns false if the sink ended the search.
   bool run(std::uint32_t newest) {
@@ -44,8 +46,6 @@ class BulkJoin {
     }
     return goes_on;
   }
-
-  std::uint64_t matches() const { return matches_; }
 
  private:
   struct Partials {
@@ -162,7 +162,7 @@ class BulkJoin {
     }
     if (node->steps.empty()) {
       const MatchList found = filter(partials, computations, query_.outputs);
-      matches_ += found.count;
+      activity_.matches += found.count;
       return found.count == 0 || sink_.take(found.words, found.count);
     }
     Partials kept{carried_vars(*node), 0, {}};
@@ -183,7 +183,11 @@ class BulkJoin {
                    std::span<const Var> wanted) {
     Buffer<Word> columns;
     columns.resize(partials.words.view().size());
-    device_.download(partials.words.view(), columns.data());
+    device_.synchronise();
+    {
+      const Stopwatch stopwatch(activity_.download_seconds);
+      device_.download(partials.words.view(), columns.data());
+    }
     std::vector<Word> bindings(search_.givens.begin(), search_.givens.end());
     bindings.resize(query_.var_count);
     std::vector<Word> scratch;
@@ -258,8 +262,8 @@ class BulkJoin {
   const Query& query_;
   std::span<const RowRange> ranges_;
   MatchSink& sink_;
+  DeviceActivity& activity_;
   std::vector<Join> joins_;
-  std::uint64_t matches_ = 0;
 };
 
 }  // namespace roe::ROE_BACKEND

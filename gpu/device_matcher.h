@@ -22,10 +22,8 @@ class DeviceMatcher final : public Matcher {
     search.plan.refresh(graph);
     std::vector<RowRange> ranges;
     for_each_variant(atoms, search.since, ranges, [&](std::uint32_t newest) {
-      BulkJoin join(device_, image_, options_, graph, search, ranges, sink);
-      const bool goes_on = join.run(newest);
-      activity_.matches += join.matches();
-      return goes_on;
+      return BulkJoin(device_, image_, options_, graph, search, ranges, sink, activity_)
+          .run(newest);
     });
   }
 

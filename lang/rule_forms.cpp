@@ -80,7 +80,9 @@ Query compile_check(Context& context, Form list, std::size_t first) {
 
 Rule compile_for(Context& context, Form form) {
   form.require_size(3, 3, "(for (facts...) (actions...))");
-  return compile_body(context, form, false);
+  Rule rule = compile_body(context, form, false);
+  rule.span = form.span();
+  return rule;
 }
 
 }  // namespace roe

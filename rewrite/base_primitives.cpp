@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -127,12 +125,8 @@ std::string f64_to_string(double value) {
   if (!std::isfinite(value) || size == 0 || (size >= 1e-4 && size < 1e16)) {
     return f64_text(value);
   }
-  std::array<char, 32> buffer{};
-  const std::string text(
-      buffer.data(),
-      std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::scientific).ptr);
-  const std::size_t exponent = text.find('e') + 1;
-  return fmt::format("{}{}", text.substr(0, exponent), std::stoi(text.substr(exponent)));
+  const auto [mantissa, exponent] = shortest_digits(value);
+  return fmt::format("{}e{}", mantissa, exponent);
 }
 
 void add_f64(Catalog& catalog) {

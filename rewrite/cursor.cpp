@@ -92,10 +92,14 @@ inline Cursor::Frame Cursor::candidates(Step& step) {
 // as matches and goes on. Returns false if it ran out of rows, fuel or room.
 inline bool Cursor::advance(Frame& frame) {
   const Step& step = *frame.step;
-  const Table& table = graph_->table(step.table);
   const bool is_last = step.next != nullptr && step.next->steps.empty();
   const std::size_t most = is_last ? kCapacity - count_ : fuel_;
   const std::uint32_t end = to_u32(std::min<std::size_t>(frame.end, frame.next + most));
+  if (is_last && step.checks.empty() && end - frame.next >= 4) {
+    emit_all(frame, end);
+    return false;
+  }
+  const Table& table = graph_->table(step.table);
   const Word* const words = table.row(0);
   const std::size_t arity = table.arity();
   const Word hidden = hidden_;
@@ -114,6 +118,40 @@ inline bool Cursor::advance(Frame& frame) {
   }
   steps_ += end - std::exchange(frame.next, end);
   return false;
+}
+
+// The same for a last step that checks nothing, a column at a time and without branches.
+void Cursor::emit_all(Frame& frame, std::uint32_t end) {
+  const Table& table = graph_->table(frame.step->table);
+  const std::size_t arity = table.arity();
+  const Word* const words = table.row(0);
+  const Word hidden = hidden_;
+  visible_.resize(end - frame.next);
+  const Word** const visible = visible_.data();
+  std::size_t count = 0;
+  for (std::uint32_t at = frame.next; at < end; ++at) {
+    const Word* row = words + (frame.rows != nullptr ? frame.rows[at] : at) * (arity + 1);
+    visible[count] = row;
+    count += (row[arity] & hidden) == 0 ? 1 : 0;
+  }
+  const std::size_t width = query_->outputs.size();
+  Word* out = matches_.extend(count * width);
+  for (const Var var : query_->outputs) {
+    const auto bind = std::ranges::find(frame.step->binds, var, &Step::Field::var);
+    if (bind == frame.step->binds.end()) {
+      for (std::size_t i = 0, value = bindings_[var]; i < count; ++i) {
+        out[i * width] = static_cast<Word>(value);
+      }
+    } else {
+      for (std::size_t i = 0, column = bind->position; i < count; ++i) {
+        out[i * width] = visible[i][column] & kValueMask;
+      }
+    }
+    out += count != 0 ? 1 : 0;
+  }
+  count_ += count;
+  frame.conflict |= count != 0 ? kEverything : 0;
+  steps_ += (end - std::exchange(frame.next, end)) / 4;
 }
 
 inline Cursor::Outcome Cursor::choose(PlanNode& node) {

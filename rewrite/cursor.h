@@ -59,6 +59,7 @@ class Cursor {
   void backtrack();
   bool advance(Frame& frame);
   void emit();
+  void emit_all(Frame& frame, std::uint32_t end);
 
   EGraph* graph_ = nullptr;
   const Search* search_ = nullptr;
@@ -75,6 +76,7 @@ class Cursor {
   std::size_t steps_ = 0;
   std::size_t fuel_ = 0;
   std::vector<Word> scratch_;
+  Buffer<const Word*> visible_;
 
   Buffer<Word> matches_;
   std::size_t count_ = 0;

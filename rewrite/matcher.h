@@ -44,6 +44,7 @@ struct Search {
 struct DeviceActivity {
   double pack_seconds = 0;
   double upload_seconds = 0;
+  double download_seconds = 0;  ///< Of matches, partial or whole.
   std::uint64_t matches = 0;
   std::uint64_t launches = 0;
 };

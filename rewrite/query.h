@@ -23,6 +23,14 @@ inline Word value_of(EGraph& graph, const Given& given) {
   return literal != nullptr ? *literal : graph.global(std::get<GlobalId>(given));
 }
 
+inline Key values_of(EGraph& graph, std::span<const Given> givens, std::vector<Word>& values) {
+  values.clear();
+  for (const Given& given : givens) {
+    values.push_back(value_of(graph, given));
+  }
+  return values;
+}
+
 /// A conjunction of table atoms and primitive calls. Equalities are expressed by sharing variables.
 struct Query {
   struct Atom {

@@ -88,7 +88,7 @@ std::variant<bool, StopReason> Runner::holds(const Query& query) {
 std::vector<Word> Runner::matches(const Query& query) {
   Plan plan(query);
   MatchList list;
-  host_.search(graph_, {plan, given_values(query), 0, {}}, list);
+  host_.search(graph_, {plan, values_of(graph_, query.givens, givens_), 0, {}}, list);
   return {list.words.begin(), list.words.end()};
 }
 
@@ -294,7 +294,7 @@ void Runner::search(RuleId id, Epoch since, Matcher& matcher, MatchSink& sink) {
   if (!plan) {
     plan = std::make_unique<Plan>(query);
   }
-  matcher.search(graph_, {*plan, given_values(query), since, poll_}, sink);
+  matcher.search(graph_, {*plan, values_of(graph_, query.givens, givens_), since, poll_}, sink);
 }
 
 // The progress counts only once the iteration has been committed.
@@ -309,16 +309,8 @@ void Runner::note_searched(RuleId id, RuleProgress& progress) {
 bool Runner::has_match(const Query& query, const Poll& poll) {
   Plan plan(query);
   FirstMatch sink;
-  host_.search(graph_, {plan, given_values(query), 0, poll}, sink);
+  host_.search(graph_, {plan, values_of(graph_, query.givens, givens_), 0, poll}, sink);
   return sink.found();
-}
-
-Key Runner::given_values(const Query& query) {
-  givens_.clear();
-  for (const Given& given : query.givens) {
-    givens_.push_back(value_of(graph_, given));
-  }
-  return givens_;
 }
 
 }  // namespace roe

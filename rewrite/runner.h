@@ -85,7 +85,6 @@ class Runner {
   void search(RuleId id, Epoch since, Matcher& matcher, MatchSink& sink);
   void note_searched(RuleId id, RuleProgress& progress);
   bool has_match(const Query& query, const Poll& poll);
-  Key given_values(const Query& query);
 
   template <class Body>
   StopReason run_to_stop(const Body& body);

@@ -14,13 +14,6 @@ constexpr double kSecondsBetweenMemoryReads = 0.001;
 
 std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
-std::size_t resident_bytes() {
-  std::size_t mapped = 0;
-  std::size_t resident = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident;
-  return resident * page_bytes();
-}
-
 // What extraction takes. It also covers the largest single step, which is a hash index doubling.
 std::size_t reserved_bytes(const EGraph& graph) {
   const EGraph::Size size = graph.size();
@@ -58,6 +51,13 @@ void Watch::check(const EGraph& graph, double grace) {
     }
     memory_read_at_ = now;
   }
+}
+
+std::size_t resident_bytes() {
+  std::size_t mapped = 0;
+  std::size_t resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident * page_bytes();
 }
 
 std::size_t default_memory_limit() {

@@ -70,6 +70,9 @@ class Watch {
   double memory_read_at_ = 0;
 };
 
+/// What the process has in memory now.
+std::size_t resident_bytes();
+
 /// A limit for runs that are given none: most of what the machine, or the container, has free.
 std::size_t default_memory_limit();
 

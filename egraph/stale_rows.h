@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "egraph/container_forwarding.h"
+#include "egraph/table.h"
+
+namespace roe {
+
+/// Sweeps a table for the live rows that hold a displaced value in one of some columns. Only reads.
+class StaleRows {
+ public:
+  StaleRows(const Values& values, const UnionFind& classes, const ContainerForwarding& containers,
+            const Table& table, std::span<const SortId> sorts,
+            std::span<const std::uint32_t> columns);
+
+  /// Writes them to `found`, which has room for all of `rows`, and returns how many.
+  std::size_t list(RowRange rows, RowId* found) const;
+
+ private:
+  template <std::size_t kWidth>
+  std::size_t list_narrow(RowRange rows, RowId* found) const;
+
+  const UnionFind& classes_;
+  const ContainerForwarding& containers_;
+  const Table& table_;
+  std::span<const std::uint32_t> columns_;
+  bool only_classes_ = true;
+};
+
+}  // namespace roe
