@@ -1,5 +1,5 @@
 roe_add_library(cli
-  SOURCES report.cpp run_command.cpp streams.cpp tensor_commands.cpp
+  SOURCES bench_command.cpp report.cpp run_command.cpp streams.cpp tensor_commands.cpp
   USES roe::pass)
 
 add_executable(roe main.cpp)

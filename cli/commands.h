@@ -46,10 +46,19 @@ struct ExecArguments {
   unsigned repeat = 0;
 };
 
+struct BenchArguments {
+  std::string file;
+  std::vector<Backend> backends;
+  unsigned threads = 1;
+  std::string fact_directory;
+  bool json = false;
+};
+
 /// Each throws `Error` for bad input.
 ExitStatus run(const RunArguments& arguments);
 ExitStatus compile(const CompileArguments& arguments);
 ExitStatus exec(const ExecArguments& arguments);
+ExitStatus bench(const BenchArguments& arguments);
 
 /// To standard output. Throws `Error` if that fails.
 void print_result(std::string_view text);

@@ -12,21 +12,43 @@ namespace roe::cli {
 namespace {
 
 template <class Choice>
-void add_choice(CLI::App& app, const std::string& flag, Choice& choice,
-                const std::vector<std::pair<std::string, Choice>>& names, const std::string& help) {
-  const auto set = [&choice, names](const std::string& given) {
-    choice = std::ranges::find(names, given, &std::pair<std::string, Choice>::first)->second;
+using Choices = std::vector<std::pair<std::string, Choice>>;
+
+// Calls `take` each time the flag is given.
+template <class Choice, class Take>
+void add_choice(CLI::App& app, const std::string& flag, const Choices<Choice>& names,
+                const std::string& help, Take take) {
+  const auto take_all = [names, take](const std::vector<std::string>& given) {
+    for (const std::string& name : given) {
+      take(std::ranges::find(names, name, &Choices<Choice>::value_type::first)->second);
+    }
   };
-  app.add_option_function<std::string>(flag, set, help)->check(CLI::IsMember(names))->type_name("");
+  app.add_option_function<std::vector<std::string>>(flag, take_all, help)
+      ->check(CLI::IsMember(names))
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+}
+
+template <class Take>
+void add_backend(CLI::App& app, const std::string& help, Take take) {
+  const Choices<Backend> names = {{"auto", Backend::Auto},
+                                  {"cpu", Backend::Cpu},
+                                  {"cuda", Backend::Cuda},
+                                  {"emulated", Backend::Emulated}};
+  add_choice(app, "--backend", names, help, take);
 }
 
 void add_backend(CLI::App& app, Backend& backend) {
-  add_choice<Backend>(app, "--backend", backend,
-                      {{"auto", Backend::Auto},
-                       {"cpu", Backend::Cpu},
-                       {"cuda", Backend::Cuda},
-                       {"emulated", Backend::Emulated}},
-                      "Where rules are matched (default: auto)");
+  add_backend(app, "Where rules are matched (default: auto)",
+              [&](Backend given) { backend = given; });
+}
+
+void add_threads_and_facts(CLI::App& app, unsigned& threads, std::string& fact_directory) {
+  app.add_option("-j,--threads", threads, "Threads; 0 for one a core (default: 1)")
+      ->check(CLI::Range(0, 1024).description(""))
+      ->type_name("N");
+  app.add_option("-F,--fact-directory", fact_directory, "The folder for `input` and `output`")
+      ->type_name("DIR");
 }
 
 // A number that is not negative, and what follows it.
@@ -67,13 +89,8 @@ CLI::App* add_run(CLI::App& roe, RunArguments& arguments) {
   CLI::App& app = *roe.add_subcommand("run", "Run rule files on one e-graph (the default command)");
   app.add_option("files", arguments.files, "Rule files, in order; standard input if there are none")
       ->type_name("FILE");
-  app.add_option("-j,--threads", arguments.threads, "Threads; 0 for one a core (default: 1)")
-      ->check(CLI::Range(0, 1024).description(""))
-      ->type_name("N");
+  add_threads_and_facts(app, arguments.threads, arguments.fact_directory);
   add_backend(app, arguments.backend);
-  app.add_option("-F,--fact-directory", arguments.fact_directory,
-                 "The folder for `input` and `output`")
-      ->type_name("DIR");
   app.add_flag("--json", arguments.json, "Print one JSON object a line");
   app.add_option("--report", arguments.report, "Write each iteration's times and back end as JSON")
       ->type_name("FILE");
@@ -120,14 +137,25 @@ void add_exec(CLI::App& roe, ExecArguments& arguments) {
   app.add_option("--outputs", arguments.outputs, "Gets NAME.npy for each output")
       ->required()
       ->type_name("DIR");
-  add_choice<ExecutionDevice>(app, "--device", arguments.device,
-                              {{"auto", ExecutionDevice::Auto},
-                               {"cpu", ExecutionDevice::Cpu},
-                               {"cuda", ExecutionDevice::Cuda}},
-                              "Where it runs (default: auto, a GPU if there is one)");
+  const Choices<ExecutionDevice> devices = {{"auto", ExecutionDevice::Auto},
+                                            {"cpu", ExecutionDevice::Cpu},
+                                            {"cuda", ExecutionDevice::Cuda}};
+  add_choice(app, "--device", devices, "Where it runs (default: auto, a GPU if there is one)",
+             [&](ExecutionDevice given) { arguments.device = given; });
   app.add_option("--repeat", arguments.repeat, "Run N more times and print the median time")
       ->check(CLI::Range(1, 100'000'000).description(""))
       ->type_name("N");
+}
+
+CLI::App* add_bench(CLI::App& roe, BenchArguments& arguments) {
+  CLI::App& app =
+      *roe.add_subcommand("bench", "Run a rule file, then time matching alone on its e-graph");
+  app.add_option("file", arguments.file, "A rule file")->required()->type_name("FILE");
+  add_backend(app, "A back end to time; may be repeated (default: cpu)",
+              [&](Backend given) { arguments.backends.push_back(given); });
+  add_threads_and_facts(app, arguments.threads, arguments.fact_directory);
+  app.add_flag("--json", arguments.json, "Print one JSON object instead of a table");
+  return &app;
 }
 
 ExitStatus dispatch(std::vector<std::string> words) {
@@ -137,11 +165,14 @@ ExitStatus dispatch(std::vector<std::string> words) {
   RunArguments run_arguments;
   CompileArguments compile_arguments;
   ExecArguments exec_arguments;
+  BenchArguments bench_arguments;
   const CLI::App* run_command = add_run(roe, run_arguments);
   const CLI::App* compile_command = add_compile(roe, compile_arguments);
   add_exec(roe, exec_arguments);
+  const CLI::App* bench_command = add_bench(roe, bench_arguments);
 
-  const std::vector<std::string> leading = {"run", "compile", "exec", "-h", "--help", "--version"};
+  const std::vector<std::string> leading = {"run", "compile", "exec",     "bench",
+                                            "-h",  "--help",  "--version"};
   if (words.empty() || std::ranges::count(leading, words.front()) == 0) {
     words.insert(words.begin(), "run");
   }
@@ -158,6 +189,9 @@ ExitStatus dispatch(std::vector<std::string> words) {
   if (run_command->parsed()) {
     return run(run_arguments);
   }
+  if (bench_command->parsed()) {
+    return bench(bench_arguments);
+  }
   return compile_command->parsed() ? compile(compile_arguments) : exec(exec_arguments);
 }
 
@@ -168,7 +202,9 @@ int main(int argc, char** argv) {
   using roe::cli::ExitStatus;
   try {
     const ExitStatus status = roe::cli::dispatch({argv + 1, argv + argc});
-    roe::cli::flush_results();
+    if (status != ExitStatus::BadInput) {
+      roe::cli::flush_results();
+    }
     return static_cast<int>(status);
   } catch (const roe::Error& error) {
     roe::cli::print_diagnostic(error.what());

@@ -38,7 +38,8 @@ void Report::add_iteration(const IterationReport& iteration) {
     record["device"] = {{"matches", iteration.device.matches},
                         {"launches", iteration.device.launches},
                         {"pack_seconds", iteration.device.pack_seconds},
-                        {"upload_seconds", iteration.device.upload_seconds}};
+                        {"upload_seconds", iteration.device.upload_seconds},
+                        {"download_seconds", iteration.device.download_seconds}};
   }
   append_item(iterations_, "    ", text_of(record));
 }

@@ -8,5 +8,7 @@ endforeach()
 file(CONFIGURE OUTPUT shipped_rules.cpp CONTENT "#include \"pass/shipped_rules.h\"\n\n@definitions@" @ONLY)
 
 roe_add_library(pass
-  SOURCES backend.cpp tensor_compiler.cpp "${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp"
+  SOURCES
+    backend.cpp match_benchmark.cpp tensor_compiler.cpp
+    "${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp"
   USES roe::lang roe::gpu roe::lowering)

@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "lang/interpreter.h"
+#include "pass/match_benchmark.h"
+
+namespace roe::cli {
+namespace {
+
+std::string label_of(const Rule& rule) {
+  if (!rule.name.empty()) {
+    return rule.name;
+  }
+  const SourceLocation place = locate(rule.span);
+  return fmt::format("{}:{}", std::filesystem::path(place.file).filename().string(), place.line);
+}
+
+double throughput(const MatchTiming& timing) {
+  return timing.matches == 0 ? 0 : static_cast<double>(timing.matches) / timing.match_seconds;
+}
+
+void print_json(const Engine& engine, const std::vector<MatchTiming>& timings, unsigned threads) {
+  using Json = nlohmann::ordered_json;
+  Json results = Json::array();
+  for (const MatchTiming& timing : timings) {
+    results.push_back({{"rule", label_of(engine.rules[timing.rule].rule)},
+                       {"backend", timing.backend},
+                       {"matches", timing.matches},
+                       {"matches_per_second", throughput(timing)},
+                       {"pack_seconds", timing.pack_seconds},
+                       {"upload_seconds", timing.upload_seconds},
+                       {"match_seconds", timing.match_seconds},
+                       {"download_seconds", timing.download_seconds}});
+  }
+  const Json root = {{"format", "roe-bench"},
+                     {"version", 1},
+                     {"rows", engine.graph.size().rows},
+                     {"threads", threads},
+                     {"results", std::move(results)}};
+  print_result(root.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+// Each back end's rules, and then their total with the one pack and upload that they share.
+void print_table(const Engine& engine, const std::vector<MatchTiming>& timings) {
+  print_result(fmt::format("{} rows\n{:9}{:>12}{:>12}{:>11}{:>13}{:>10}{:>11}  rule\n",
+                           engine.graph.size().rows, "back end", "matches", "M/s", "match ms",
+                           "download ms", "pack ms", "upload ms"));
+  const auto print_row = [](const MatchTiming& timing, const std::string& shared,
+                            const std::string& label) {
+    print_result(fmt::format("{:9}{:12}{:12.2f}{:11.3f}{:13.3f}{:21}  {}\n", timing.backend,
+                             timing.matches, throughput(timing) / 1e6, 1e3 * timing.match_seconds,
+                             1e3 * timing.download_seconds, shared, abbreviate(label)));
+  };
+  MatchTiming total{};
+  for (const MatchTiming& timing : timings) {
+    print_row(timing, "", label_of(engine.rules[timing.rule].rule));
+    total.backend = timing.backend;
+    total.matches += timing.matches;
+    total.match_seconds += timing.match_seconds;
+    total.download_seconds += timing.download_seconds;
+    if (index_of(timing.rule) + 1 == engine.rules.rule_count()) {
+      print_row(
+          std::exchange(total, {}),
+          fmt::format("{:10.3f}{:11.3f}", 1e3 * timing.pack_seconds, 1e3 * timing.upload_seconds),
+          "(all rules)");
+    }
+  }
+}
+
+}  // namespace
+
+ExitStatus bench(const BenchArguments& arguments) {
+  for (const Backend backend : arguments.backends) {
+    make_matcher(backend);  // A back end that cannot run is refused before the file does.
+  }
+  InterpreterOptions options;
+  options.runner.threads = arguments.threads;
+  options.runner.limits.memory_bytes = default_memory_limit();
+  options.fact_directory = arguments.fact_directory;
+  options.on_warning = print_diagnostic;
+  Interpreter interpreter(std::move(options));
+  interpreter.run_file(arguments.file);
+  if (interpreter.engine().rules.rule_count() == 0) {
+    throw Error(fmt::format("`{}` ends with no rules in scope, so there is nothing to match",
+                            arguments.file));
+  }
+  Workers& workers = interpreter.runner().workers();
+  const std::vector<MatchTiming> timings = time_matching(
+      interpreter.engine(),
+      arguments.backends.empty() ? std::vector{Backend::Cpu} : arguments.backends, workers);
+  if (arguments.json) {
+    print_json(interpreter.engine(), timings, workers.threads());
+  } else {
+    print_table(interpreter.engine(), timings);
+  }
+  return interpreter.cut_short() ? ExitStatus::CutShort : ExitStatus::Success;
+}
+
+}  // namespace roe::cli
