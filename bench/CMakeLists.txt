@@ -1,0 +1,9 @@
+find_package(benchmark REQUIRED)
+
+add_executable(roe_bench engine_bench.cpp workloads.cpp)
+target_link_libraries(roe_bench PRIVATE roe::pass benchmark::benchmark)
+roe_set_options(roe_bench)
+
+add_test(NAME Bench.TheSmallestCasesRun
+  COMMAND roe_bench --benchmark_min_time=0.001
+    "--benchmark_filter=^(add|pack|match/cpu|apply|extract)/rows:4096|rows:65536/unions|variables:7|iterations:4|idle")

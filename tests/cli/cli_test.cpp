@@ -1,0 +1,150 @@
+// The command as people run it.
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "lowering/executor.h"
+#include "support/programs.h"
+
+namespace roe::test {
+namespace {
+
+using Json = nlohmann::json;
+using testing::HasSubstr;
+
+class Cli : public testing::Test {
+ protected:
+  // Runs a shell line in the scratch folder, with roe on the path, and returns its exit status.
+  int shell(const std::string& line) {
+    const std::filesystem::path programs =
+        std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    scratch.write("line.sh", fmt::format("cd '{}'; PATH='{}':$PATH; exec >out 2>err </dev/null\n{}",
+                                         scratch.path().string(), programs.string(), line));
+    const int status =
+        std::system(fmt::format("bash '{}/line.sh'", scratch.path().string()).c_str());
+    out = scratch.read("out");
+    err = scratch.read("err");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  void expect_error(const std::string& line, int status, const std::string& message) {
+    EXPECT_EQ(shell(line), status) << line;
+    EXPECT_THAT(err, HasSubstr(message)) << line;
+    EXPECT_EQ(err.find("error:"), err.rfind("error:")) << line;
+    EXPECT_EQ(out, "") << line;
+  }
+
+  Scratch scratch;
+  std::string out;
+  std::string err;
+};
+
+TEST_F(Cli, FilesShareOneGraphAndPrintTextOrJson) {
+  scratch.write("a.egg", R"((datatype T (S String)) (S "\"é"))");
+  scratch.write("b.egg", R"((extract (S "\"é")) (extract (S "x") 1) (print-size S) (print-size))");
+  EXPECT_EQ(shell("roe a.egg b.egg"), 0);
+  EXPECT_EQ(out, "(S \"\\\"é\")\n(\n   (S \"x\")\n)\n2\n((S 2))\n");
+  EXPECT_EQ(shell("roe run --json -j 2 a.egg b.egg"), 0);
+  EXPECT_EQ(out, R"json({"command":"extract","cost":2,"term":"(S \"\\\"é\")"}
+{"command":"extract","variants":["(S \"x\")"]}
+{"command":"print-size","function":"S","size":2}
+{"command":"print-size","sizes":{"S":2}}
+)json");
+}
+
+TEST_F(Cli, BadInputAndWrongUsageEachGiveOneError) {
+  scratch.write("open.egg", "(extract 1)\n(relation r (i64)");
+  scratch.write("sorts.egg", "(relation r (i64))\n(r \"one\")");
+  expect_error("roe missing.egg", 1, "cannot read `missing.egg`: No such file");
+  expect_error("roe .", 1, "Is a directory");
+  expect_error("roe open.egg", 1, "open.egg:2:1: error: this `(` is never closed");
+  expect_error("roe sorts.egg", 1, "sorts.egg:2:4: error: expected sort i64, found sort String");
+  expect_error("echo '(extract 1)' | roe >/dev/full", 1, "cannot write to standard output");
+  for (const char* flags : {"--backend gpu", "--nonsense", "-j -1", "--time-limit soon",
+                            "--memory-limit 3X", "--row-limit -5", "compile"}) {
+    expect_error(fmt::format("roe {}", flags), 2, "--help");
+  }
+}
+
+TEST_F(Cli, AskingForAGpuThatIsNotThereIsAnError) {
+  expect_error("CUDA_VISIBLE_DEVICES= roe --backend cuda", 1, "use --backend cpu");
+}
+
+TEST_F(Cli, StandardInputIsAnsweredACommandAtATime) {
+  EXPECT_EQ(shell(R"sh(coproc roe
+                       printf '(extract\n ")" ; (\n)\n' >&${COPROC[1]}; read -t 20 answer <&${COPROC[0]}; echo "$answer"
+                       echo '(oops)' >&${COPROC[1]}; wait $COPROC_PID)sh"),
+            1);
+  EXPECT_EQ(out, "\")\"\n");
+  EXPECT_THAT(err, HasSubstr("<stdin>:4:2: error"));
+}
+
+TEST_F(Cli, ALimitOrAnInterruptStillExtractsAndGivesStatusThree) {
+  scratch.write("big.egg", sum_program(20) + "(extract $sum)");
+  for (const auto& [line, reason] : std::vector<std::pair<std::string, std::string>>{
+           {"roe --row-limit 2000", "row_limit"},
+           {"roe --time-limit 0.05", "time_limit"},
+           {"roe --memory-limit 1M", "memory_limit"},
+           {"timeout --foreground --preserve-status -s INT 0.5 roe", "cancelled"}}) {
+    EXPECT_EQ(shell(line + " big.egg --report report.json"), 3) << line;
+    EXPECT_THAT(err, HasSubstr("big.egg:5:25: warning: stopped early"));
+    EXPECT_EQ(std::ranges::count(out, 'V'), 20);
+    EXPECT_EQ(Json::parse(scratch.read("report.json"))["runs"][0]["stop_reason"], reason);
+  }
+}
+
+TEST_F(Cli, TheReportNamesEachIterationsBackEndAndSurvivesAnError) {
+  scratch.write("sum.egg", sum_program(4) + "(check (V 9))");
+  EXPECT_EQ(shell("roe sum.egg --backend emulated --report report.json"), 1);
+  const Json report = Json::parse(scratch.read("report.json"));
+  EXPECT_EQ(report["error"], "check failed");
+  EXPECT_EQ(report["runs"][0]["stop_reason"], "saturated");
+  EXPECT_EQ(report["runs"][0]["iterations"][0]["backend"], "emulated");
+  EXPECT_EQ(report["runs"][0]["iterations"][0]["device"]["matches"], 5);
+  EXPECT_EQ(report["runs"][0]["iterations"].back()["rows"], 54);
+}
+
+TEST_F(Cli, EgglogsFlags) {
+  scratch.write("facts/n.tsv", "1\n2\n");
+  scratch.write("p.egg",
+                R"((relation n (i64)) (input n "n.tsv") (function c () i64 :merge (+ old new))
+                            (rule ((n x)) ((set (c) x))) (run 2) (extract (c)) (let plain 1))");
+  EXPECT_EQ(shell("roe -F facts --naive --to-json --to-dot p.egg"), 0);
+  EXPECT_EQ(out, "6\n");
+  EXPECT_EQ(Json::parse(scratch.read("p.json"))["nodes"].size(), 6);
+  EXPECT_THAT(scratch.read("p.dot"), testing::StartsWith("digraph"));
+  EXPECT_EQ(shell("roe -F facts --strict-mode p.egg"), 1);
+  EXPECT_EQ(out, "3\n");
+}
+
+TEST_F(Cli, BenchComparesBackEndsOnEachRule) {
+  scratch.write("sum.egg", sum_program(5));
+  EXPECT_EQ(shell("roe bench sum.egg --backend cpu --backend emulated --json"), 0);
+  const Json results = Json::parse(out)["results"];
+  ASSERT_EQ(results.size(), 4);
+  EXPECT_EQ(results[0]["matches"], 180);
+  EXPECT_EQ(results[3]["backend"], "emulated");
+  EXPECT_EQ(results[3]["matches"], results[1]["matches"]);
+  EXPECT_EQ(shell("roe bench sum.egg"), 0);
+  EXPECT_THAT(out, HasSubstr("sum.egg:2"));
+}
+
+TEST_F(Cli, CompilesAndExecutesATensorProgram) {
+  scratch.write("p.egg", R"((Output "../y" (Mul (Input "x" (vec-of 2)) (Scalar 3.0))))");
+  ASSERT_EQ(shell("roe compile p.egg -o built"), 0);
+  const std::string exec = "roe exec built --inputs in --outputs results --device cpu";
+  expect_error(exec, 1, "cannot read `in/x.npy`");
+  scratch.write("in/x.npy", to_npy({{3}, {1, 2, 3}}));
+  expect_error(exec, 1, "must have shape [2], but has [3]");
+  expect_error("CUDA_VISIBLE_DEVICES= roe exec built --inputs in --outputs results --device cuda",
+               1, "use --device cpu");
+  EXPECT_FALSE(std::filesystem::exists(scratch.path() / "results"));
+  scratch.write("in/x.npy", to_npy({{2}, {1, 2}}));
+  EXPECT_EQ(shell(exec + " --repeat 3"), 0);
+  EXPECT_THAT(from_npy(scratch.read("results/..%2Fy.npy")).values, testing::ElementsAre(3, 6));
+}
+
+}  // namespace
+}  // namespace roe::test

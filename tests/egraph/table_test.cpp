@@ -1,0 +1,87 @@
+#include "egraph/table.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <map>
+#include <random>
+
+namespace roe::test {
+namespace {
+
+// Batches with repeats, hits and dead rows, checked against a map that takes keys one by one.
+void check_bulk_insertion(std::uint32_t arity, unsigned threads, bool given) {
+  constexpr std::size_t kBatch = 6000;
+  std::mt19937 random(arity);
+  Workers workers(threads);
+  Table table(arity);
+  UnionFind classes;
+  std::map<std::vector<Word>, std::pair<RowId, Word>> expected;
+  RowId next_row = 0;
+  for (int batch = 0; batch < 3; ++batch) {
+    std::vector<Word> words(kBatch * (arity + 1));
+    for (Word& word : words) {
+      word = static_cast<Word>(random() % (arity == 1 ? 9000 : 24 / std::max(1U, arity - 1) + 2));
+    }
+    std::vector<Column> keys(arity);
+    for (std::uint32_t i = 0; i < arity; ++i) {
+      keys[i] = {&words[i], arity + 1};
+    }
+    const Column values{&words[arity], arity + 1};
+    std::vector<Word> results(kBatch);
+    table.find_or_append(keys, kBatch, given ? std::optional(values) : std::nullopt, classes,
+                         results.data(), workers);
+    for (std::size_t i = 0; i < kBatch; ++i) {
+      const std::vector<Word> key(&words[i * (arity + 1)], &words[i * (arity + 1) + arity]);
+      const auto [entry, is_new] =
+          expected.try_emplace(key, next_row, given ? values[i] : next_row);
+      next_row += is_new ? 1 : 0;
+      ASSERT_EQ(table.find(key), entry->second.first);
+      ASSERT_EQ(results[i], entry->second.second);
+    }
+    ASSERT_EQ(table.size(), next_row);
+    std::erase_if(expected, [&](const auto& entry) {
+      const bool dies = random() % 3 == 0;
+      if (dies) {
+        table.kill(entry.second.first);
+      }
+      return dies;
+    });
+  }
+}
+
+TEST(Table, BulkInsertionEqualsInsertionOneByOneOnAnyThreads) {
+  for (const std::uint32_t arity : {0U, 1U, 2U, 3U, 4U, 6U}) {
+    for (const unsigned threads : {1U, 4U}) {
+      SCOPED_TRACE(testing::Message() << "arity " << arity << ", threads " << threads);
+      check_bulk_insertion(arity, threads, false);
+      check_bulk_insertion(arity, threads, true);
+    }
+  }
+}
+
+TEST(Table, CompactionKeepsOrderAndAges) {
+  Workers workers;
+  Table table(1);
+  for (Word key = 0; key < 300; ++key) {
+    table.append(std::array{key}, key);
+    if (key % 100 == 99) {
+      table.seal(key / 100 + 1);
+    }
+  }
+  for (RowId row = 50; row < 210; ++row) {
+    table.kill(row);
+  }
+  table.seal(4);
+  ASSERT_TRUE(table.compact(workers));
+  EXPECT_EQ(table.size(), 140);
+  EXPECT_EQ(table.first_after(0), 0);
+  EXPECT_EQ(table.first_after(1), 50);
+  EXPECT_EQ(table.first_after(2), 50);
+  EXPECT_EQ(table.first_after(3), 140);
+  EXPECT_EQ(table.find(std::array<Word, 1>{210}), 50);
+  EXPECT_EQ(table.find(std::array<Word, 1>{209}), kNoRow);
+}
+
+}  // namespace
+}  // namespace roe::test

@@ -1,0 +1,100 @@
+#include "extract/tree_extractor.h"
+
+#include <nlohmann/json.hpp>
+
+#include "extract/graph_export.h"
+#include "support/programs.h"
+
+namespace roe::test {
+namespace {
+
+constexpr std::uint64_t kNever = ~std::uint64_t{0};
+
+std::vector<std::uint64_t> costs_by_fixpoint(const TermGraph& graph,
+                                             const std::vector<std::uint64_t>& costs) {
+  std::vector<std::uint64_t> best(graph.class_count(), kNever);
+  for (std::uint32_t pass = 0; pass < graph.class_count(); ++pass) {
+    for (std::uint32_t node = 0; node < graph.node_count(); ++node) {
+      std::uint64_t total = costs[node];
+      for (const std::uint32_t child : graph.children(node)) {
+        total = total == kNever || best[child] == kNever ? kNever : total + best[child];
+      }
+      best[graph.owner(node)] = std::min(best[graph.owner(node)], total);
+    }
+  }
+  return best;
+}
+
+TEST(TreeExtractor, EqualsAFixpointOnCyclicGraphsWithZeroCosts) {
+  check_property(300, [](Choices& choices) {
+    TermGraph graph;
+    for (std::uint32_t count = 1 + choices.below(12); count != 0; --count) {
+      graph.add_class();
+    }
+    std::vector<std::uint64_t> costs(choices.below(30));
+    for (std::uint64_t& cost : costs) {
+      cost = choices.below(3);
+      for (std::uint32_t arity = choices.below(4); arity != 0; --arity) {
+        graph.add_child(choices.below(graph.class_count()));
+      }
+      graph.add_node(choices.below(graph.class_count()), 0);
+    }
+    const std::vector<std::uint64_t> expected = costs_by_fixpoint(graph, costs);
+    TreeExtractor<std::uint64_t> extractor(graph, costs);
+    for (std::uint32_t index = 0; index < graph.class_count(); ++index) {
+      ASSERT_EQ(extractor.solve(index) ? extractor.cost(index) : kNever, expected[index]);
+      if (expected[index] != kNever) {
+        for (const std::uint32_t child : graph.children(extractor.choice(index))) {
+          ASSERT_LT(extractor.rank(child), extractor.rank(index))
+              << "the choices must have no cycle";
+        }
+      }
+    }
+  });
+}
+
+TEST(Extraction, TiesGoByStructureNotByAge) {
+  const std::string sorts = "(datatype T (V String) (P T T))";
+  const std::string ab = R"((P (V "a") (V "b")))";
+  const std::string ba = R"((P (V "b") (V "a")))";
+  EXPECT_EQ(run(sorts + "(union " + ab + ba + ") (extract " + ba + ")"), ab + '\n');
+  EXPECT_EQ(run(sorts + "(union " + ba + ab + ") (extract " + ba + ")"), ab + '\n');
+}
+
+TEST(Extraction, CostsSaturate) {
+  EXPECT_EQ(
+      run(R"((datatype T (Dear :cost 9223372036854775807) (Fair :cost 9223372036854775807) (Three T T T))
+                   (union (Fair) (Three (Dear) (Dear) (Dear))) (extract (Fair)) (extract (Three (Fair) (Fair) (Fair))))"),
+      "(Fair)\n(Three (Fair) (Fair) (Fair))\n");
+}
+
+TEST(Extraction, LeavesOutSubsumedUnextractableAndFunctionRows) {
+  const std::string program =
+      R"((datatype T (A) (U :unextractable) (Dear :cost 9) (W T)) (function f () T :no-merge)
+                                 (union (A) (U)) (set (f) (A)) (subsume (A)) (union (A) (W (A))))";
+  EXPECT_THAT(error_of(program + "(extract (f))"), testing::HasSubstr("cannot extract"));
+  EXPECT_EQ(run(program + "(union (A) (Dear)) (extract (A) 5)"),
+            "(\n   (Dear)\n   (W (Dear))\n)\n");
+}
+
+TEST(GraphExport, KeepsNamesAsTextAndEveryChildResolves) {
+  Interpreter interpreter({});
+  interpreter.run(
+      {"test.egg", R"((datatype T (S String) (Gone) (a"&b T :cost 3)) (let $x (a"&b (S "\"\\")))
+                                  (a"&b (Gone)) (delete (Gone)))"});
+  const auto json =
+      nlohmann::json::parse(to_serialized_json(interpreter.engine().graph, interpreter.globals()));
+  std::multiset<std::string> ops;
+  for (const auto& node : json["nodes"]) {
+    ops.insert(node["op"].get<std::string>());
+    for (const auto& child : node["children"]) {
+      EXPECT_TRUE(json["nodes"].contains(child));
+    }
+  }
+  EXPECT_THAT(ops, testing::ElementsAre(R"("\"\\")", "S", "[...]", "a\"&b", "a\"&b"));
+  EXPECT_EQ(json["class_data"][json["root_eclasses"][0].get<std::string>()]["let"], "$x");
+  EXPECT_THAT(to_dot(interpreter.engine().graph, {}), testing::HasSubstr(R"([label="a\"&amp;b"])"));
+}
+
+}  // namespace
+}  // namespace roe::test

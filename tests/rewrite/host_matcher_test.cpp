@@ -1,0 +1,114 @@
+#include "rewrite/host_matcher.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+
+#include "support/matching.h"
+
+namespace roe::test {
+namespace {
+
+TEST(HostMatcher, AgreesWithTheReference) {
+  Workers workers;
+  expect_agreement_with_reference(300, [&] { return std::make_unique<HostMatcher>(workers); });
+}
+
+// Binary relations over numbers. Work is counted in polls, each some 16,000 steps of search.
+class Joins : public testing::Test {
+ protected:
+  using Pairs = std::vector<std::array<Word, 2>>;
+  struct Edge {
+    TableId table;
+    std::size_t from;
+    std::size_t to;
+  };
+
+  TableId relation(const Pairs& pairs) {
+    const TableId table = graph.add_table({.name = "R", .columns = {kI64Sort, kI64Sort, sort}});
+    graph.transact(alone, [&] {
+      for (const auto& pair : pairs) {
+        graph.add(table, pair);
+      }
+    });
+    return table;
+  }
+
+  // Edges between 0 and each of 1 to `size`, both ways: the worst case for joins of two at a time.
+  TableId star(Word size) {
+    Pairs pairs;
+    for (Word i = 1; i <= size; ++i) {
+      pairs.insert(pairs.end(), {{0, i}, {i, 0}});
+    }
+    return relation(pairs);
+  }
+
+  MatchList search(const std::vector<Edge>& edges, unsigned threads = 1) {
+    QueryBuilder builder;
+    std::vector<Var> vars;
+    for (const Edge& edge : edges) {
+      while (vars.size() <= std::max(edge.from, edge.to)) {
+        vars.push_back(builder.fresh());
+      }
+      builder.atom(edge.table, {vars[edge.from], vars[edge.to]});
+    }
+    Workers workers(threads);
+    HostMatcher matcher(workers);
+    polls = 0;
+    return run_search(matcher, graph, std::move(builder).finish(vars), 0, [this] { ++polls; });
+  }
+
+  Workers alone;
+  EGraph graph;
+  SortId sort = graph.values().add_sort({"Row"});
+  std::size_t polls = 0;
+};
+
+TEST_F(Joins, MatchesComeInTheSameOrderOnAnyThreads) {
+  const TableId edges = star(400);
+  const std::vector<Edge> path = {{edges, 0, 1}, {edges, 1, 2}, {edges, 2, 3}};
+  const MatchList expected = search(path);
+  ASSERT_EQ(expected.count, 2 * 400 * 400);
+  for (const unsigned threads : {2U, 5U}) {
+    EXPECT_TRUE(std::ranges::equal(search(path, threads).words, expected.words));
+  }
+}
+
+TEST_F(Joins, ASkewedTriangleTakesLinearWork) {
+  const TableId edges = star(20'000);  // Pairs of edges alone would be 400 million.
+  EXPECT_EQ(search({{edges, 0, 1}, {edges, 1, 2}, {edges, 2, 0}}).count, 0);
+  EXPECT_LT(polls, 40);
+}
+
+TEST_F(Joins, ASkewedRectangleStaysWithinItsBoundInEveryOrder) {
+  constexpr Word kSize = 300;
+  const TableId edges = star(kSize);
+  Pairs shifted;
+  for (Word i = 1; i <= kSize; ++i) {
+    shifted.insert(shifted.end(), {{0, kSize + i}, {i, kSize + 1}});
+  }
+  const std::vector<Edge> cycle = {
+      {edges, 0, 1}, {edges, 1, 2}, {edges, 2, 3}, {relation(shifted), 3, 0}};
+  std::array<std::size_t, 4> order = {0, 1, 2, 3};
+  do {
+    EXPECT_EQ(search({cycle[order[0]], cycle[order[1]], cycle[order[2]], cycle[order[3]]}).count,
+              0);
+    EXPECT_LT(polls * 16384, 4 * (2 * kSize) * (2 * kSize));
+  } while (std::ranges::next_permutation(order).found);
+}
+
+TEST_F(Joins, BranchesThatDoNotCauseAFailureDoNotMultiplyIt) {
+  const TableId two = relation({{0, 1}, {0, 2}});
+  const TableId three = relation({{0, 3}, {0, 4}, {0, 5}});
+  const TableId dead_end = relation({{6, 0}, {7, 0}, {8, 0}, {9, 0}});
+  std::vector<Edge> tree = {{three, 0, 1}, {dead_end, 1, 2}};
+  for (std::size_t leaf = 3; leaf < 33; ++leaf) {
+    tree.push_back({two, 0, leaf});
+  }
+  EXPECT_EQ(search(tree).count, 0);
+  EXPECT_EQ(polls, 0);
+}
+
+}  // namespace
+}  // namespace roe::test
