@@ -1,0 +1,71 @@
+"""Runs roe and egglog on rule files, with results in one form."""
+
+import argparse
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+SCRIPTS = Path(__file__).resolve().parent
+
+
+@dataclass
+class Outcome:
+    seconds: float
+    results: list[dict[str, Any]] = field(default_factory=list)
+    error: str | None = None
+    timed_out: bool = False
+
+
+def add_engine_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--roe", type=Path, default=SCRIPTS.parent / "build/bin/roe")
+    parser.add_argument(
+        "--python", required=True, help="an interpreter that has the package egglog"
+    )
+
+
+def egglog_version(python: str) -> str:
+    code = "import importlib.metadata as m; print(m.version('egglog'))"
+    done = subprocess.run([python, "-c", code], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise SystemExit(f"{python} has no package egglog; install it with pip")
+    return done.stdout.strip()
+
+
+def run_roe(roe: Path, file: Path, flags: list[str], timeout: float) -> Outcome:
+    """Times the whole process."""
+    start = time.perf_counter()
+    try:
+        done = subprocess.run(
+            [roe, "run", "--json", *flags, file],
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+        )
+    except subprocess.TimeoutExpired:
+        return Outcome(timeout, timed_out=True)
+    seconds = time.perf_counter() - start
+    records = map(json.loads, done.stdout.splitlines())
+    results = [
+        {key: each[key]} for each in records for key in ("cost", "size", "sizes") if key in each
+    ]
+    return Outcome(seconds, results, done.stderr or "killed" if done.returncode else None)
+
+
+def run_egglog(python: str, files: list[Path], threads: int, timeout: float) -> list[Outcome]:
+    """Times the engine alone, without Python's start. All files share one process and timeout."""
+    try:
+        done = subprocess.run(
+            [python, SCRIPTS / "egglog_runner.py", *files],
+            env={**os.environ, "RAYON_NUM_THREADS": str(threads)},
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+    except subprocess.TimeoutExpired:
+        return [Outcome(timeout, timed_out=True) for _ in files]
+    outcomes = [Outcome(**json.loads(line)) for line in done.stdout.splitlines()]
+    return outcomes + [Outcome(0, error=done.stderr or "killed") for _ in files[len(outcomes) :]]
