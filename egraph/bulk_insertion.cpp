@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::uint32_t kAnyArity = ~0U;
 constexpr std::size_t kBlock = 128;
+constexpr std::ptrdiff_t kAhead = 16;
 
 // A block of keys on its way through one table. Each thread has its own, on its stack, where the
 // compiler can see that writing rows and slots does not change it.
@@ -263,9 +264,17 @@ class BulkInsertion {
     pieces_[begin / grain::kKeys].claims = count;
   }
 
+  void prefetch_ahead(const Claim& claim, std::size_t piece) {
+    const std::span<Claim> claims = claims_of(piece);
+    if (&claims.back() - &claim >= kAhead) {
+      __builtin_prefetch(&table_.slots_[(&claim + kAhead)->slot], 1);
+    }
+  }
+
   void rank_winners(std::size_t piece) {
     std::uint32_t won = 0;
     for (Claim& claim : claims_of(piece)) {
+      prefetch_ahead(claim, piece);
       claim.winner = table_.row_in(table_.slots_[claim.slot]) - table_.size_;
       ranks_[claim.item] = won;
       won += claim.winner == claim.item ? 1U : 0U;
@@ -276,7 +285,9 @@ class BulkInsertion {
   void write_rows(std::size_t piece) {
     const Word first_class = to_u32(classes_.size());
     const RowId first_row = table_.size_;
-    for (const auto [item, at, winner] : claims_of(piece)) {
+    for (const Claim& claim : claims_of(piece)) {
+      prefetch_ahead(claim, piece);
+      const auto [item, at, winner] = claim;
       const std::uint32_t rank = pieces_[winner / grain::kKeys].first_row + ranks_[winner];
       results_[item] = given_ ? (*given_)[winner] : first_class + rank;
       if (winner == item) {

@@ -87,8 +87,28 @@ void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::size_t c
   found_.resize(count);
   touch(id).find_or_append(keys, count, classes, classes_, found_.data(), workers);
   const SortId sort = schema(id).result();
-  for (std::size_t i = 0; i < count; ++i) {
-    unite(sort, classes[i], found_[i]);
+  if (workers.threads() == 1 || count < 4 * grain::kKeys) {
+    for (std::size_t i = 0; i < count; ++i) {
+      unite(sort, classes[i], found_[i]);
+    }
+    return;
+  }
+  // Most pairs are in one class already. Threads weed those out, and leave the rest in order.
+  apart_.resize(count);
+  std::vector<std::size_t> ends((count + grain::kKeys - 1) / grain::kKeys);
+  workers.for_pieces(count, grain::kKeys, [&](std::size_t begin, std::size_t end) {
+    std::size_t next = begin;
+    for (std::size_t i = begin; i < end; ++i) {
+      if (classes[i] != found_[i] && !classes_.are_plainly_united(classes[i], found_[i])) {
+        apart_[next++] = {classes[i], found_[i]};
+      }
+    }
+    ends[begin / grain::kKeys] = next;
+  });
+  for (std::size_t piece = 0; piece < ends.size(); ++piece) {
+    for (std::size_t i = piece * grain::kKeys; i < ends[piece]; ++i) {
+      unite(sort, apart_[i][0], apart_[i][1]);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -175,7 +176,9 @@ class EGraph {
   bool committing_ = false;
   bool marked_subsumed_ = false;
 
-  Buffer<Word> found_;  // Scratch for `add_many_to`.
+  // Scratch for `add_many_to`.
+  Buffer<Word> found_;
+  Buffer<std::array<Word, 2>> apart_;
 };
 
 }  // namespace roe

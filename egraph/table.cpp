@@ -93,7 +93,7 @@ bool Table::compact(Workers& workers) {
   }
   ages_.resize(ages_kept);
   words_.resize(kept * words);
-  const std::size_t expected = size_;
+  const std::size_t expected = std::min<std::size_t>(size_, kept + kept / 2);
   size_ = sealed_ = kept;
   dead_ = dead_when_sealed_ = 0;
   drop_indexes();
@@ -123,12 +123,16 @@ void Table::reserve(std::size_t more, Workers& workers) {
 
 void Table::rebuild_slots(std::size_t rows, Workers& workers) {
   const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(16, 2 * rows));
-  if (capacity <= slots_.size()) {
-    slots_.resize(capacity);  // Cannot fail, which `roll_back` relies on.
-    std::ranges::fill(slots_, 0);
-  } else {
-    slots_ = Buffer<std::uint32_t>::zeroed(capacity);
+  if (capacity > slots_.size()) {
+    Buffer<std::uint32_t> larger;
+    larger.resize(capacity);
+    slots_.swap(larger);
   }
+  slots_.resize(capacity);  // Shrinking cannot fail, which `roll_back` relies on.
+  // Each thread takes whole huge pages, since the first touch of one is what takes the time.
+  workers.for_pieces(capacity, grain::kClearedWords, [this](std::size_t begin, std::size_t end) {
+    std::fill(slots_.begin() + begin, slots_.begin() + end, 0);
+  });
   mask_ = to_u32(capacity - 1);
 
   const bool shared = workers.threads() > 1 && size_ > grain::kRows;

@@ -30,6 +30,12 @@ class UnionFind {
     return id;
   }
 
+  /// True if two steps up from each show that they are in one set. Changes nothing.
+  bool are_plainly_united(Word a, Word b) const {
+    const auto up = [this](Word id) { return is_displaced(id) ? parents_[id] : id; };
+    return up(up(a)) == up(up(b));
+  }
+
   /// Points the whole path at its leader: not safe beside other calls.
   Word find(Word id) {
     const Word root = leader(id);

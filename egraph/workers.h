@@ -13,6 +13,8 @@ namespace grain {
 inline constexpr std::size_t kKeys = 1024;
 /// Rows that one task scans.
 inline constexpr std::size_t kRows = 16384;
+/// Words that one task clears: one huge page.
+inline constexpr std::size_t kClearedWords = std::size_t{1} << 19;
 /// Steps that a search takes alone before other threads join it.
 inline constexpr std::size_t kSoloSteps = 32768;
 }  // namespace grain

@@ -17,6 +17,7 @@ void Cursor::start(EGraph& graph, const Search& search, std::span<const RowRange
   std::ranges::copy(search.givens, bindings_.begin());
   frames_.resize(std::max(frames_.size(), query_->atoms.size() + query_->computations.size()));
   depth_ = 0;
+  pace_ = ~0U;
   entering_ = &search.plan.start(newest);
   wants_index_ = nullptr;
   matches_.clear();
@@ -26,21 +27,33 @@ void Cursor::start(EGraph& graph, const Search& search, std::span<const RowRange
 std::size_t Cursor::run(std::size_t fuel) {
   steps_ = 0;
   fuel_ = fuel;
-  while (steps_ < fuel && !is_full() && !is_done()) {
+  const std::size_t outermost = outermost_open();
+  const Frame before = outermost < depth_ ? frames_[outermost] : Frame{};
+  bool is_blocked = false;
+  while (steps_ < fuel && !is_full() && !is_done() && !is_blocked) {
     ++steps_;
     if (entering_ == nullptr) {
       backtrack();
       continue;
     }
     const Outcome outcome = entering_->next == nullptr ? Outcome::Blocked : enter(*entering_->next);
-    if (outcome == Outcome::Blocked) {
-      break;
-    }
+    is_blocked = outcome == Outcome::Blocked;
     if (outcome == Outcome::Fail) {
       entering_ = nullptr;
     }
   }
+  if (outermost < depth_ && frames_[outermost].step == before.step && !is_blocked) {
+    pace_ = frames_[outermost].next - before.next;
+  }
   return steps_;
+}
+
+std::size_t Cursor::outermost_open() const {
+  std::size_t depth = 0;
+  while (depth < depth_ && frames_[depth].next == frames_[depth].end) {
+    ++depth;
+  }
+  return depth;
 }
 
 void Cursor::unblock() {
@@ -238,11 +251,10 @@ bool Cursor::flush(MatchSink& sink) {
 }
 
 bool Cursor::split_into(Cursor& later) {
-  const auto open = std::span(frames_).first(depth_);
-  const auto frame = std::ranges::find_if(open, [](const Frame& f) { return f.next != f.end; });
-  if (frame == open.end()) {
+  if (outermost_open() == depth_) {
     return false;
   }
+  Frame& frame = frames_[outermost_open()];
   later.graph_ = graph_;
   later.search_ = search_;
   later.query_ = query_;
@@ -250,13 +262,15 @@ bool Cursor::split_into(Cursor& later) {
   later.hidden_ = hidden_;
   later.bindings_ = bindings_;
   later.frames_.resize(frames_.size());
-  later.frames_[0] = *frame;
+  later.frames_[0] = frame;
+  later.pace_ = pace_;
   later.depth_ = 1;
   later.entering_ = later.wants_index_ = nullptr;
   later.conflict_ = kEverything;
   later.matches_.clear();
   later.count_ = 0;
-  frame->end = later.frames_[0].next = frame->next + (frame->end - frame->next) / 2;
+  frame.end = later.frames_[0].next =
+      frame.next + std::min((frame.end - frame.next) / 2, pace_ - pace_ / 3);
   return true;
 }
 

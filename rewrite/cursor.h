@@ -30,13 +30,14 @@ class Cursor {
   void unblock();
 
   bool is_done() const { return entering_ == nullptr && depth_ == 0; }
+  bool is_empty() const { return count_ == 0; }
   bool is_full() const { return count_ == kCapacity; }
 
   /// Hands on the matches found so far. Returns the sink's answer.
   bool flush(MatchSink& sink);
 
-  /// Gives `later` about half of the remaining work, all of which follows what this cursor keeps.
-  /// Returns false if there is nothing to give.
+  /// Keeps about one run's work, and gives `later` all that follows it. Returns false if there is
+  /// nothing to give.
   bool split_into(Cursor& later);
 
  private:
@@ -52,6 +53,7 @@ class Cursor {
 
   enum class Outcome : std::uint8_t { Descend, Fail, Blocked };
 
+  std::size_t outermost_open() const;
   Outcome enter(PlanNode& node);
   Outcome choose(PlanNode& node);
   bool look_up(const Step& step);
@@ -73,6 +75,7 @@ class Cursor {
   Step* entering_ = nullptr;  // The step just taken, or null while backtracking.
   Step* wants_index_ = nullptr;
   std::uint64_t conflict_ = 0;
+  std::uint32_t pace_ = 0;  // How many rows of the outermost open frame the last run took.
   std::size_t steps_ = 0;
   std::size_t fuel_ = 0;
   std::vector<Word> scratch_;

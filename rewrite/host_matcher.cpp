@@ -70,24 +70,25 @@ bool HostMatcher::run_shared(const Poll& poll, MatchSink& sink) {
   }
 }
 
-// Takes the earliest cursors that can go on, and splits them until every thread has several.
+// Takes the earliest cursors that can go on, and cuts pieces off them until every thread has
+// several.
 void HostMatcher::pick_runnable() {
-  const std::size_t wanted = std::size_t{4} * workers_.threads();
-  for (bool grew = true; grew;) {
-    runnable_.clear();
-    for (auto at = cursors_.begin(); at != cursors_.end() && runnable_.size() < wanted; ++at) {
-      if (!at->is_done() && !at->is_full()) {
-        runnable_.push_back(at);
-      }
+  const std::size_t wanted = std::size_t{6} * workers_.threads();
+  runnable_.clear();
+  for (auto at = cursors_.begin(); at != cursors_.end() && runnable_.size() < wanted;) {
+    const auto cursor = at++;
+    if (cursor->is_done() && cursor->is_empty()) {
+      spares_.splice(spares_.begin(), cursors_, cursor);
+    } else if (!cursor->is_done() && !cursor->is_full()) {
+      runnable_.push_back(cursor);
     }
-    std::size_t added = 0;
-    for (const auto& cursor : runnable_) {
-      if (runnable_.size() + added < wanted && cursor->split_into(spare())) {
-        cursors_.splice(std::next(cursor), spares_, spares_.begin());
-        ++added;
-      }
+  }
+  for (std::size_t uncut = runnable_.size(); uncut-- != 0;) {
+    for (auto cursor = runnable_[uncut];
+         runnable_.size() < wanted && cursor->split_into(spare());) {
+      cursors_.splice(std::next(cursor), spares_, spares_.begin());
+      runnable_.push_back(++cursor);
     }
-    grew = added != 0;
   }
   for (const auto& cursor : runnable_) {
     cursor->unblock();

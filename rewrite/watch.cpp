@@ -17,7 +17,7 @@ std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)
 // What extraction takes. It also covers the largest single step, which is a hash index doubling.
 std::size_t reserved_bytes(const EGraph& graph) {
   const EGraph::Size size = graph.size();
-  return 16 * (size.rows + size.words);
+  return 16 * (size.rows + size.words) + 32 * std::size_t{graph.values().pool().size()};
 }
 
 }  // namespace
