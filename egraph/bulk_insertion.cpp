@@ -15,8 +15,8 @@ namespace roe {
 namespace {
 
 constexpr std::uint32_t kAnyArity = ~0U;
-constexpr std::size_t kBlock = 128;
-constexpr std::ptrdiff_t kAhead = 16;
+constexpr std::size_t kBlockItems = 128;
+constexpr std::ptrdiff_t kClaimsAhead = 16;
 
 // A block of keys on its way through one table. Each thread has its own, on its stack, where the
 // compiler can see that writing rows and slots does not change it.
@@ -151,9 +151,9 @@ class Block {
   std::uint32_t mask_;
   RowId size_;
   std::size_t begin_ = 0;
-  std::array<std::array<Word, kArity == kAnyArity ? 0 : kArity>, kBlock> keys_;
-  std::array<std::uint32_t, kBlock> starts_;
-  std::array<std::uint32_t, kBlock> tags_;
+  std::array<std::array<Word, kArity == kAnyArity ? 0 : kArity>, kBlockItems> keys_;
+  std::array<std::uint32_t, kBlockItems> starts_;
+  std::array<std::uint32_t, kBlockItems> tags_;
 };
 
 }  // namespace
@@ -170,8 +170,8 @@ class BulkInsertion {
       run_shared(count, workers);
       return;
     }
-    for (std::size_t begin = 0; begin < count; begin += kBlock) {
-      const std::size_t end = std::min(count, begin + kBlock);
+    for (std::size_t begin = 0; begin < count; begin += kBlockItems) {
+      const std::size_t end = std::min(count, begin + kBlockItems);
       table_.reserve(end - begin, workers);
       append_block(begin, end);
     }
@@ -252,8 +252,8 @@ class BulkInsertion {
     Claim* const claims = claims_.data() + begin;
     Word* const results = results_;
     std::uint32_t count = 0;
-    for (std::size_t first = begin; first < end; first += kBlock) {
-      const std::size_t last = std::min(end, first + kBlock);
+    for (std::size_t first = begin; first < end; first += kBlockItems) {
+      const std::size_t last = std::min(end, first + kBlockItems);
       items.load(first, last);
       for (std::size_t item = first; item < last; ++item) {
         if (std::uint32_t at = 0; !items.find_or_claim(item - first, results[item], at)) {
@@ -266,8 +266,8 @@ class BulkInsertion {
 
   void prefetch_ahead(const Claim& claim, std::size_t piece) {
     const std::span<Claim> claims = claims_of(piece);
-    if (&claims.back() - &claim >= kAhead) {
-      __builtin_prefetch(&table_.slots_[(&claim + kAhead)->slot], 1);
+    if (&claims.back() - &claim >= kClaimsAhead) {
+      __builtin_prefetch(&table_.slots_[(&claim + kClaimsAhead)->slot], 1);
     }
   }
 

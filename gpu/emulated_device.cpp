@@ -3,7 +3,6 @@
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/scan.h>
-#include <thrust/sort.h>
 
 #include <cstring>
 #include <numeric>
@@ -15,14 +14,13 @@ namespace roe {
 namespace emulated_backend {
 
 struct Device::State {
-  std::optional<std::mt19937> shuffler;
+  bool shuffles;
+  std::mt19937 shuffler;
 };
 
-Device::Device(const DeviceOptions& options) : state_(std::make_unique<State>()) {
-  if (options.shuffle_seed) {
-    state_->shuffler.emplace(*options.shuffle_seed);
-  }
-}
+Device::Device(const DeviceOptions& options)
+    : state_(std::make_unique<State>(State{options.shuffle_seed.has_value(),
+                                           std::mt19937(options.shuffle_seed.value_or(0))})) {}
 
 Device::~Device() = default;
 
@@ -31,13 +29,13 @@ const char* Device::name() { return "emulated"; }
 template <class Kernel>
 void Device::for_each(std::size_t count, const Kernel& kernel) {
   ++launches_;
-  if (!state_->shuffler) {
+  if (!state_->shuffles) {
     thrust::for_each_n(thrust::host, thrust::counting_iterator<std::size_t>(0), count, kernel);
     return;
   }
   std::vector<std::size_t> order(count);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::shuffle(order, *state_->shuffler);
+  std::ranges::shuffle(order, state_->shuffler);
   thrust::for_each_n(thrust::host, order.data(), count, kernel);
 }
 
@@ -49,10 +47,16 @@ void Device::exclusive_scan(DeviceSpan<std::uint64_t> counts) {
 
 void Device::sort_pairs(Words keys, Words values, Words sorted_keys, Words sorted_values) {
   ++launches_;
-  std::copy_n(keys.address_, keys.size(), sorted_keys.address_);
-  std::copy_n(values.address_, values.size(), sorted_values.address_);
-  thrust::stable_sort_by_key(thrust::host, sorted_keys.address_, sorted_keys.address_ + keys.size(),
-                             sorted_values.address_);
+  // Not Thrust's sort: in version 1.17 its temporary storage has undefined behaviour on the host.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> order(keys.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) {
+    order[i] = {keys[i], i};
+  }
+  std::ranges::sort(order);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    sorted_keys[i] = order[i].first;
+    sorted_values[i] = values[order[i].second];
+  }
 }
 
 std::size_t Device::select(DeviceSpan<std::uint8_t> flags, Words positions) {

@@ -18,6 +18,7 @@ std::optional<Primitive> specialise(const Overload& overload, std::size_t bound,
     return std::nullopt;
   }
   std::vector<SortId> sorts;
+  sorts.reserve(count + 1);
   for (std::size_t i = 0; i < count; ++i) {
     sorts.push_back(overload.parameter(i));
   }

@@ -29,7 +29,8 @@ KeywordOptions::KeywordOptions(Form list, std::size_t first,
     if (has(keyword)) {
       item.fail(fmt::format("`{}` is given twice", keyword));
     }
-    if (takes_value && (++at == list.size() || list[at].is_keyword())) {
+    at += takes_value ? 1 : 0;
+    if (takes_value && (at == list.size() || list[at].is_keyword())) {
       item.fail(fmt::format("`{}` needs a value", keyword));
     }
     found_.emplace_back(keyword, list[at]);

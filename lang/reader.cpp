@@ -140,7 +140,9 @@ class Reader {
   void read_string() {
     const std::size_t begin = at_++;
     for (; at_ < text_.size() && text_[at_] != '"'; ++at_) {
-      if (text_[at_] == '\\' && ++at_ < text_.size() &&
+      const bool escapes = text_[at_] == '\\';
+      at_ += escapes ? 1 : 0;
+      if (escapes && at_ < text_.size() &&
           std::string_view("nt\\\"").find(text_[at_]) == std::string_view::npos) {
         throw error_at(span(at_ - 1, at_ + 1),
                        R"(unknown escape; strings know \n, \t, \" and \\ for a backslash)");

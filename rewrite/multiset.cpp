@@ -61,11 +61,11 @@ Word subtract(const Call& c) {
 }
 
 template <std::size_t kSet, bool kWanted>
-Word contains(const Call& c) {
+Word has_element(const Call& c) {
   return unit_if((count_in(c, kSet, c.args[1 - kSet]) != 0) == kWanted);
 }
 
-Word length(const Call& c) {
+Word total_count(const Call& c) {
   std::int64_t total = 0;
   for (const MultiSetEntry& entry : entries(c, 0)) {
     total += entry.count;
@@ -162,11 +162,11 @@ void add_multiset_primitives(Catalog& catalog, const Values& values, SortId sort
   catalog.add("multiset-remove-swapped", {e, m}, m, remove_one<1>);
   catalog.add("multiset-subtract", {m, m}, m, subtract<0>);
   catalog.add("multiset-subtract-swapped", {m, m}, m, subtract<1>);
-  catalog.add("multiset-contains", {m, e}, kUnitSort, contains<0, true>);
-  catalog.add("multiset-not-contains", {m, e}, kUnitSort, contains<0, false>);
-  catalog.add("multiset-contains-swapped", {e, m}, kUnitSort, contains<1, true>);
-  catalog.add("multiset-not-contains-swapped", {e, m}, kUnitSort, contains<1, false>);
-  catalog.add("multiset-length", {m}, kI64Sort, length);
+  catalog.add("multiset-contains", {m, e}, kUnitSort, has_element<0, true>);
+  catalog.add("multiset-not-contains", {m, e}, kUnitSort, has_element<0, false>);
+  catalog.add("multiset-contains-swapped", {e, m}, kUnitSort, has_element<1, true>);
+  catalog.add("multiset-not-contains-swapped", {e, m}, kUnitSort, has_element<1, false>);
+  catalog.add("multiset-length", {m}, kI64Sort, total_count);
   catalog.add("multiset-count", {m, e}, kI64Sort,
               [](const Call& c) { return c.of_i64(count_in(c, 0, c.args[1])); });
   catalog.add("multiset-pick", {m}, e, pick);

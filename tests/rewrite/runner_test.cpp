@@ -83,9 +83,12 @@ TEST(Runner, CancellingStopsTheRunAndLaterCommandsStillWork) {
 }
 
 TEST(Runner, TheMemoryLimitUndoesTheIterationThatPassedIt) {
-  const Trace seen = trace(std::string(kFruitlessJoin), {.memory_bytes = 1});
-  EXPECT_EQ(seen.stops.back(), StopReason::MemoryLimit);
-  EXPECT_EQ(seen.printed, fmt::format("{}\n", seen.rows.back()));
+  const Trace seen = trace(R"((relation n (i64)) (relation p (i64 i64 i64)) (ruleset fill) (n 0)
+                              (rule ((n x) (< x 999)) ((n (+ x 1))) :ruleset fill) (run fill 9999)
+                              (rule ((n a) (n b) (n c)) ((p a b c))) (run 1) (print-size))",
+                           {.memory_bytes = resident_bytes() + (std::size_t{100} << 20)});
+  EXPECT_THAT(seen.stops, ElementsAre(StopReason::Saturated, StopReason::MemoryLimit));
+  EXPECT_EQ(seen.printed, "((n 1000)\n (p 0))\n");
 }
 
 TEST(Runner, AStopDoesNotMakeAMergeCountAMatchTwice) {

@@ -152,8 +152,11 @@ NamedTensors reference_outputs(const TensorGraph& graph, const NamedTensors& sou
          std::span(tensor.values).first(node.operands.empty() ? 0 : tensor.values.size())) {
       value =
           element(node.op, tensors[node.operands.front()], tensors[node.operands.back()], index);
-      for (std::size_t axis = index.size(); axis-- != 0 && ++index[axis] == node.shape[axis];) {
-        index[axis] = 0;
+      for (std::size_t axis = index.size(); axis-- != 0;) {
+        index[axis] = (index[axis] + 1) % node.shape[axis];
+        if (index[axis] != 0) {
+          break;
+        }
       }
     }
     tensors.push_back(std::move(tensor));
