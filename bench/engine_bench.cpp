@@ -1,7 +1,9 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "egraph/snapshot.h"
 #include "extract/best_terms.h"
@@ -87,6 +89,19 @@ void pack(State& state) {
                                   static_cast<double>(snapshot.layout().row_count());
 }
 
+void time_searches(State& state, Matcher& matcher, EGraph& graph, const Query& query) {
+  Plan plan(query);
+  const auto search = [&] {
+    CountMatches sink;
+    matcher.search(graph, {plan, {}, 0, {}}, sink);
+    return sink.count;
+  };
+  count_rate(state, "matches", search());  // The first search also packs, uploads and indexes.
+  while (state.KeepRunning()) {
+    search();
+  }
+}
+
 void match(State& state, Backend backend) {
   Workers workers(threads(state, 3));
   std::unique_ptr<Matcher> matcher;
@@ -98,17 +113,7 @@ void match(State& state, Backend backend) {
     return;
   }
   RandomGraph random(argument(state, 0), static_cast<int>(state.range(2)), workers);
-  const Query query = random.spine_pattern(argument(state, 1));
-  Plan plan(query);
-  const auto search = [&] {
-    CountMatches sink;
-    matcher->search(random.graph, {plan, {}, 0, {}}, sink);
-    return sink.count;
-  };
-  count_rate(state, "matches", search());  // The first search also packs, uploads and indexes.
-  while (state.KeepRunning()) {
-    search();
-  }
+  time_searches(state, *matcher, random.graph, random.spine_pattern(argument(state, 1)));
 }
 
 // Associativity, applied to matches that were found beforehand.
@@ -162,6 +167,37 @@ void whole_run(State& state, std::string (*program)(int)) {
   count_rate(state, "matches", matches);
 }
 
+// A triangle or rectangle on a graph with hubs, its atoms written in the given permutation.
+void cycle(State& state) {
+  constexpr std::size_t kEdges = 20'000;
+  const std::size_t sides = argument(state, 0);
+  Workers workers;
+  EGraph graph;
+  const SortId row = graph.values().add_sort({"Row"});
+  std::vector<std::size_t> order(sides);
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<Word> rows(kEdges);
+  for (const std::size_t side : order) {
+    const TableId table = graph.add_table({.name = "R", .columns = {kI64Sort, kI64Sort, row}});
+    const std::vector<Word> ends = random_words(2 * kEdges, kEdges, to_u32(side), 3);
+    graph.transact(workers, [&] {
+      graph.add_many(table, std::array{Column{&ends[0], 2}, Column{&ends[1], 2}}, kEdges,
+                     rows.data(), workers);
+    });
+  }
+  for (std::size_t step = 0; step < argument(state, 1); ++step) {
+    std::ranges::next_permutation(order);
+  }
+  QueryBuilder builder;
+  std::vector<Var> corners(sides);
+  std::ranges::generate(corners, [&] { return builder.fresh(); });
+  for (const std::size_t side : order) {
+    builder.atom(TableId{to_u32(side)}, {corners[side], corners[(side + 1) % sides]});
+  }
+  HostMatcher matcher(workers);
+  time_searches(state, matcher, graph, std::move(builder).finish(corners));
+}
+
 // An iteration of many rules when nothing has changed, or only a table that none of them reads.
 void idle_iteration(State& state) {
   std::string program = "(relation other (i64)) (relation r (i64 i64)) (r 0 0)";
@@ -207,6 +243,10 @@ void register_all() {
        {rows, depth, skew, {"threads", {1}}});
   over(RegisterBenchmark("match/emulated", match, Backend::Emulated),
        {{"rows", {1 << 16}}, depth, skew, {"threads", {1}}});
+  over(RegisterBenchmark("cycle", cycle),
+       {{"sides", {3}}, {"order", benchmark::CreateDenseRange(0, 5, 1)}});
+  over(RegisterBenchmark("cycle", cycle),
+       {{"sides", {4}}, {"order", benchmark::CreateDenseRange(0, 23, 1)}});
   over(RegisterBenchmark("apply", apply), {rows, cores});
   over(RegisterBenchmark("extract", extract), {rows, skew});
   over(RegisterBenchmark("run/sum", whole_run, sum_program), {{"variables", {7, 9, 11}}, cores});

@@ -12,12 +12,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from egglog import bindings
 
 TOKENS = re.compile(r'"(?:\\.|[^"\\])*"|;.*|[()]|[^\s();]+')
+NESTING = {"(": 1, ")": -1}
 NOWHERE = bindings.RustSpan(__file__, 0, 0)
+Schedule: TypeAlias = bindings.Run | bindings.Saturate | bindings.Repeat
 
 
 def commands_in(path: Path) -> Iterator[list[str]]:
@@ -28,7 +30,7 @@ def commands_in(path: Path) -> Iterator[list[str]]:
         if token.startswith(";"):
             continue
         tokens.append(token)
-        depth += {"(": 1, ")": -1}.get(token, 0)
+        depth += NESTING.get(token, 0)
         if depth == 0:
             if tokens[1:2] == ["include"]:
                 yield from commands_in(Path(json.loads(tokens[2])))
@@ -37,17 +39,55 @@ def commands_in(path: Path) -> Iterator[list[str]]:
             tokens = []
 
 
+def items_of(tokens: list[str]) -> list[list[str]]:
+    """Split the tokens of one list into the tokens of each item."""
+    items: list[list[str]] = []
+    depth = 0
+    for token in tokens[1:-1]:
+        if depth == 0:
+            items.append([])
+        items[-1].append(token)
+        depth += NESTING.get(token, 0)
+    return items
+
+
+def core_schedule(graph: bindings.EGraph, tokens: list[str]) -> Schedule:
+    if len(tokens) == 1:
+        return bindings.Run(NOWHERE, bindings.RunConfig(tokens[0], None))
+    [head], *rest = items_of(tokens)
+    if head == "run":
+        name = tokens[2] if rest and tokens[2] != ":until" else ""
+        facts = " ".join(tokens[4 if name else 3 : -1])
+        until = graph.parse_program(f"(check {facts})")[0].facts if facts else None
+        return bindings.Run(NOWHERE, bindings.RunConfig(name, until))
+    passes = int(rest.pop(0)[0]) if head == "repeat" else 1
+    body = bindings.Sequence(NOWHERE, [core_schedule(graph, item) for item in rest])
+    if head == "saturate":
+        return bindings.Saturate(NOWHERE, body)
+    return bindings.Repeat(NOWHERE, passes, body)
+
+
+def command_for(
+    graph: bindings.EGraph, tokens: list[str], scratch: Path
+) -> bindings.RunSchedule | bindings.Include:
+    # The package swaps in a run-schedule whose `repeat` never ends early, which would slow egglog.
+    if tokens[1:2] == ["run-schedule"] and "let-scheduler" not in tokens:
+        return bindings.RunSchedule(core_schedule(graph, tokens))
+    # Its parser copies the whole input into every node, and an included file is checked whole
+    # before any of it runs. So each command is included from a file of its own.
+    scratch.write_text(" ".join(tokens), encoding="utf-8")
+    return bindings.Include(NOWHERE, str(scratch))
+
+
 def run_file(path: Path, scratch: Path) -> dict[str, Any]:
     graph = bindings.EGraph()
     results: list[dict[str, Any]] = []
     seconds = 0.0
-    # The package's parser copies its whole input into every node, and a whole included file is
-    # checked before any of it runs. So each command is included from a file of its own.
     for tokens in commands_in(path):
-        scratch.write_text(" ".join(tokens), encoding="utf-8")
+        command = command_for(graph, tokens, scratch)
         start = time.perf_counter()
         try:
-            outputs = graph.run_program(bindings.Include(NOWHERE, str(scratch)))
+            outputs = graph.run_program(command)
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # A Rust panic is not an Exception.
