@@ -108,7 +108,8 @@ class GraphMaker {
     using enum TensorOp;
     const Shape shape = graph_.nodes()[x].shape;
     if (!choices_.one_in(2)) {
-      return product(x, shape);
+      const Id once = product(x, shape);
+      return choices_.one_in(2) ? product(once, Shape(graph_.nodes()[once].shape)) : once;
     }
     const auto op = choices_.pick<TensorOp>({Add, Sub, Mul, Div, Max, Min, Neg, Erf, Log, Sqrt});
     if (operand_count(op) == 1) {
