@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 
-add_executable(roe_bench engine_bench.cpp workloads.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(roe_bench ${sources})
 target_link_libraries(roe_bench PRIVATE roe::pass benchmark::benchmark)
 roe_set_options(roe_bench)
 

@@ -1,9 +1,10 @@
 roe_add_library(cli
-  SOURCES bench_command.cpp report.cpp run_command.cpp streams.cpp tensor_commands.cpp
-  USES roe::pass)
+  SOURCES bench_command.cpp command_line.cpp report.cpp run_command.cpp streams.cpp
+    tensor_commands.cpp
+  USES roe::pass CLI11::CLI11)
 
 add_executable(roe main.cpp)
-target_link_libraries(roe PRIVATE roe::cli CLI11::CLI11)
+target_link_libraries(roe PRIVATE roe::cli)
 roe_set_options(roe)
 
 if(ROE_HAS_CUDA)

@@ -9,6 +9,23 @@
 namespace roe::cli {
 namespace {
 
+struct BenchArguments {
+  std::string file;
+  std::vector<Backend> backends;
+  unsigned threads = 1;
+  std::string fact_directory;
+  bool json = false;
+};
+
+void declare_bench(Options options, BenchArguments& arguments) {
+  options.required("file", arguments.file, "FILE", "A rule file");
+  options.backends("A back end to time; may be repeated (default: cpu)",
+                   [&](Backend given) { arguments.backends.push_back(given); });
+  options.threads(arguments.threads);
+  options.fact_directory(arguments.fact_directory);
+  options.flag("--json", arguments.json, "Print one JSON object instead of a table");
+}
+
 std::string label_of(const Rule& rule) {
   if (!rule.name.empty()) {
     return rule.name;
@@ -69,8 +86,6 @@ void print_table(const Engine& engine, const std::vector<MatchTiming>& timings) 
   }
 }
 
-}  // namespace
-
 ExitStatus bench(const BenchArguments& arguments) {
   for (const Backend backend : arguments.backends) {
     make_matcher(backend);  // A back end that cannot run is refused before the file does.
@@ -96,6 +111,13 @@ ExitStatus bench(const BenchArguments& arguments) {
     print_table(interpreter.engine(), timings);
   }
   return interpreter.cut_short() ? ExitStatus::CutShort : ExitStatus::Success;
+}
+
+}  // namespace
+
+void add_bench(CommandLine& line) {
+  line.add("bench", "Run a rule file, then time matching alone on its e-graph", declare_bench,
+           bench);
 }
 
 }  // namespace roe::cli

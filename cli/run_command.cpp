@@ -15,6 +15,47 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct RunArguments {
+  std::vector<std::string> files;
+  unsigned threads = 1;
+  Backend backend = Backend::Auto;
+  std::string fact_directory;
+  bool json = false;
+  std::string report;
+  std::optional<std::size_t> row_limit;
+  std::optional<double> time_limit;
+  std::optional<std::size_t> memory_limit;
+  bool exact_floats = false;
+  bool naive = false;
+  bool strict = false;
+  bool print_lets = false;
+  bool to_json = false;
+  bool to_dot = false;
+};
+
+void declare_run(Options options, RunArguments& arguments) {
+  options.texts("files", arguments.files, "FILE",
+                "Rule files, in order; standard input if there are none");
+  options.threads(arguments.threads);
+  options.fact_directory(arguments.fact_directory);
+  options.backend(arguments.backend);
+  options.flag("--json", arguments.json, "Print one JSON object a line");
+  options.text("--report", arguments.report, "FILE",
+               "Write each iteration's times and back end as JSON");
+  options.amount("--row-limit", arguments.row_limit, "Stop saturating above this many rows");
+  options.seconds("--time-limit", arguments.time_limit,
+                  "Stop saturating this long after the start");
+  options.bytes("--memory-limit", arguments.memory_limit,
+                "Stop saturating near this size, such as 512M or 4G (default: 80% of free memory)");
+  options.flag("--exact-floats", arguments.exact_floats, "Keep 0.0 and -0.0 apart");
+  options.flag("--naive", arguments.naive, "Fire rules on all matches, not only new ones");
+  options.flag("--strict-mode", arguments.strict, "Require `$` on globals, and on nothing else");
+  options.flag("--print-lets", arguments.print_lets, "Print each shared subterm once, with `let`");
+  options.flag("--to-json", arguments.to_json,
+               "After each FILE.egg, write the e-graph to FILE.json");
+  options.flag("--to-dot", arguments.to_dot, "After each FILE.egg, write the e-graph to FILE.dot");
+}
+
 std::atomic<bool> interrupted = false;
 
 // The first Ctrl-C stops saturation as a limit does; a second ends the process.
@@ -100,8 +141,6 @@ InterpreterOptions interpreter_options(const RunArguments& arguments) {
   return options;
 }
 
-}  // namespace
-
 ExitStatus run(const RunArguments& arguments) {
   const std::unique_ptr<Matcher> matcher = make_matcher(arguments.backend);
   InterpreterOptions options = interpreter_options(arguments);
@@ -129,6 +168,12 @@ ExitStatus run(const RunArguments& arguments) {
   }
   write_report("");
   return interpreter.cut_short() ? ExitStatus::CutShort : ExitStatus::Success;
+}
+
+}  // namespace
+
+void add_run(CommandLine& line) {
+  line.add("run", "Run rule files on one e-graph (the default command)", declare_run, run);
 }
 
 }  // namespace roe::cli

@@ -1,8 +1,9 @@
+#include "cli/streams.h"
+
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
 
-#include "cli/commands.h"
 #include "roe/egraph/error.h"
 
 namespace roe::cli {

@@ -6,12 +6,50 @@
 #include "egraph/files.h"
 #include "egraph/stopwatch.h"
 #include "lang/text_file.h"
+#include "lowering/executor.h"
 #include "pass/tensor_compiler.h"
 
 namespace roe::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+struct CompileArguments {
+  std::string file;
+  std::string folder;
+  Backend backend = Backend::Auto;
+  std::vector<std::string> rules;
+  bool strict_math = false;
+};
+
+void declare_compile(Options options, CompileArguments& arguments) {
+  options.required("program", arguments.file, "FILE", "A program in the tensor dialect");
+  options.required("-o,--output", arguments.folder, "DIR", "The folder to write");
+  options.backend(arguments.backend);
+  options.texts("--rules", arguments.rules, "FILE", "More rules; may be repeated");
+  options.flag("--strict-math", arguments.strict_math, "Leave out rules that change rounding");
+}
+
+struct ExecArguments {
+  std::string folder;
+  std::string inputs;
+  std::string outputs;
+  ExecutionDevice device = ExecutionDevice::Auto;
+  unsigned repeat = 0;
+};
+
+void declare_exec(Options options, ExecArguments& arguments) {
+  options.required("program", arguments.folder, "DIR", "The folder that `roe compile` wrote");
+  options.required("--inputs", arguments.inputs, "DIR", "Holds NAME.npy for each input and weight");
+  options.required("--outputs", arguments.outputs, "DIR", "Gets NAME.npy for each output");
+  const Choices<ExecutionDevice> devices = {{"auto", ExecutionDevice::Auto},
+                                            {"cpu", ExecutionDevice::Cpu},
+                                            {"cuda", ExecutionDevice::Cuda}};
+  options.choice("--device", devices, "Where it runs (default: auto, a GPU if there is one)",
+                 [&](ExecutionDevice given) { arguments.device = given; });
+  options.count("--repeat", arguments.repeat, 1, 100'000'000,
+                "Run N more times and print the median time");
+}
 
 NamedTensors read_sources(const ExecutionProgram& program, const fs::path& folder) {
   NamedTensors sources;
@@ -39,8 +77,6 @@ double median_seconds(Executor& executor, unsigned runs) {
   std::ranges::sort(times);
   return times[runs / 2];
 }
-
-}  // namespace
 
 ExitStatus compile(const CompileArguments& arguments) {
   CompileOptions options{.backend = arguments.backend,
@@ -82,6 +118,13 @@ ExitStatus exec(const ExecArguments& arguments) {
     write_file(fs::path(arguments.outputs) / npy_file_name(name), to_npy(tensor));
   }
   return ExitStatus::Success;
+}
+
+}  // namespace
+
+void add_compile_and_exec(CommandLine& line) {
+  line.add("compile", "Optimize a tensor program and lower it", declare_compile, compile);
+  line.add("exec", "Run a compiled program on .npy files", declare_exec, exec);
 }
 
 }  // namespace roe::cli
