@@ -7,8 +7,7 @@ foreach(name tensor_dialect tensor)
 endforeach()
 file(CONFIGURE OUTPUT shipped_rules.cpp CONTENT "#include \"pass/shipped_rules.h\"\n\n@definitions@" @ONLY)
 
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 roe_add_library(pass
-  SOURCES
-    backend.cpp match_benchmark.cpp tensor_compiler.cpp
-    "${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp"
+  SOURCES ${sources} "${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp"
   USES roe::lang roe::gpu roe::lowering)

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 
 #include "rewrite/matcher.h"
+#include "roe/pass/backend.h"
 
 namespace roe {
-
-enum class Backend : std::uint8_t { Auto, Cpu, Cuda, Emulated };
 
 /// The matcher to give a runner: null for the host's own. Throws `Error` if the back end cannot
 /// run.
