@@ -1,9 +1,6 @@
 #include "extract/best_terms.h"
 
 #include <algorithm>
-#include <numeric>
-
-#include "egraph/value_text.h"
 
 namespace roe {
 
@@ -56,14 +53,10 @@ std::vector<TermDag::Id> BestTerms::variants(Value root, std::size_t most) {
 }
 
 std::span<const TermGraph::NodeIndex> BestTerms::nodes_of(ClassIndex index) {
-  const TermGraph& terms = live_.terms();
-  const auto owner = [&](NodeIndex node) { return terms.owner(node); };
-  if (nodes_by_class_.empty()) {
-    nodes_by_class_.resize(terms.node_count());
-    std::iota(nodes_by_class_.begin(), nodes_by_class_.end(), 0);
-    std::ranges::sort(nodes_by_class_, {}, owner);
+  if (!nodes_by_class_) {
+    nodes_by_class_ = live_.terms().nodes_by_class();
   }
-  return std::ranges::equal_range(nodes_by_class_, index, {}, owner);
+  return (*nodes_by_class_)[index];
 }
 
 void BestTerms::build_children(NodeIndex root) {
@@ -89,14 +82,7 @@ TermDag::Id BestTerms::add_term(NodeIndex node) {
   for (const ClassIndex child : live_.terms().children(node)) {
     children_.push_back(built_[child] - 1);
   }
-  if (live_.is_row(node)) {
-    return dag_.add_call(graph_.schema(live_.row_of(node).table).name, children_);
-  }
-  const auto [sort, word] = live_.value_of(node);
-  const Values& values = graph_.values();
-  return values.sort(sort).is_container()
-             ? dag_.add_call(container_head(values, sort, word), children_)
-             : dag_.add_literal(base_value_text(values, sort, word));
+  return live_.add_term(node, children_, dag_);
 }
 
 }  // namespace roe

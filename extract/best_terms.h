@@ -54,7 +54,7 @@ class BestTerms {
   TermDag dag_;
   Buffer<TermDag::Id> built_;  // By class, the term's id plus one.
   std::vector<TermDag::Id> children_;
-  Buffer<NodeIndex> nodes_by_class_;
+  std::optional<Groups> nodes_by_class_;
 };
 
 }  // namespace roe

@@ -130,4 +130,16 @@ Buffer<std::uint64_t> LiveGraph::declared_costs() const {
   return costs;
 }
 
+TermDag::Id LiveGraph::add_term(NodeIndex node, std::span<const TermDag::Id> children,
+                                TermDag& dag) const {
+  if (is_row(node)) {
+    return dag.add_call(graph_.schema(row_of(node).table).name, children);
+  }
+  const auto [sort, word] = value_of(node);
+  const Values& values = graph_.values();
+  return values.sort(sort).is_container()
+             ? dag.add_call(container_head(values, sort, word), children)
+             : dag.add_literal(base_value_text(values, sort, word));
+}
+
 }  // namespace roe

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "egraph/egraph.h"
+#include "egraph/term_dag.h"
 #include "extract/term_graph.h"
 
 namespace roe {
@@ -37,6 +38,9 @@ class LiveGraph {
 
   /// The rule language's costs: a constructor's own, 1 for a base value, 0 for a container.
   Buffer<std::uint64_t> declared_costs() const;
+
+  /// Adds the term that a node heads, given the terms of its children.
+  TermDag::Id add_term(NodeIndex node, std::span<const TermDag::Id> children, TermDag& dag) const;
 
  private:
   ClassIndex include(Value value);

@@ -5,6 +5,7 @@
 
 #include "egraph/buffer.h"
 #include "egraph/word.h"
+#include "extract/groups.h"
 
 namespace roe {
 
@@ -35,6 +36,14 @@ class TermGraph {
   std::span<const ClassIndex> children(NodeIndex node) const {
     return {children_.data() + (node == 0 ? 0 : nodes_[node - 1].children_end),
             children_.data() + nodes_[node].children_end};
+  }
+
+  Groups nodes_by_class() const {
+    return {class_count_, [this](const auto& add) {
+              for (NodeIndex node = 0; node < node_count(); ++node) {
+                add(owner(node), node);
+              }
+            }};
   }
 
  private:

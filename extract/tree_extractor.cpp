@@ -1,49 +1,25 @@
 #include "extract/tree_extractor.h"
 
 #include <algorithm>
-#include <limits>
 
 namespace roe {
-namespace {
-
-double add_costs(double a, double b) { return a + b; }
-
-std::uint64_t add_costs(std::uint64_t a, std::uint64_t b) {
-  return a + b < a ? std::numeric_limits<std::uint64_t>::max() : a + b;
-}
-
-}  // namespace
-
 template <class Cost>
 TreeExtractor<Cost>::TreeExtractor(const TermGraph& graph, std::span<const Cost> node_costs)
-    : graph_(graph), node_costs_(node_costs), classes_(graph.class_count(), Best{}) {
-  list_parents();
+    : graph_(graph),
+      node_costs_(node_costs),
+      classes_(graph.class_count(), Best{}),
+      parents_(graph.class_count(), [&](const auto& add) {
+        for (NodeIndex node = 0; node < graph.node_count(); ++node) {
+          for (const ClassIndex child : graph.children(node)) {
+            add(child, node);
+          }
+        }
+      }) {
   unsettled_children_.resize(graph.node_count());
   for (NodeIndex node = 0; node < graph.node_count(); ++node) {
     unsettled_children_[node] = to_u32(graph.children(node).size());
     if (unsettled_children_[node] == 0) {
       offer(node);
-    }
-  }
-}
-
-template <class Cost>
-void TreeExtractor<Cost>::list_parents() {
-  auto next = Buffer<std::uint32_t>::zeroed(graph_.class_count());
-  for (NodeIndex node = 0; node < graph_.node_count(); ++node) {
-    for (const ClassIndex child : graph_.children(node)) {
-      ++next[child];
-    }
-  }
-  std::uint32_t total = 0;
-  for (ClassIndex index = 0; index < next.size(); ++index) {
-    total += std::exchange(next[index], total);
-    classes_[index].parents_end = total;
-  }
-  parents_.resize(total);
-  for (NodeIndex node = 0; node < graph_.node_count(); ++node) {
-    for (const ClassIndex child : graph_.children(node)) {
-      parents_[next[child]++] = node;
     }
   }
 }
@@ -71,10 +47,9 @@ void TreeExtractor<Cost>::settle_level() {
     classes_[index].rank = settled_++;
   }
   for (const ClassIndex index : level_) {
-    const std::uint32_t begin = index == 0 ? 0 : classes_[index - 1].parents_end;
-    for (std::uint32_t at = begin; at < classes_[index].parents_end; ++at) {
-      if (--unsettled_children_[parents_[at]] == 0) {
-        offer(parents_[at]);
+    for (const NodeIndex parent : parents_[index]) {
+      if (--unsettled_children_[parent] == 0) {
+        offer(parent);
       }
     }
   }
@@ -83,7 +58,7 @@ void TreeExtractor<Cost>::settle_level() {
 template <class Cost>
 void TreeExtractor<Cost>::offer(NodeIndex node) {
   Best& best = classes_[graph_.owner(node)];
-  if (best.rank != TermGraph::kNone) {
+  if (best.rank != TermGraph::kNone || node_costs_[node] > std::numeric_limits<Cost>::max()) {
     return;
   }
   const Level level = level_of(node);

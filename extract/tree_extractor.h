@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <optional>
+#include <limits>
 #include <queue>
 #include <span>
 #include <vector>
@@ -10,12 +11,20 @@
 
 namespace roe {
 
+/// Sums of costs saturate.
+inline double add_costs(double a, double b) {
+  return std::min(a + b, std::numeric_limits<double>::max());
+}
+inline std::uint64_t add_costs(std::uint64_t a, std::uint64_t b) {
+  return a + b < a ? std::numeric_limits<std::uint64_t>::max() : a + b;
+}
+
 /// Finds each class's cheapest term, counting a shared subterm at every use, in O(n log n).
 ///
 /// This is Knuth's generalisation of Dijkstra's algorithm. Classes are settled in order of cost,
 /// then height, then label, then their children's order, so cycles and zero costs are safe and no
-/// choice depends on how classes or nodes are numbered. `Cost` is `std::uint64_t`, which
-/// saturates, or `double`. No cost may be negative.
+/// choice depends on how classes or nodes are numbered. `Cost` is `std::uint64_t` or `double`.
+/// No cost may be negative, and an infinite one leaves its node out.
 template <class Cost>
 class TreeExtractor {
  public:
@@ -49,7 +58,6 @@ class TreeExtractor {
     std::uint32_t height = 0;
     NodeIndex node = TermGraph::kNone;
     std::uint32_t rank = TermGraph::kNone;
-    std::uint32_t parents_end = 0;
   };
 
   struct Offer {
@@ -61,7 +69,6 @@ class TreeExtractor {
     bool operator>(const Offer& other) const { return level() > other.level(); }
   };
 
-  void list_parents();
   Level level_of(NodeIndex node) const;
   bool wins_tie(NodeIndex a, NodeIndex b) const;
   void offer(NodeIndex node);
@@ -70,7 +77,7 @@ class TreeExtractor {
   const TermGraph& graph_;
   std::span<const Cost> node_costs_;
   Buffer<Best> classes_;
-  Buffer<NodeIndex> parents_;
+  Groups parents_;
   Buffer<std::uint32_t> unsettled_children_;
   std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers_;
   std::vector<ClassIndex> level_;

@@ -1,0 +1,26 @@
+#pragma once
+
+// Passes that settle classes from the leaves up, cheapest first, and so never choose a cycle.
+
+#include <span>
+#include <vector>
+
+#include "extract/dag_problem.h"
+#include "extract/effort.h"
+
+namespace roe::dag {
+
+/// By class. A class that has no term under the given costs has `kNone` and an infinite cost.
+struct Terms {
+  Selection selection;
+  std::vector<double> costs;
+};
+
+/// The least tree cost of each class, under other node costs. An infinite one leaves its node out.
+Terms cheapest_trees(const Problem& problem, std::span<const double> node_costs);
+
+/// Judges each node by the DAG cost of its own term, given the choices below it. Counting that
+/// takes a walk, so once the effort is used up, children are taken to share nothing.
+Terms cheapest_dags(const Problem& problem, Effort& effort);
+
+}  // namespace roe::dag

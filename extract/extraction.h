@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "extract/term_graph.h"
+#include "roe/egraph/error.h"
+
+namespace roe {
+
+/// A term's tree cost counts a subterm at every use. Its DAG cost counts each once, over all roots.
+enum class ExtractionMethod : std::uint8_t {
+  Tree,    ///< The least tree cost.
+  Greedy,  ///< A low DAG cost for a fixed amount of work, never above that of `Tree`'s answer.
+  Exact,   ///< The least DAG cost, or the least found in the time.
+};
+
+struct ExtractionOptions {
+  ExtractionMethod method = ExtractionMethod::Greedy;
+
+  /// Either ends the search with the best answer so far. Finding the first is not interrupted.
+  double time_limit = 10;  ///< In seconds.
+  const std::atomic<bool>* cancel = nullptr;
+};
+
+/// The cost of a node that may not be chosen.
+inline constexpr double kLeftOut = std::numeric_limits<double>::infinity();
+
+/// One node for each class that the roots need, with no cycle.
+struct Extraction {
+  std::vector<TermGraph::NodeIndex> choices;  ///< By class; `kNone` where it is not needed.
+  std::vector<TermGraph::ClassIndex> order;   ///< The needed classes, children first.
+
+  double tree_cost = 0;  ///< Summed over the roots as given. Costs saturate at the largest double.
+  double dag_cost = 0;
+  double lower_bound = 0;  ///< No choice has a lower DAG cost.
+  bool optimal = false;    ///< The bound has met `dag_cost`.
+  double seconds = 0;
+};
+
+/// A root has no finite term. Callers that have a name for it catch this to say which.
+class NoTermError : public Error {
+ public:
+  explicit NoTermError(std::size_t root);
+
+  /// Its position among the roots.
+  std::size_t root() const { return root_; }
+
+ private:
+  std::size_t root_;
+};
+
+/// `costs` has one entry for each node. Throws `Error` if one is negative or not a number. Unless
+/// it is cut short, the answer depends on labels and structure, and not on the graph's numbering.
+Extraction extract(const TermGraph& graph, std::span<const double> costs,
+                   std::span<const TermGraph::ClassIndex> roots, const ExtractionOptions& options);
+
+}  // namespace roe

@@ -1,0 +1,74 @@
+#include "extract/live_extraction.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "egraph/source.h"
+
+namespace roe {
+namespace {
+
+Buffer<double> node_costs(const EGraph& graph, const LiveGraph& live, const CostModel& model) {
+  if (!(model.base_value >= 0)) {
+    throw Error(fmt::format("base values cost {}; a cost must be 0 or more", model.base_value));
+  }
+  const Buffer<std::uint64_t> declared = live.declared_costs();
+  Buffer<double> costs;
+  costs.resize(declared.size());
+  for (TermGraph::NodeIndex node = 0; node < costs.size(); ++node) {
+    if (!live.is_row(node)) {
+      costs[node] = declared[node] == 0 ? 0 : model.base_value;
+      continue;
+    }
+    const LiveGraph::Row row = live.row_of(node);
+    auto cost = static_cast<double>(declared[node]);
+    if (index_of(row.table) < model.by_table.size()) {
+      cost = model.by_table[index_of(row.table)].value_or(cost);
+    }
+    costs[node] = model.by_row ? model.by_row(row, cost) : cost;
+    if (!(costs[node] >= 0)) {
+      throw Error(fmt::format("a row of `{}` costs {}; a cost must be 0 or more",
+                              abbreviate(graph.schema(row.table).name), costs[node]));
+    }
+  }
+  return costs;
+}
+
+}  // namespace
+
+LiveExtraction::LiveExtraction(const EGraph& graph, std::span<const Value> roots,
+                               const CostModel& costs, const ExtractionOptions& options)
+    : live_(graph, roots), roots_(roots.size()) {
+  std::ranges::transform(roots, roots_.begin(), [this](Value root) { return live_.find(root); });
+  result_ = extract(live_.terms(), node_costs(graph, live_, costs), roots_, options);
+}
+
+std::vector<LiveGraph::Row> LiveExtraction::rows() const {
+  std::vector<LiveGraph::Row> rows;
+  for (const TermGraph::ClassIndex index : result_.order) {
+    if (live_.is_row(result_.choices[index])) {
+      rows.push_back(live_.row_of(result_.choices[index]));
+    }
+  }
+  return rows;
+}
+
+LiveExtraction::Terms LiveExtraction::terms() const {
+  Terms terms;
+  auto ids = Buffer<TermDag::Id>::zeroed(live_.terms().class_count());
+  const auto ids_of = [&](std::span<const TermGraph::ClassIndex> classes,
+                          std::vector<TermDag::Id>& found) {
+    found.resize(classes.size());
+    std::ranges::transform(classes, found.begin(), [&](auto index) { return ids[index]; });
+  };
+  std::vector<TermDag::Id> children;
+  for (const TermGraph::ClassIndex index : result_.order) {
+    ids_of(live_.terms().children(result_.choices[index]), children);
+    ids[index] = live_.add_term(result_.choices[index], children, terms.dag);
+  }
+  ids_of(roots_, terms.roots);
+  return terms;
+}
+
+}  // namespace roe
