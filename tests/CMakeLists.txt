@@ -20,6 +20,12 @@ roe_set_options(roe_tests)
 add_dependencies(roe_tests roe)
 gtest_discover_tests(roe_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
+# The tests compile emitted CUDA for the host, with headers that they look for beside themselves.
+file(GLOB shims CONFIGURE_DEPENDS support/cuda_on_host*.h)
+foreach(shim ${shims})
+  configure_file(${shim} "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/" COPYONLY)
+endforeach()
+
 file(GLOB examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.egg")
 foreach(example ${examples})
   cmake_path(GET example STEM name)
