@@ -1,5 +1,6 @@
 roe_add_library(cli
-  SOURCES bench_command.cpp command_line.cpp report.cpp run_command.cpp streams.cpp
+  SOURCES bench_command.cpp command_line.cpp extract_command.cpp interrupt.cpp
+    report.cpp run_command.cpp streams.cpp
     tensor_commands.cpp
   USES roe::pass CLI11::CLI11)
 

@@ -2,11 +2,17 @@
 
 #include "cli/command_line.h"
 #include "cli/streams.h"
+#include "roe/extract/method.h"
 
 namespace roe::cli {
 
 void add_run(CommandLine& line);
+void add_extract(CommandLine& line);
 void add_compile_and_exec(CommandLine& line);
 void add_bench(CommandLine& line);
+
+/// An option that names an extraction method.
+void declare_method(Options options, const std::string& name, ExtractionMethod& method,
+                    const std::string& help);
 
 }  // namespace roe::cli

@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
   try {
     cli::CommandLine line(ROE_VERSION_TEXT);
     cli::add_run(line);
+    cli::add_extract(line);
     cli::add_compile_and_exec(line);
     cli::add_bench(line);
     const cli::ExitStatus status = line.dispatch({argv + 1, argv + argc});

@@ -1,10 +1,9 @@
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/report.h"
 #include "egraph/files.h"
 #include "lang/interpreter.h"
@@ -25,6 +24,8 @@ struct RunArguments {
   std::optional<std::size_t> row_limit;
   std::optional<double> time_limit;
   std::optional<std::size_t> memory_limit;
+  ExtractionMethod extractor = ExtractionMethod::Tree;
+  std::optional<double> extract_time_limit;
   bool exact_floats = false;
   bool naive = false;
   bool strict = false;
@@ -47,6 +48,10 @@ void declare_run(Options options, RunArguments& arguments) {
                   "Stop saturating this long after the start");
   options.bytes("--memory-limit", arguments.memory_limit,
                 "Stop saturating near this size, such as 512M or 4G (default: 80% of free memory)");
+  declare_method(options, "--extractor", arguments.extractor,
+                 "Least tree cost (the default), low DAG cost or least DAG cost");
+  options.seconds("--extract-time-limit", arguments.extract_time_limit,
+                  "The longest search for one term of low DAG cost (default: 10)");
   options.flag("--exact-floats", arguments.exact_floats, "Keep 0.0 and -0.0 apart");
   options.flag("--naive", arguments.naive, "Fire rules on all matches, not only new ones");
   options.flag("--strict-mode", arguments.strict, "Require `$` on globals, and on nothing else");
@@ -54,16 +59,6 @@ void declare_run(Options options, RunArguments& arguments) {
   options.flag("--to-json", arguments.to_json,
                "After each FILE.egg, write the e-graph to FILE.json");
   options.flag("--to-dot", arguments.to_dot, "After each FILE.egg, write the e-graph to FILE.dot");
-}
-
-std::atomic<bool> interrupted = false;
-
-// The first Ctrl-C stops saturation as a limit does; a second ends the process.
-void catch_interrupt() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  sigaction(SIGINT, &action, nullptr);
 }
 
 // Each command runs as soon as it is complete, so another program can hold a dialogue with roe.
@@ -128,8 +123,13 @@ InterpreterOptions interpreter_options(const RunArguments& arguments) {
   options.runner.threads = arguments.threads;
   options.runner.limits = {
       arguments.row_limit, arguments.time_limit,
-      arguments.memory_limit ? *arguments.memory_limit : default_memory_limit(), &interrupted};
+      arguments.memory_limit ? *arguments.memory_limit : default_memory_limit(),
+      &catch_interrupt()};
   options.runner.naive = arguments.naive;
+  options.extraction.method = arguments.extractor;
+  options.extraction.time_limit =
+      arguments.extract_time_limit.value_or(options.extraction.time_limit);
+  options.extraction.cancel = options.runner.limits.cancel;
   options.exact_floats = arguments.exact_floats;
   options.strict = arguments.strict;
   options.print_lets = arguments.print_lets;
@@ -158,7 +158,6 @@ ExitStatus run(const RunArguments& arguments) {
       write_file(arguments.report, report.to_json(interpreter.runner().workers().threads(), error));
     }
   };
-  catch_interrupt();
   try {
     run_files(arguments, interpreter);
   } catch (const Error& error) {

@@ -1,22 +1,16 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
 #include <limits>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "extract/term_graph.h"
 #include "roe/egraph/error.h"
+#include "roe/extract/method.h"
 
 namespace roe {
-
-/// A term's tree cost counts a subterm at every use. Its DAG cost counts each once, over all roots.
-enum class ExtractionMethod : std::uint8_t {
-  Tree,    ///< The least tree cost.
-  Greedy,  ///< A low DAG cost for a fixed amount of work, never above that of `Tree`'s answer.
-  Exact,   ///< The least DAG cost, or the least found in the time.
-};
 
 struct ExtractionOptions {
   ExtractionMethod method = ExtractionMethod::Greedy;
@@ -39,6 +33,7 @@ struct Extraction {
   double lower_bound = 0;  ///< No choice has a lower DAG cost.
   bool optimal = false;    ///< The bound has met `dag_cost`.
   double seconds = 0;
+  std::string warning;  ///< Says so if `Exact` needed the solver and had to do without.
 };
 
 /// A root has no finite term. Callers that have a name for it catch this to say which.

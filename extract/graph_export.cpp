@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "egraph/value_text.h"
+#include "extract/live_graph.h"
 
 namespace roe {
 namespace {
@@ -19,6 +20,7 @@ class Listing {
     std::vector<std::size_t> children;
     std::uint64_t cost = 1;
     bool subsumed = false;
+    bool extractable = true;
   };
 
   struct Class {
@@ -60,7 +62,11 @@ class Listing {
     const Schema& schema = graph_.schema(id);
     for (RowId row = 0; row < table.sealed() && !schema.hidden; ++row) {
       if (!table.is_dead(row)) {
-        Node node{schema.name, {}, schema.cost, table.is_subsumed(row)};
+        Node node{schema.name,
+                  {},
+                  LiveGraph::declared_cost(graph_, {id, row}),
+                  table.is_subsumed(row),
+                  schema.extractable && schema.kind != TableKind::Function};
         for (std::uint32_t column = 0; column < table.arity(); ++column) {
           node.children.push_back(include({schema.columns[column], table.value(row, column)}));
         }
@@ -121,11 +127,11 @@ std::string to_serialized_json(const EGraph& graph, std::span<const NamedValue> 
     for (std::size_t position = 0; position < listed.nodes.size(); ++position) {
       const Listing::Node& node = listed.nodes[position];
       nodes.push_back(fmt::format(
-          R"("{}.{}": {{"op": {}, "children": [{}], "eclass": {}, "cost": {}.0, "subsumed": {}}})",
+          R"("{}.{}": {{"op": {}, "children": [{}], "eclass": {}, "cost": {}.0, "subsumed": {}{}}})",
           index, position, json_string(node.op),
           node.children.empty() ? ""
                                 : fmt::format(R"("{}.0")", fmt::join(node.children, R"(.0", ")")),
-          id, node.cost, node.subsumed));
+          id, node.cost, node.subsumed, node.extractable ? "" : R"(, "extractable": false)"));
     }
     class_data.push_back(
         fmt::format(R"({}: {{"type": {}{}}})", id, json_string(listing.sort_name(index)),

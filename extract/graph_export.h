@@ -13,7 +13,8 @@ struct NamedValue {
   Value value;
 };
 
-/// The graph in the egraph-serialize format that egg, egglog and extraction-gym share.
+/// The graph in the egraph-serialize format that egg, egglog and extraction-gym share. Rows that
+/// extraction leaves out are marked `"subsumed": true` or `"extractable": false`.
 std::string to_serialized_json(const EGraph& graph, std::span<const NamedValue> roots);
 
 /// The graph for Graphviz, with each class as a cluster.

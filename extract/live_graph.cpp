@@ -109,23 +109,24 @@ void LiveGraph::label_values() {
   }
 }
 
+std::uint64_t LiveGraph::declared_cost(const EGraph& graph, Row row) {
+  const Schema& schema = graph.schema(row.table);
+  if (schema.cost_table) {
+    const Word set = graph.read(*schema.cost_table, graph.table(row.table).key(row.row));
+    if (set != kNoValue && graph.values().to_i64(set) >= 0) {
+      return static_cast<std::uint64_t>(graph.values().to_i64(set));
+    }
+  }
+  return schema.cost;
+}
+
 Buffer<std::uint64_t> LiveGraph::declared_costs() const {
   Buffer<std::uint64_t> costs;
   costs.resize(terms_.node_count());
   for (NodeIndex node = 0; node < costs.size(); ++node) {
-    if (!is_row(node)) {
-      costs[node] = graph_.values().sort(value_of(node).sort).is_container() ? 0 : 1;
-      continue;
-    }
-    const auto [table, row] = row_of(node);
-    const Schema& schema = graph_.schema(table);
-    costs[node] = schema.cost;
-    if (schema.cost_table) {
-      const Word set = graph_.read(*schema.cost_table, graph_.table(table).key(row));
-      if (set != kNoValue && graph_.values().to_i64(set) >= 0) {
-        costs[node] = static_cast<std::uint64_t>(graph_.values().to_i64(set));
-      }
-    }
+    costs[node] = is_row(node) ? declared_cost(graph_, row_of(node))
+                  : graph_.values().sort(value_of(node).sort).is_container() ? 0
+                                                                             : 1;
   }
   return costs;
 }

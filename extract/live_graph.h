@@ -38,6 +38,7 @@ class LiveGraph {
 
   /// The rule language's costs: a constructor's own, 1 for a base value, 0 for a container.
   Buffer<std::uint64_t> declared_costs() const;
+  static std::uint64_t declared_cost(const EGraph& graph, Row row);
 
   /// Adds the term that a node heads, given the terms of its children.
   TermDag::Id add_term(NodeIndex node, std::span<const TermDag::Id> children, TermDag& dag) const;

@@ -65,7 +65,8 @@ Interpreter::Interpreter(InterpreterOptions options)
             }
           }},
       runner_(engine_, runner_options()),
-      printer_(engine_.graph, scope_, options_.print_lets) {}
+      printer_(engine_.graph, scope_, options_.print_lets, options_.extraction,
+               [this](std::string_view message) { warn({}, message); }) {}
 
 RunnerOptions Interpreter::runner_options() {
   RunnerOptions options = options_.runner;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "extract/extraction.h"
 #include "extract/graph_export.h"
 #include "lang/printed.h"
 #include "lang/scope.h"
@@ -18,6 +19,8 @@ namespace roe {
 
 struct InterpreterOptions {
   RunnerOptions runner = {};
+  /// For commands that print one best term. Variants and rows always go by tree cost.
+  ExtractionOptions extraction = {.method = ExtractionMethod::Tree};
   bool exact_floats = false;
   bool strict = false;
   bool print_lets = false;

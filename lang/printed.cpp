@@ -128,7 +128,12 @@ void write_json_of(const Kind& output, const Writer& write) {
 
 void write_json_of(const BestTerm& best, const Writer& write) {
   constexpr std::size_t kPiece = std::size_t{1} << 16;
-  write(fmt::format(R"({{"command":"extract","cost":{},"term":")", best.cost));
+  write(fmt::format(R"({{"command":"extract","cost":{},)", best.cost));
+  if (best.lower_bound) {
+    write(fmt::format(R"("lower_bound":{},"optimal":{},)", *best.lower_bound,
+                      *best.lower_bound == best.cost));
+  }
+  write(R"("term":")");
   for (std::string_view rest = best.term; !rest.empty();) {
     const std::size_t size = std::min(rest.find(' ', kPiece), rest.size());  // Between characters.
     const std::string quoted = Json(rest.substr(0, size)).dump();

@@ -12,8 +12,9 @@
 namespace roe::printed {
 
 struct BestTerm {
-  std::uint64_t cost;
+  std::uint64_t cost;  ///< What the extractor makes least: the tree cost, or else the DAG cost.
   std::string term;
+  std::optional<std::uint64_t> lower_bound = {};  ///< Comes with a DAG cost.
 };
 
 struct Variants {

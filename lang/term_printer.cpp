@@ -6,8 +6,16 @@
 #include <numeric>
 
 #include "egraph/value_text.h"
+#include "extract/live_extraction.h"
 
 namespace roe {
+namespace {
+
+std::uint64_t whole_cost(double cost) {
+  return cost < 0x1p64 ? static_cast<std::uint64_t>(cost) : ~std::uint64_t{0};
+}
+
+}  // namespace
 
 BestTerms& TermPrinter::terms_for(std::span<const Value> roots) {
   return terms_ && terms_->serves(roots) ? *terms_ : terms_.emplace(graph_, roots);
@@ -41,20 +49,43 @@ Value TermPrinter::redirect(Value value) const {
   return value;
 }
 
-printed::BestTerm TermPrinter::best(Value value) {
-  if (is_base(value)) {
-    return {1, base_value_text(graph_.values(), value.sort, value.word)};
-  }
-  value = redirect(value);
+std::optional<printed::BestTerm> TermPrinter::best_tree(Value value) {
   BestTerms& terms = terms_for({&value, 1});
   const std::optional<BestTerms::Term> term = terms.best(value);
+  if (!term) {
+    return std::nullopt;
+  }
+  return printed::BestTerm{term->cost, text(terms.dag(), term->id)};
+}
+
+std::optional<printed::BestTerm> TermPrinter::best_dag(Value value) const try {
+  const LiveExtraction extraction(graph_, {&value, 1}, {}, extraction_);
+  const Extraction& result = extraction.result();
+  if (!result.warning.empty()) {
+    warn_(result.warning);
+  }
+  const LiveExtraction::Terms terms = extraction.terms();
+  return printed::BestTerm{whole_cost(result.dag_cost), text(terms.dag, terms.roots[0]),
+                           whole_cost(result.lower_bound)};
+} catch (const NoTermError&) {
+  return std::nullopt;
+}
+
+printed::BestTerm TermPrinter::best(Value value) {
+  const bool as_tree = extraction_.method == ExtractionMethod::Tree;
+  if (is_base(value)) {
+    return {1, base_value_text(graph_.values(), value.sort, value.word),
+            as_tree ? std::nullopt : std::optional<std::uint64_t>(1)};
+  }
+  value = redirect(value);
+  std::optional<printed::BestTerm> term = as_tree ? best_tree(value) : best_dag(value);
   if (!term) {
     throw Error(fmt::format(
         "cannot extract this value of sort {}: each of its terms is endless, or uses a row that is "
         "unextractable, subsumed or deleted",
         graph_.values().sort(value.sort).name));
   }
-  return {term->cost, text(terms.dag(), term->id)};
+  return std::move(*term);
 }
 
 std::vector<std::string> TermPrinter::variants(Value value, std::size_t most) {

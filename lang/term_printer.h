@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "extract/best_terms.h"
+#include "extract/extraction.h"
 #include "lang/printed.h"
 #include "lang/scope.h"
 
@@ -14,9 +16,17 @@ namespace roe {
 /// Extracts and writes out the terms that commands ask for, in an order that ids do not affect.
 class TermPrinter {
  public:
-  /// With `use_lets`, a best term or variant names each shared subterm once.
-  TermPrinter(const EGraph& graph, const Scope& scope, bool use_lets)
-      : graph_(graph), scope_(scope), use_lets_(use_lets) {}
+  using Warn = std::function<void(std::string_view message)>;
+
+  /// With `use_lets`, a best term or variant names each shared subterm once. `extraction` is for
+  /// `best` alone.
+  TermPrinter(const EGraph& graph, const Scope& scope, bool use_lets, ExtractionOptions extraction,
+              Warn warn)
+      : graph_(graph),
+        scope_(scope),
+        use_lets_(use_lets),
+        extraction_(extraction),
+        warn_(std::move(warn)) {}
 
   /// Throws `Error` if the value has no term.
   printed::BestTerm best(Value value);
@@ -32,6 +42,8 @@ class TermPrinter {
 
  private:
   BestTerms& terms_for(std::span<const Value> roots);
+  std::optional<printed::BestTerm> best_tree(Value value);
+  std::optional<printed::BestTerm> best_dag(Value value) const;
   Value redirect(Value value) const;
   bool is_base(Value value) const;
   std::string text(const TermDag& dag, TermDag::Id term) const;
@@ -39,6 +51,8 @@ class TermPrinter {
   const EGraph& graph_;
   const Scope& scope_;
   bool use_lets_;
+  ExtractionOptions extraction_;
+  Warn warn_;
   std::optional<BestTerms> terms_;
 };
 

@@ -28,6 +28,18 @@ TEST(Extraction, EveryMethodIsValidAndItsBoundIsTrue) {
   });
 }
 
+TEST(Extraction, ARuleFilesCommandsUseTheChosenMethod) {
+  const std::string program = R"((datatype T (Leaf :cost 6) (S :cost 4) (P T T) (U :unextractable))
+                                 (union (Leaf) (P (S) (S))) (extract (Leaf)) (extract (Leaf) 1))";
+  EXPECT_EQ(run(program), "(Leaf)\n(\n   (Leaf)\n)\n");
+  EXPECT_EQ(run(program, {.extraction = {Greedy}}), "(P (S) (S))\n(\n   (Leaf)\n)\n");
+  EXPECT_THAT(error_of(program + "(extract (U))", {.extraction = {Exact}}),
+              testing::HasSubstr("cannot extract this value of sort T"));
+  EXPECT_EQ(printed::to_json(printed::BestTerm{5, "(S)", 4}),
+            R"json({"command":"extract","cost":5,"lower_bound":4,"optimal":false,"term":"(S)"})json"
+            "\n");
+}
+
 // Each root is cheaper alone as a leaf, and the two are cheaper together through `Shared`.
 class TwoRoots : public testing::Test {
  protected:
