@@ -1,6 +1,40 @@
 roe_add_library(extract
   SOURCES
-    best_terms.cpp bottom_up.cpp dag_problem.cpp dag_search.cpp extraction.cpp graph_export.cpp
-    live_extraction.cpp live_graph.cpp local_search.cpp serialized_graph.cpp
-    tree_extractor.cpp working_dag.cpp
+    best_terms.cpp bottom_up.cpp dag_problem.cpp dag_search.cpp dual_bound.cpp extraction.cpp
+    graph_export.cpp implications.cpp integer_program.cpp live_extraction.cpp live_graph.cpp
+    local_search.cpp part_search.cpp serialized_graph.cpp simplify.cpp solver.cpp
+    tree_extractor.cpp working_dag.cpp zone_finder.cpp
   USES roe::egraph nlohmann_json::nlohmann_json)
+
+# CBC is in a plugin, because linking it would add 10 ms to every start. The plugin's interface is
+# private, so its name has the version.
+include(GNUInstallDirs)
+set(plugin "roe_cbc-${PROJECT_VERSION}")
+set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/roe")
+target_compile_definitions(roe_extract PRIVATE
+  "ROE_CBC_PLUGIN=\"lib${plugin}.so\"" "ROE_PLUGIN_FOLDER=\"${plugin_folder}\"")
+
+pkg_check_modules(CBC IMPORTED_TARGET cbc)
+if(NOT CBC_FOUND)
+  message(STATUS "roe: building without CBC; exact extraction will prove less")
+  return()
+endif()
+
+add_library(roe_cbc MODULE cbc_plugin.cpp)
+target_include_directories(roe_cbc PRIVATE $<TARGET_PROPERTY:roe_extract,INCLUDE_DIRECTORIES>)
+target_link_libraries(roe_cbc PRIVATE PkgConfig::CBC)
+set_target_properties(roe_cbc PROPERTIES
+  OUTPUT_NAME "${plugin}"
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${plugin_folder}"
+  CXX_VISIBILITY_PRESET hidden)
+roe_set_options(roe_cbc)
+add_dependencies(roe_extract roe_cbc)
+install(TARGETS roe_cbc LIBRARY DESTINATION "${plugin_folder}")
+
+# roe's own programs find the plugin beside them. Other projects' programs get a run path to it.
+target_link_options(roe_extract INTERFACE
+  "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${plugin_folder}>")
+if(NOT PROJECT_IS_TOP_LEVEL)
+  target_link_options(roe_extract INTERFACE
+    "$<BUILD_INTERFACE:LINKER:-rpath,${PROJECT_BINARY_DIR}/${plugin_folder}>")
+endif()

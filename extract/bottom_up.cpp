@@ -65,6 +65,16 @@ Terms cheapest_trees(const Problem& problem, std::span<const double> node_costs)
   });
 }
 
+Terms cheapest_paths(const Problem& problem, std::span<const double> node_costs) {
+  return settle_upwards(problem, [&](Node node, const Terms& terms) {
+    double below = 0;
+    for (const Class child : problem.children(node)) {
+      below = std::max(below, terms.costs[child]);
+    }
+    return add_costs(node_costs[node], below);
+  });
+}
+
 Terms cheapest_dags(const Problem& problem, Effort& effort) {
   std::vector<Node> counted_for(problem.class_count(), kNone);
   std::vector<Node> pending;

@@ -19,6 +19,10 @@ struct Terms {
 /// The least tree cost of each class, under other node costs. An infinite one leaves its node out.
 Terms cheapest_trees(const Problem& problem, std::span<const double> node_costs);
 
+/// The same, where a term costs only as much as the dearest path from its top to a leaf. No DAG
+/// costs less than that.
+Terms cheapest_paths(const Problem& problem, std::span<const double> node_costs);
+
 /// Judges each node by the DAG cost of its own term, given the choices below it. Counting that
 /// takes a walk, so once the effort is used up, children are taken to share nothing.
 Terms cheapest_dags(const Problem& problem, Effort& effort);

@@ -35,6 +35,14 @@ std::vector<Class> used_classes(const Problem& problem, const Selection& selecti
                     [&](Class index) { return problem.children(selection[index]); });
 }
 
+std::vector<bool> nodes_in(const Problem& problem, const Selection& selection) {
+  std::vector<bool> needed(problem.node_count());
+  for (const Class index : used_classes(problem, selection)) {
+    needed[selection[index]] = true;
+  }
+  return needed;
+}
+
 double cost_of(const Problem& problem, const Selection& selection) {
   double total = 0;
   for (const Class index : used_classes(problem, selection)) {

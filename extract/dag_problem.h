@@ -18,8 +18,8 @@ inline constexpr std::uint32_t kNone = ~0U;
 using Selection = std::vector<Node>;
 
 /// What the DAG searches work on: choose a node for each root and for each child of a chosen node,
-/// with no cycle, at the least total cost. Every class has a finite term, a class's nodes are
-/// adjacent, and a node's children are a sorted set without its own class.
+/// with no cycle, at the least total cost. Every class is a root or a child and has a finite term,
+/// a class's nodes are adjacent, and a node's children are a sorted set without its own class.
 class Problem {
  public:
   /// Built a class at a time. `children` and `roots` are reordered, and may repeat.
@@ -95,7 +95,13 @@ std::vector<Class> post_order(std::size_t class_count, std::span<const Class> ro
 std::vector<Class> used_classes(const Problem& problem, const Selection& selection);
 double cost_of(const Problem& problem, const Selection& selection);
 
-/// True if a lower bound proves a cost to be the least, but for rounding.
-inline bool meets(double bound, double cost) { return bound >= cost * (1 - 1e-9); }
+/// By node, whether the selection needs it.
+std::vector<bool> nodes_in(const Problem& problem, const Selection& selection);
+
+/// Costs that differ by less than this part of themselves count as equal.
+inline constexpr double kTolerance = 1e-9;
+
+/// True if a lower bound proves a cost to be the least.
+inline bool meets(double bound, double cost) { return bound >= cost * (1 - kTolerance); }
 
 }  // namespace roe::dag

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <string>
+
 #include "extract/dag_problem.h"
 #include "extract/effort.h"
+#include "extract/solver.h"
 
 namespace roe::dag {
 
@@ -9,12 +12,16 @@ namespace roe::dag {
 struct Answer {
   Selection selection;
   double lower_bound = 0;
+  std::string warning = {};
 };
 
 /// Improves on `start` for an amount of work that depends only on the problem.
 Answer search_greedily(const Problem& problem, const Selection& start, const Deadline& deadline);
 
-/// Goes on until the bound meets the cost or the deadline passes.
-Answer search_exactly(const Problem& problem, const Selection& start, const Deadline& deadline);
+/// Starts in the same way, and goes on until the bound meets the cost or the deadline passes.
+/// `load` is called if the solver is needed. If it throws `Error`, the search goes on without, and
+/// warns.
+Answer search_exactly(const Problem& problem, const Selection& start, const Deadline& deadline,
+                      MakeSolver* (*load)() = load_solver);
 
 }  // namespace roe::dag

@@ -27,6 +27,11 @@ class Effort {
   void spend(std::uint64_t steps) { spent_ += steps; }
   std::uint64_t spent() const { return spent_; }
 
+  bool allows(std::uint64_t steps) const { return spent_ + steps <= allowed_; }
+
+  /// A separate allowance with the same deadline.
+  Effort further(std::uint64_t steps) const { return {steps, deadline_}; }
+
   bool is_used_up() {
     if (spent_ >= next_look_) {
       next_look_ = spent_ + kStepsBetweenLooks;

@@ -49,6 +49,7 @@ class Request {
     Extraction result =
         follow([&](ClassIndex index) { return origins[answer.selection[numbers_[index]]]; });
     result.lower_bound = answer.lower_bound;
+    result.warning = answer.warning;
     return result;
   }
 
@@ -182,11 +183,13 @@ Extraction extract(const TermGraph& graph, std::span<const double> costs,
       !dag::meets(result.lower_bound, result.dag_cost)) {
     Extraction shared =
         request.best_dag(options.method, {start, options.time_limit, options.cancel});
-    const double bound = std::max(result.lower_bound, shared.lower_bound);
-    if (shared.dag_cost < result.dag_cost) {
+    shared.lower_bound = std::max(shared.lower_bound, result.lower_bound);
+    if (shared.dag_cost >= result.dag_cost) {
+      result.lower_bound = shared.lower_bound;
+      result.warning = std::move(shared.warning);
+    } else {
       result = std::move(shared);
     }
-    result.lower_bound = bound;
   }
   result.optimal = dag::meets(result.lower_bound, result.dag_cost);
   result.lower_bound = result.optimal ? result.dag_cost : result.lower_bound;

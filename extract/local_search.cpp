@@ -28,8 +28,8 @@ void LocalSearch::descend_from(const Selection& selection, Effort& effort) {
   keep_if_best();
 }
 
-void LocalSearch::run(double bound, Effort& effort) {
-  while (!meets(bound, best_cost_) && !effort.is_used_up()) {
+void LocalSearch::run(double goal, Effort& effort) {
+  while (best_cost_ > goal && !effort.is_used_up()) {
     if (rounds_++ % 2 == 0) {
       load(best_, random_below(2) == 0 ? 0 : random_fraction(), effort);
     } else {
@@ -37,8 +37,7 @@ void LocalSearch::run(double bound, Effort& effort) {
     }
     descend(kNone, effort);
     const std::uint64_t end = effort.spent() + 4 * kPassWeight * problem_.size();
-    while (!open_.empty() && effort.spent() < end && !meets(bound, dag_.cost()) &&
-           !effort.is_used_up()) {
+    while (!open_.empty() && effort.spent() < end && dag_.cost() > goal && !effort.is_used_up()) {
       kick(effort);
     }
     keep_if_best();

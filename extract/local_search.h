@@ -24,8 +24,8 @@ class LocalSearch {
   /// Descends from another valid selection, and keeps the result if it is the best so far.
   void descend_from(const Selection& selection, Effort& effort);
 
-  /// Searches until the effort is used up or the best cost meets `bound`.
-  void run(double bound, Effort& effort);
+  /// Searches until the effort is used up or the best cost is down to `goal`.
+  void run(double goal, Effort& effort);
 
  private:
   void load(const Selection& selection, double discount, Effort& effort);

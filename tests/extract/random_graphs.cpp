@@ -1,6 +1,7 @@
 #include "random_graphs.h"
 
 #include <algorithm>
+#include <random>
 
 namespace roe::test {
 namespace {
@@ -75,6 +76,34 @@ CostedGraph random_costed_graph(Choices& choices, std::uint32_t most_classes) {
   return problem;
 }
 
+CostedGraph tangled_graph(unsigned seed, std::uint32_t classes) {
+  std::mt19937 random(seed);
+  const auto below = [&](std::uint32_t bound) {
+    return static_cast<std::uint32_t>(random() % bound);
+  };
+  const double unit = seed % 2 == 0 ? 1 : 0.37;
+  CostedGraph problem;
+  std::vector<bool> is_child(classes);
+  for (std::uint32_t owner = 0; owner < classes; ++owner) {
+    const bool is_leaf = owner < classes / 3;
+    for (std::uint32_t node = 0, count = 2 + below(2); node < count; ++node) {
+      std::vector<std::uint32_t> children(is_leaf && node == 0 ? 0 : 1 + below(2));
+      for (std::uint32_t& child : children) {
+        const bool goes_down = !is_leaf && (node == 0 || below(3) != 0);
+        child = goes_down ? below(owner * 2 / 3 + 1) : (owner + 1 + below(classes - 1)) % classes;
+        is_child[child] = true;
+      }
+      problem.add(owner, unit * (children.empty() ? 6 + below(4) : below(3)), children);
+    }
+  }
+  for (std::uint32_t index = 0; index < classes; ++index) {
+    if (!is_child[index] || index >= classes * 3 / 4) {
+      problem.roots.push_back(index);
+    }
+  }
+  return problem;
+}
+
 std::optional<double> least_dag_cost(const CostedGraph& problem) {
   std::optional<double> least;
   std::vector<std::vector<std::uint32_t>> pending(1);
@@ -115,7 +144,7 @@ void expect_valid(const CostedGraph& problem, const Extraction& result) {
     tree += trees[root];
   }
   EXPECT_DOUBLE_EQ(result.tree_cost, std::min(tree, std::numeric_limits<double>::max()));
-  EXPECT_DOUBLE_EQ(result.dag_cost, dag);
+  EXPECT_DOUBLE_EQ(result.dag_cost, std::min(dag, std::numeric_limits<double>::max()));
   EXPECT_LE(result.lower_bound, result.dag_cost);
   EXPECT_EQ(result.optimal, result.lower_bound == result.dag_cost);
 }

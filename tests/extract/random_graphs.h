@@ -24,6 +24,10 @@ struct CostedGraph {
 /// Has cycles, zero costs, repeated children and roots, and nodes that are left out.
 CostedGraph random_costed_graph(Choices& choices, std::uint32_t most_classes);
 
+/// Many roots compete for shared classes, among cycles and zero costs, so that bounds do not come
+/// easily. Every class is a root or a child and has a term, and no node is its own class's child.
+CostedGraph tangled_graph(unsigned seed, std::uint32_t classes);
+
 /// Tries every choice of nodes. Nothing if some root has no finite term.
 std::optional<double> least_dag_cost(const CostedGraph& problem);
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace roe {
+
+/// A library that is loaded on first use, so that runs which do not need it neither wait for it nor
+/// require it. It stays loaded.
+class SharedLibrary {
+ public:
+  /// Takes the first of `files` that loads. Throws `Error`, with `remedy`, if none does.
+  SharedLibrary(std::initializer_list<std::string> files, std::string_view remedy);
+
+  template <class Function>
+  Function* function(const char* name) const {
+    return reinterpret_cast<Function*>(symbol(name));
+  }
+
+ private:
+  void* symbol(const char* name) const;
+
+  void* handle_ = nullptr;
+};
+
+}  // namespace roe
+
+/// The library's function `name`, with the type that its header declares.
+#define ROE_FUNCTION_FROM(library, name) (library).function<decltype(name)>(#name)
