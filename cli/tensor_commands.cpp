@@ -1,13 +1,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "cli/commands.h"
 #include "egraph/files.h"
 #include "egraph/stopwatch.h"
-#include "lang/text_file.h"
-#include "lowering/executor.h"
-#include "pass/tensor_compiler.h"
+#include "lowering/npy.h"
+#include "lowering/staged_files.h"
+#include "roe/egraph/error.h"
+#include "roe/lowering/catalog.h"
+#include "roe/pass/tensor_compiler.h"
 
 namespace roe::cli {
 namespace {
@@ -17,25 +20,30 @@ namespace fs = std::filesystem;
 struct CompileArguments {
   std::string file;
   std::string folder;
-  Backend backend = Backend::Auto;
   std::vector<std::string> rules;
-  bool strict_math = false;
+  TensorCompileOptions options;
 };
 
 void declare_compile(Options options, CompileArguments& arguments) {
   options.required("program", arguments.file, "FILE", "A program in the tensor dialect");
   options.required("-o,--output", arguments.folder, "DIR", "The folder to write");
-  options.backend(arguments.backend);
+  options.backend(arguments.options.backend);
   options.texts("--rules", arguments.rules, "FILE", "More rules; may be repeated");
-  options.flag("--strict-math", arguments.strict_math, "Leave out rules that change rounding");
+  options.flag("--strict-math", arguments.options.strict_math,
+               "Leave out rules that change rounding");
+  const Choices<CostTarget> targets = {{"h100", CostTarget::H100}, {"cpu", CostTarget::Cpu}};
+  options.choice("--target", targets, "The machine that costs are estimated for (default: h100)",
+                 [&](CostTarget given) { arguments.options.target = given; });
 }
 
 struct ExecArguments {
   std::string folder;
   std::string inputs;
   std::string outputs;
-  ExecutionDevice device = ExecutionDevice::Auto;
+  ExecutionOptions options = {.threads = 0};
   unsigned repeat = 0;
+  std::optional<std::size_t> max_graphs;
+  bool deterministic = false;
 };
 
 void declare_exec(Options options, ExecArguments& arguments) {
@@ -46,76 +54,145 @@ void declare_exec(Options options, ExecArguments& arguments) {
                                             {"cpu", ExecutionDevice::Cpu},
                                             {"cuda", ExecutionDevice::Cuda}};
   options.choice("--device", devices, "Where it runs (default: auto, a GPU if there is one)",
-                 [&](ExecutionDevice given) { arguments.device = given; });
+                 [&](ExecutionDevice given) { arguments.options.device = given; });
   options.count("--repeat", arguments.repeat, 1, 100'000'000,
-                "Run N more times and print the median time");
-}
-
-NamedTensors read_sources(const ExecutionProgram& program, const fs::path& folder) {
-  NamedTensors sources;
-  for (const auto* list : {&program.inputs, &program.weights}) {
-    for (const ExecutionProgram::NamedTensor& source : *list) {
-      const fs::path path = folder / npy_file_name(source.name);
-      const std::string bytes =
-          read_file(path, static_cast<std::size_t>(kMaxElements) * sizeof(double));
-      try {
-        sources[source.name] = from_npy(bytes);
-      } catch (const Error& error) {
-        throw Error(fmt::format("cannot read `{}`: {}", path.string(), error.cause()));
-      }
-    }
-  }
-  return sources;
-}
-
-double median_seconds(Executor& executor, unsigned runs) {
-  std::vector<double> times(runs);
-  for (double& seconds : times) {
-    const Stopwatch stopwatch(seconds);
-    executor.run();
-  }
-  std::ranges::sort(times);
-  return times[runs / 2];
+                "Run N more waves; print the median time and the catalog row");
+  options.count("-j,--threads", arguments.options.threads, 0, 4096,
+                "Threads for work on the CPU (default: 0, one a core)");
+  options.amount("--max-graphs", arguments.max_graphs,
+                 "The most segments to keep resident; with 0, every node is launched eagerly");
+  options.flag("--deterministic", arguments.deterministic,
+               "Refuse to run unless the catalog row is ready");
 }
 
 ExitStatus compile(const CompileArguments& arguments) {
-  CompileOptions options{.backend = arguments.backend,
-                         .strict_math = arguments.strict_math,
-                         .on_warning = print_diagnostic};
-  for (const std::string& rules : arguments.rules) {
-    options.rules.push_back(load_source(rules));
-  }
-  const CompiledTensors compiled = compile_tensors(load_source(arguments.file), options);
-  save(compiled, arguments.folder);
+  TensorCompileOptions options = arguments.options;
+  options.on_warning = print_diagnostic;
+  std::ranges::transform(arguments.rules, std::back_inserter(options.rules), TensorText::from_file);
+  const CompiledTensorProgram compiled =
+      compile_tensor_program(TensorText::from_file(arguments.file), options);
+  compiled.save(arguments.folder);
 
-  const Work before = compiled.original.work();
-  const Work after = compiled.optimized.work();
-  print_result(fmt::format("{:12}{:>16}{:>16}\n", "", "before", "after"));
-  const auto print_row = [](std::string_view name, double was, double is) {
-    print_result(fmt::format("{:12}{:16.0f}{:16.0f}\n", name, was, is));
+  print_result(fmt::format("{:12}{:>16}{:>16}{:>16}\n", "", "as written", "fused", "optimized"));
+  const auto print_row = [](std::string_view name, double written, double fused, double best) {
+    print_result(fmt::format("{:12}{:16.0f}{:16.0f}{:16.0f}\n", name, written, fused, best));
   };
-  print_row("operations", before.operations, after.operations);
-  print_row("bytes moved", before.bytes, after.bytes);
-  print_row("launches", before.launches, after.launches);
-  print_row("arena bytes", static_cast<double>(lower(compiled.original).arena_bytes),
-            static_cast<double>(compiled.program.arena_bytes));
+  for (const auto& [name, figure] :
+       {std::pair("operations", &Work::operations), std::pair("bytes moved", &Work::bytes),
+        std::pair("launches", &Work::launches)}) {
+    print_row(name, compiled.work_as_written.*figure, compiled.unoptimized.work().*figure,
+              compiled.program.work().*figure);
+  }
+  print_row("arena bytes", compiled.arena_bytes_as_written,
+            static_cast<double>(compiled.unoptimized.arena_bytes()),
+            static_cast<double>(compiled.program.arena_bytes()));
   return ExitStatus::Success;
 }
 
-ExitStatus exec(const ExecArguments& arguments) {
-  const ExecutionProgram program = load_program(arguments.folder);
-  const std::unique_ptr<Executor> executor = make_executor(program, arguments.device);
-  bind_sources(*executor, program, read_sources(program, arguments.inputs));
-  executor->run();
-  if (arguments.repeat != 0) {
-    print_result(fmt::format("{:.4f} ms a run on {}, the median of {}\n",
-                             1e3 * median_seconds(*executor, arguments.repeat),
-                             executor->device_name(), arguments.repeat));
+// The tensors of one kind, in host memory.
+class TensorFiles {
+ public:
+  TensorFiles(std::vector<TensorSpec> specs, fs::path folder)
+      : specs_(std::move(specs)), folder_(std::move(folder)), tensors_(specs_.size()) {}
+
+  std::vector<TensorBinding<const float>> read() {
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      const std::string bytes = read_file(path_of(i), to_size(kMaxElements) * sizeof(double));
+      try {
+        tensors_[i] = from_npy(bytes);
+        if (tensors_[i].shape != specs_[i].shape) {
+          throw Error(fmt::format("it must have shape {}, but has {}", to_string(specs_[i].shape),
+                                  to_string(tensors_[i].shape)));
+        }
+      } catch (const Error& error) {
+        throw Error(fmt::format("cannot read `{}`: {}", path_of(i).string(), error.cause()));
+      }
+    }
+    return bindings<const float>();
   }
-  const NamedTensors outputs = fetch_outputs(*executor, program);
-  make_folder(arguments.outputs);
-  for (const auto& [name, tensor] : outputs) {
-    write_file(fs::path(arguments.outputs) / npy_file_name(name), to_npy(tensor));
+
+  std::vector<TensorBinding<float>> allocate() {
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      tensors_[i] = {specs_[i].shape, std::vector<float>(element_count(specs_[i].shape))};
+    }
+    return bindings<float>();
+  }
+
+  void write() const {
+    StagedFiles files(folder_);
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      files.add(npy_file_name(specs_[i].name), to_npy(tensors_[i]));
+    }
+    files.commit();
+  }
+
+ private:
+  fs::path path_of(std::size_t i) const { return folder_ / npy_file_name(specs_[i].name); }
+
+  template <class Element>
+  std::vector<TensorBinding<Element>> bindings() {
+    std::vector<TensorBinding<Element>> all(specs_.size());
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      all[i] = {specs_[i].name, tensors_[i].values};
+    }
+    return all;
+  }
+
+  std::vector<TensorSpec> specs_;
+  fs::path folder_;
+  std::vector<HostTensor> tensors_;
+};
+
+fs::path kernel_cache_folder() {
+  for (const auto& [variable, below] :
+       {std::pair("XDG_CACHE_HOME", "roe/kernels"), std::pair("HOME", ".cache/roe/kernels")}) {
+    if (const char* base = std::getenv(variable); base != nullptr && base[0] == '/') {
+      return fs::path(base) / below;
+    }
+  }
+  return {};
+}
+
+double median_seconds(unsigned waves, const std::function<void()>& wave) {
+  std::vector<double> times(waves);
+  for (double& seconds : times) {
+    const Stopwatch stopwatch(seconds);
+    wave();
+  }
+  std::ranges::sort(times);
+  return times[waves / 2];
+}
+
+ExitStatus exec(const ExecArguments& arguments) {
+  const TensorProgram program = TensorProgram::load(arguments.folder);
+  TensorFiles input_files(program.inputs(), arguments.inputs);
+  const auto inputs = input_files.read();
+
+  ExecutionOptions options = arguments.options;
+  options.kernel_cache = kernel_cache_folder();
+  ExecutionCatalog catalog(options);
+  // Recording takes two trial runs, which a single wave would never repay.
+  if (arguments.repeat != 0 || arguments.deterministic) {
+    catalog.open_preparation(arguments.max_graphs.value_or(program.node_count()));
+  }
+  PreparedProgram prepared =
+      catalog.prepare(program, TensorFiles(program.weights(), arguments.inputs).read());
+  catalog.seal();
+
+  TensorFiles output_files(program.outputs(), arguments.outputs);
+  const auto outputs = output_files.allocate();
+  const auto wave = [&] {
+    prepared.run(inputs, outputs,
+                 arguments.deterministic ? Determinism::Required : Determinism::NotRequired);
+  };
+  wave();
+  const double seconds = arguments.repeat == 0 ? 0 : median_seconds(arguments.repeat, wave);
+  output_files.write();
+  if (arguments.repeat != 0) {
+    const std::optional<DeviceReusableExecutionProgram> row = prepared.row();
+    print_result(fmt::format("{:.4f} ms a wave on {}, the median of {}\n{}\n", 1e3 * seconds,
+                             prepared.device_name(), arguments.repeat,
+                             row ? row->to_json() : "no catalog row: no node runs on the device"));
   }
   return ExitStatus::Success;
 }

@@ -2,81 +2,86 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "lowering/cuda_statements.h"
+#include "lowering/node_text.h"
+
 namespace roe {
 namespace {
 
-std::string_view expression_of(TensorOp op) {
-  switch (op) {
-    case TensorOp::Neg:
-      return "-a";
-    case TensorOp::Exp:
-      return "expf(a)";
-    case TensorOp::Log:
-      return "logf(a)";
-    case TensorOp::Sqrt:
-      return "sqrtf(a)";
-    case TensorOp::Tanh:
-      return "tanhf(a)";
-    case TensorOp::Erf:
-      return "erff(a)";
-    case TensorOp::Add:
-      return "a + b";
-    case TensorOp::Sub:
-      return "a - b";
-    case TensorOp::Mul:
-      return "a * b";
-    case TensorOp::Div:
-      return "a / b";
-    case TensorOp::Max:
-      return "a >= b || a != a ? a : b";
-    default:
-      return "a <= b || a != a ? a : b";
+// A thread for a short row, or where neighbouring rows lie side by side and are many; a block where
+// warps would leave most of the GPU idle.
+unsigned lanes_for(const Kernel& kernel) {
+  constexpr std::size_t kShortRow = 8;
+  constexpr std::size_t kLongRow = 1024;
+  constexpr std::size_t kManyRows = 2048;
+  const std::size_t length = to_size(kernel.shape.back());
+  const bool has_many = element_count(kernel.shape) / length >= kManyRows;
+  const bool is_strided =
+      std::ranges::none_of(kernel.loads, [](const View& load) { return load.strides.back() == 1; });
+  if (!kernel.by_rows || length <= kShortRow || (is_strided && has_many && length <= kLongRow)) {
+    return 1;
   }
+  return length <= kLongRow || has_many ? kWarpThreads : kKernelBlockThreads;
 }
 
-// Where in the arena an operand's element for output element `i` is.
-std::string index_expression(const ExecutionProgram::Tensor& operand, const Shape& result) {
-  std::string text = fmt::format("{}ull", operand.byte_offset / sizeof(float));
-  if (element_count(operand.shape) == element_count(result)) {
-    return text + " + i";
-  }
-  const std::vector<std::size_t> from = broadcast_strides(result, result);
-  const std::vector<std::size_t> to = broadcast_strides(operand.shape, result);
-  for (std::size_t axis = 0; axis < result.size(); ++axis) {
-    if (to[axis] != 0) {
-      text += fmt::format(" + i / {}ull % {}ull * {}ull", from[axis], result[axis], to[axis]);
-    }
-  }
-  return text;
+unsigned blocks_for(const Kernel& kernel, unsigned lanes) {
+  constexpr std::size_t kMostBlocks = 65535;
+  const std::size_t threads =
+      element_count(kernel.shape) / (kernel.by_rows ? to_size(kernel.shape.back()) : 1) * lanes;
+  return static_cast<unsigned>(
+      std::min(kMostBlocks, (threads + kKernelBlockThreads - 1) / kKernelBlockThreads));
 }
 
 }  // namespace
 
-std::string kernel_name(std::size_t node_index) { return fmt::format("node_{}", node_index); }
+void CudaKernels::add(const ExecutionProgram& program) {
+  for (std::size_t index = 0; index < program.total_nodes(); ++index) {
+    if (const auto* kernel = std::get_if<Kernel>(&program.node(index))) {
+      add(*kernel);
+    } else if (const auto* scan = std::get_if<DeviceScan>(&program.node(index))) {
+      for (const BodyNode& part : scan->body) {
+        if (const auto* inner = std::get_if<Kernel>(&part)) {
+          add(*inner);
+        }
+      }
+    }
+  }
+}
+
+void CudaKernels::add(const Kernel& kernel) {
+  KernelLaunch& launch = launches_[&kernel];
+  std::vector<std::string> parameters;
+  const auto as_parameter = [&](const View& view) {
+    launch.views.push_back(&view);
+    parameters.push_back(fmt::format("float* p{}", parameters.size()));
+    return fmt::format("p{}", parameters.size() - 1);
+  };
+  const KernelPlacement placement{"blockIdx.x * blockDim.x + threadIdx.x", "gridDim.x * blockDim.x",
+                                  lanes_for(kernel), as_parameter};
+  const std::string body = cuda_statements(kernel, placement, 2);
+  const auto [entry, is_new] =
+      names_.try_emplace(fmt::format("({}) {{\n{}}}\n", fmt::join(parameters, ", "), body),
+                         fmt::format("kernel{}", names_.size()));
+  if (is_new) {
+    functions_ += fmt::format("\n// {}\nextern \"C\" __global__ void __launch_bounds__({}) {}{}",
+                              fmt::join(describe(kernel), "\n// "), kKernelBlockThreads,
+                              entry->second, entry->first);
+  }
+  launch.function = entry->second;
+  launch.blocks = blocks_for(kernel, placement.lanes);
+}
+
+std::string CudaKernels::source() const {
+  return fmt::format("// Fused kernels, written by roe. tN is $tN of optimized.egg.\n\n{}{}",
+                     cuda_prelude(), functions_);
+}
 
 std::string cuda_source(const ExecutionProgram& program) {
-  std::string text = "// The elementwise nodes of program.json. Matrix products go to cuBLAS.\n";
-  for (std::size_t index = 0; index < program.nodes.size(); ++index) {
-    const ExecutionProgram::Node& node = program.nodes[index];
-    if (node.op == TensorOp::MatMul) {
-      continue;
-    }
-    const Shape& shape = node.output.shape;
-    text += fmt::format(
-        "\n// {} to {}\n"
-        "extern \"C\" __global__ void {}(float* arena) {{\n"
-        "  const unsigned long long threads = 1ull * gridDim.x * blockDim.x;\n"
-        "  for (auto i = 1ull * blockIdx.x * blockDim.x + threadIdx.x; i < {}ull; i += threads) "
-        "{{\n",
-        name_of(node.op), to_string(shape), kernel_name(index), element_count(shape));
-    for (std::size_t operand = 0; operand < node.inputs.size(); ++operand) {
-      text += fmt::format("    const float {} = arena[{}];\n", operand == 0 ? 'a' : 'b',
-                          index_expression(node.inputs[operand], shape));
-    }
-    text += fmt::format("    arena[{}] = {};\n  }}\n}}\n", index_expression(node.output, shape),
-                        expression_of(node.op));
-  }
-  return text;
+  CudaKernels kernels;
+  kernels.add(program);
+  return kernels.source();
 }
 
 }  // namespace roe

@@ -1,9 +1,10 @@
-#include "lowering/executor.h"
+#include "lowering/tensor_device.h"
 #include "roe/egraph/error.h"
 
 namespace roe {
 
-std::unique_ptr<Executor> make_cuda_executor(const ExecutionProgram& /*program*/) {
+std::unique_ptr<TensorDevice> make_cuda_tensor_device(
+    const std::filesystem::path& /*kernel_cache*/) {
   throw Error(cuda_obstacle());
 }
 

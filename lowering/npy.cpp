@@ -86,7 +86,7 @@ HostTensor from_npy(std::string_view bytes) {
 
   const bool transposed = value_of(header, "fortran_order").starts_with("True");
   const Shape reversed(tensor.shape.rbegin(), tensor.shape.rend());
-  std::vector<std::size_t> strides = broadcast_strides(reversed, reversed);
+  Strides strides = dense_strides(reversed);
   std::ranges::reverse(strides);
   tensor.values.resize(count);
   for (std::size_t i = 0; i < count; ++i) {

@@ -7,9 +7,21 @@
 #include <array>
 #include <memory>
 
+#include "egraph/files.h"
+#include "lowering/content_hash.h"
 #include "roe/egraph/error.h"
 
 namespace roe {
+namespace {
+
+std::string nvrtc_version() {
+  int major = 0;
+  int minor = 0;
+  ROE_FUNCTION_FROM(load_toolkit_library("nvrtc"), nvrtcVersion)(&major, &minor);
+  return fmt::format("{}.{}", major, minor);
+}
+
+}  // namespace
 
 SharedLibrary load_toolkit_library(std::string_view name) {
   constexpr int kMajor = CUDART_VERSION / 1000;
@@ -41,13 +53,45 @@ std::string compile_with_nvrtc(const std::string& source, int architecture) {
   };
 
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  const std::array<const char*, 1> options = {target.c_str()};
+  // Fusing a product with a sum would change the rounding that the program asked for.
+  const std::array<const char*, 2> options = {target.c_str(), "--fmad=false"};
   const nvrtcResult status =
-      ROE_FUNCTION_FROM(nvrtc, nvrtcCompileProgram)(program, 1, options.data());
+      ROE_FUNCTION_FROM(nvrtc, nvrtcCompileProgram)(program, options.size(), options.data());
   check(status, fetch(ROE_FUNCTION_FROM(nvrtc, nvrtcGetProgramLogSize),
                       ROE_FUNCTION_FROM(nvrtc, nvrtcGetProgramLog)));
   return fetch(ROE_FUNCTION_FROM(nvrtc, nvrtcGetCUBINSize),
                ROE_FUNCTION_FROM(nvrtc, nvrtcGetCUBIN));
+}
+
+std::string compile_with_cache(const std::string& source, int architecture,
+                               const std::filesystem::path& folder) {
+  if (folder.empty()) {
+    return compile_with_nvrtc(source, architecture);
+  }
+  // An entry is its whole key, a checksum and the cubin, so neither a clash nor damage goes unseen.
+  constexpr std::size_t kMostEntryBytes = std::size_t{1} << 30;
+  const std::string key =
+      fmt::format("roe kernels 1, NVRTC {}, sm_{}\n{}", nvrtc_version(), architecture, source);
+  const auto lead_for = [&](std::string_view cubin) {
+    return fmt::format("{}{:016x}", key, content_hash(cubin));
+  };
+  const std::filesystem::path path = folder / fmt::format("{:016x}.kernels", content_hash(key));
+  std::string cubin;
+  try {
+    const std::string entry = read_file(path, kMostEntryBytes);
+    cubin = entry.substr(std::min(entry.size(), lead_for("").size()));
+    if (entry.starts_with(lead_for(cubin))) {
+      return cubin;
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is compiled instead.
+  }
+  cubin = compile_with_nvrtc(source, architecture);
+  try {
+    make_folder(folder);
+    write_file(path, lead_for(cubin) + cubin);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a cache is no reason to fail.
+  }
+  return cubin;
 }
 
 }  // namespace roe

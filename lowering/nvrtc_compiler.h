@@ -1,8 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
-#include "lowering/shared_library.h"
+#include "egraph/shared_library.h"
 
 namespace roe {
 
@@ -12,5 +13,10 @@ SharedLibrary load_toolkit_library(std::string_view name);
 /// Compiles CUDA source to a cubin for an architecture such as 90. Needs NVRTC but no GPU. Throws
 /// `Error` with the compiler's log.
 std::string compile_with_nvrtc(const std::string& source, int architecture);
+
+/// The same, through a folder that keeps each cubin by its source, unless the path is empty. A
+/// folder that cannot be read or written is passed over.
+std::string compile_with_cache(const std::string& source, int architecture,
+                               const std::filesystem::path& folder);
 
 }  // namespace roe

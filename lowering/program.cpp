@@ -1,127 +1,118 @@
 #include "lowering/program.h"
 
-#include <algorithm>
-#include <bit>
-#include <map>
-
 namespace roe {
 namespace {
 
-// First fit among the tensors that are live.
-class Arena {
- public:
-  std::size_t allocate(std::size_t bytes) {
-    constexpr std::size_t kAlignment = ExecutionProgram::kAlignment;
-    bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
-    const auto hole = std::ranges::find_if(holes_, [&](const auto& free) {
-      return free.second - free.first >= bytes || free.second == size_;
-    });
-    const auto [begin, end] =
-        hole == holes_.end() ? std::pair(size_, size_) : std::pair(hole->first, hole->second);
-    holes_.erase(begin);
-    if (begin + bytes < end) {
-      holes_[begin + bytes] = end;
-    }
-    size_ = std::max(size_, begin + bytes);
-    ends_[begin] = begin + bytes;
-    return begin;
+Access access_to(const View& view, const Shape& shape, std::size_t steps, bool writes) {
+  std::size_t last = (steps - 1) * to_size(view.step_stride);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    last += to_size(shape[axis] - 1) * to_size(view.strides[axis]);
   }
+  return {view.byte_offset, (last + 1) * sizeof(float), writes};
+}
 
-  void release(std::size_t begin) {
-    auto hole = holes_.emplace(begin, ends_.at(begin)).first;
-    if (hole != holes_.begin() && std::prev(hole)->second == begin) {
-      --hole;
+// Each calls `visit(offset, access)` with a reference to the offset in the node. `Node` may be
+// const.
+template <class Node, class Visit>
+void visit_part(Node& node, std::size_t steps, const Visit& visit) {
+  using Kind = std::remove_const_t<Node>;
+  const auto strided = [&](auto& view, const Shape& shape, bool writes) {
+    visit(view.byte_offset, access_to(view, shape, steps, writes));
+  };
+  const auto dense = [&](auto& offset, std::size_t bytes, bool writes) {
+    visit(offset, Access{offset, bytes, writes});
+  };
+  if constexpr (std::is_same_v<Kind, Kernel>) {
+    for (auto& load : node.loads) {
+      strided(load, node.shape, false);
     }
-    while (std::next(hole) != holes_.end() && std::next(hole)->first == hole->second) {
-      hole->second = std::next(hole)->second;
-      holes_.erase(std::next(hole));
+    for (auto& store : node.stores) {
+      strided(store.view, node.shape, true);
     }
+  } else if constexpr (std::is_same_v<Kind, Product>) {
+    strided(node.a, node.a_shape(), false);
+    strided(node.b, node.b_shape(), false);
+    strided(node.c, node.c_shape(), true);
+  } else if constexpr (std::is_same_v<Kind, HostOpDesc>) {
+    for (auto& input : node.inputs) {
+      dense(input.byte_off, byte_count(input.shape), false);
+    }
+    dense(node.out_byte_off, byte_count(node.out_shape), true);
+  } else {
+    const std::size_t carry = node.plan->carry.bytes;
+    dense(node.outer_init_off, carry, false);
+    for (auto& source : node.xs_outer) {
+      dense(source.byte_off, source.bytes_per_step * node.length, false);
+    }
+    for (auto& input : node.bcast_outer) {
+      dense(input.byte_off, input.total_bytes, false);
+    }
+    dense(node.outer_final_off, carry * (node.save_trajectory ? node.length : 1), true);
   }
+}
 
-  std::size_t size() const { return size_; }
+template <class Variant, class Visit>
+void visit_offsets(Variant& node, std::size_t steps, const Visit& visit) {
+  std::visit(
+      [&]<class Node>(Node& whole) {
+        if constexpr (std::is_same_v<std::remove_const_t<Node>, DeviceScan>) {
+          for (auto& part : whole.body) {
+            std::visit([&](auto& inner) { visit_part(inner, whole.length, visit); }, part);
+          }
+        } else {
+          visit_part(whole, steps, visit);
+        }
+      },
+      node);
+}
 
- private:
-  std::size_t size_ = 0;
-  std::map<std::size_t, std::size_t> holes_;  // From begin to end.
-  std::map<std::size_t, std::size_t> ends_;
-};
+template <class Variant>
+std::vector<Access> collect_accesses(const Variant& node, std::size_t steps) {
+  std::vector<Access> accesses;
+  visit_offsets(node, steps, [&](std::size_t, Access access) { accesses.push_back(access); });
+  return accesses;
+}
 
 }  // namespace
 
-ExecutionProgram lower(const TensorGraph& graph) {
-  const std::vector<TensorGraph::Id> order = graph.needed();
-  std::vector<std::size_t> uses(graph.nodes().size());
-  std::vector<ExecutionProgram::Tensor> tensors(graph.nodes().size());
-  ExecutionProgram program;
-  Arena arena;
-  const auto place = [&](TensorGraph::Id id) {
-    const Shape& shape = graph.nodes()[id].shape;
-    return tensors[id] = {arena.allocate(byte_count(shape)), shape};
-  };
-
-  // What must keep its place gets one use that never ends.
-  for (const auto& output : graph.outputs()) {
-    ++uses[output.second];
+std::vector<std::uint32_t> Kernel::Instruction::operands() const {
+  if (is_binary(op)) {
+    return {a, b};
   }
-  for (const TensorGraph::Id id : order) {
-    const TensorGraph::Node& node = graph.nodes()[id];
-    for (const TensorGraph::Id operand : node.operands) {
-      ++uses[operand];
-    }
-    uses[id] += node.operands.empty() ? 1U : 0U;
-    if (node.op == TensorOp::Scalar) {
-      program.constants.push_back(
-          {place(id).byte_offset, std::bit_cast<std::uint32_t>(static_cast<float>(node.scalar))});
-    } else if (node.operands.empty()) {
-      (node.op == TensorOp::Input ? program.inputs : program.weights)
-          .push_back({node.name, place(id)});
-    }
-  }
-
-  for (const TensorGraph::Id id : order) {
-    const TensorGraph::Node& node = graph.nodes()[id];
-    if (!node.operands.empty()) {
-      program.nodes.push_back({node.op, place(id), {}});
-    }
-    for (const TensorGraph::Id operand : node.operands) {
-      program.nodes.back().inputs.push_back(tensors[operand]);
-      if (--uses[operand] == 0) {
-        arena.release(tensors[operand].byte_offset);
-      }
-    }
-  }
-  for (const auto& [name, id] : graph.outputs()) {
-    program.outputs.push_back({name, tensors[id]});
-  }
-  program.arena_bytes = arena.size();
-  return program;
+  return std::vector<std::uint32_t>(is_unary(op) || is_reduction(op) ? 1 : 0, a);
 }
 
-std::vector<ProductBatch> product_batches(const ExecutionProgram::Node& node) {
-  const Shape& a = node.inputs[0].shape;
-  const auto rows = static_cast<std::size_t>(a[a.size() - 2]);
-  const auto inner = static_cast<std::size_t>(a.back());
-  const auto columns = static_cast<std::size_t>(node.output.shape.back());
-  Shape axes = batch_axes(node.output.shape);
-  axes.insert(axes.begin(), 1);
-  const std::vector<std::size_t> a_strides = broadcast_strides(batch_axes(a), axes);
-  const std::vector<std::size_t> b_strides =
-      broadcast_strides(batch_axes(node.inputs[1].shape), axes);
-  const auto start = [](const ExecutionProgram::Tensor& tensor) {
-    return tensor.byte_offset / sizeof(float);
-  };
+Shape Product::with_batch(std::int64_t height, std::int64_t width) const {
+  Shape shape = batch;
+  shape.insert(shape.end(), {height, width});
+  return shape;
+}
 
-  std::vector<ProductBatch> batches;
-  const auto count = static_cast<std::size_t>(axes.back());
-  for (std::size_t first = 0; first < element_count(axes); first += count) {
-    batches.push_back(
-        {rows, inner, columns, count,
-         start(node.inputs[0]) + strided_index(first, axes, a_strides) * rows * inner,
-         start(node.inputs[1]) + strided_index(first, axes, b_strides) * inner * columns,
-         start(node.output) + first * rows * columns, a_strides.back() * rows * inner,
-         b_strides.back() * inner * columns, rows * columns});
+std::optional<MatrixLayout> matrix_layout(const Shape& shape, const Strides& strides) {
+  for (const bool transposed : {false, true}) {
+    const std::size_t fast = shape.size() - (transposed ? 2 : 1);
+    const std::size_t slow = shape.size() - (transposed ? 1 : 2);
+    const std::int64_t leading = shape[slow] == 1 ? shape[fast] : strides[slow];
+    if ((shape[fast] == 1 || strides[fast] == 1) && leading >= shape[fast] &&
+        leading <= kMaxExtent && shape[slow] <= kMaxExtent) {
+      return MatrixLayout{transposed, static_cast<int>(leading)};
+    }
   }
-  return batches;
+  return std::nullopt;
+}
+
+std::vector<Access> accesses_of(const ProgramNode& node) { return collect_accesses(node, 1); }
+
+std::vector<Access> accesses_of(const BodyNode& node, std::size_t steps) {
+  return collect_accesses(node, steps);
+}
+
+void relocate(ProgramNode& node, const Relocation& moved) {
+  visit_offsets(node, 1, [&](std::size_t& offset, Access) { offset = moved(offset); });
+}
+
+void relocate(BodyNode& node, const Relocation& moved) {
+  visit_offsets(node, 1, [&](std::size_t& offset, Access) { offset = moved(offset); });
 }
 
 }  // namespace roe

@@ -1,178 +1,341 @@
 #include "lowering/program_json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <bit>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "egraph/source.h"
+#include "lowering/program_check.h"
 
 namespace roe {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using Tensor = ExecutionProgram::Tensor;
+// Copying a JSON value recurses on its depth, so the reader takes references only.
+using Json = nlohmann::json;
 
 constexpr std::string_view kFormat = "roe-program";
 constexpr std::uint64_t kVersion = 1;
+constexpr std::string_view kLoad = "Load";
 
-Json json_of(const Tensor& tensor) {
-  return {{"byte_offset", tensor.byte_offset}, {"shape", tensor.shape}};
-}
+// ---- Writing ----
 
-Json json_of(const std::vector<ExecutionProgram::NamedTensor>& tensors) {
+template <class Items, class Write>
+Json list_of(const Items& items, const Write& write) {
   Json list = Json::array();
-  for (const auto& [name, tensor] : tensors) {
-    list.push_back({{"name", name}});
-    list.back().update(json_of(tensor));
+  for (const auto& item : items) {
+    list.push_back(write(item));
   }
   return list;
 }
 
-// Copying a JSON value recurses on its depth, so the reader takes references only.
-using Parsed = nlohmann::json;
+Json view_json(const View& view) {
+  return {{"byte_offset", view.byte_offset},
+          {"strides", view.strides},
+          {"step_stride", view.step_stride},
+          {"tensor", view.tensor}};
+}
 
-const Parsed& field(const Parsed& object, const char* key, Parsed::value_t type, const char* what) {
+Json instruction_json(const Kernel::Instruction& instruction) {
+  if (instruction.op == TensorOp::Input) {
+    return {{"op", kLoad}, {"load", instruction.a}};
+  }
+  if (instruction.op == TensorOp::Scalar) {
+    return {{"op", "Scalar"}, {"f32_bits", std::bit_cast<std::uint32_t>(instruction.scalar)}};
+  }
+  return {{"op", name_of(instruction.op)}, {"operands", instruction.operands()}};
+}
+
+Json node_json(const Kernel& kernel) {
+  const auto store_json = [](const Kernel::Store& store) {
+    return Json{{"value", store.value}, {"view", view_json(store.view)}};
+  };
+  return {{"kind", "kernel"},
+          {"shape", kernel.shape},
+          {"by_rows", kernel.by_rows},
+          {"loads", list_of(kernel.loads, view_json)},
+          {"code", list_of(kernel.code, instruction_json)},
+          {"stores", list_of(kernel.stores, store_json)}};
+}
+
+Json node_json(const Product& product) {
+  return {{"kind", "product"},         {"batch", product.batch},     {"rows", product.rows},
+          {"inner", product.inner},    {"columns", product.columns}, {"a", view_json(product.a)},
+          {"b", view_json(product.b)}, {"c", view_json(product.c)}};
+}
+
+Json node_json(const HostOpDesc& op) {
+  const auto input_json = [](const HostOpDesc::Input& input) {
+    return Json{{"byte_off", input.byte_off}, {"shape", input.shape}};
+  };
+  return {{"kind", "host_op"},         {"op", op.op},
+          {"axis", op.axis},           {"out_byte_off", op.out_byte_off},
+          {"out_shape", op.out_shape}, {"inputs", list_of(op.inputs, input_json)}};
+}
+
+Json body_json(const std::vector<BodyNode>& body) {
+  return list_of(body, [](const BodyNode& node) {
+    return std::visit([](const auto& part) { return node_json(part); }, node);
+  });
+}
+
+Json node_json(const DeviceScan& scan) {
+  return {{"kind", "device_scan"}, {"length", scan.length}, {"body", body_json(scan.body)}};
+}
+
+Json node_json(const ScanHostDesc& scan) {
+  const auto stretch = [](const char* size_key) {
+    return [size_key](const auto& item) {
+      const auto& [offset, size] = item;
+      return Json{{"byte_off", offset}, {size_key, size}};
+    };
+  };
+  const ScanBodyPlan& plan = *scan.plan;
+  return {{"kind", "host_scan"},
+          {"length", scan.length},
+          {"save_trajectory", scan.save_trajectory},
+          {"outer_init_off", scan.outer_init_off},
+          {"outer_final_off", scan.outer_final_off},
+          {"xs_outer", list_of(scan.xs_outer, stretch("bytes_per_step"))},
+          {"bcast_outer", list_of(scan.bcast_outer, stretch("total_bytes"))},
+          {"plan",
+           {{"arena_bytes", plan.arena_bytes},
+            {"carry", stretch("bytes")(plan.carry)},
+            {"xs", list_of(plan.xs, stretch("bytes"))},
+            {"bcast", list_of(plan.bcast, stretch("bytes"))},
+            {"body", body_json(plan.body->nodes)}}}};
+}
+
+// An item a line.
+std::string lines_of(const Json& list) {
+  std::string text = "[";
+  for (const Json& item : list) {
+    text += (text.size() == 1 ? "\n  " : ",\n  ") + item.dump();
+  }
+  return text + "]";
+}
+
+std::string ports_text(const std::vector<ExecutionProgram::Port>& ports) {
+  return lines_of(list_of(ports, [](const ExecutionProgram::Port& port) {
+    return Json{{"name", port.name}, {"shape", port.shape}, {"byte_offset", port.byte_offset}};
+  }));
+}
+
+std::string nodes_text(const std::vector<ProgramNode>& nodes) {
+  return lines_of(list_of(nodes, [](const ProgramNode& node) {
+    return std::visit([](const auto& whole) { return node_json(whole); }, node);
+  }));
+}
+
+// ---- Reading ----
+
+const Json& field(const Json& object, const char* key, Json::value_t type, const char* what) {
   if (!object.is_object() || !object.contains(key) || object[key].type() != type) {
     throw Error(fmt::format("`{}` must be {}", key, what));
   }
   return object[key];
 }
 
-std::uint64_t whole(const Parsed& object, const char* key) {
-  return field(object, key, Parsed::value_t::number_unsigned, "a whole number, 0 or more");
+template <class Number>
+Number whole_number(const Json& value, const char* key) {
+  constexpr auto kMost = static_cast<std::uint64_t>(std::numeric_limits<Number>::max());
+  if (!value.is_number_unsigned() || value.get<std::uint64_t>() > kMost) {
+    throw Error(fmt::format("`{}` takes whole numbers from 0 to {}", key, kMost));
+  }
+  return value.get<Number>();
 }
 
-std::string text_in(const Parsed& object, const char* key) {
-  return field(object, key, Parsed::value_t::string, "a string");
+template <class Number = std::size_t>
+Number whole(const Json& object, const char* key) {
+  return whole_number<Number>(
+      field(object, key, Json::value_t::number_unsigned, "a whole number, 0 or more"), key);
+}
+
+std::string text_in(const Json& object, const char* key) {
+  return field(object, key, Json::value_t::string, "a string");
+}
+
+bool flag_in(const Json& object, const char* key) {
+  return field(object, key, Json::value_t::boolean, "true or false");
 }
 
 template <class Read>
-auto read_list(const Parsed& object, const char* key, const Read& read) {
+auto read_object(const Json& object, const char* key, const Read& read) {
+  const Json& inner = field(object, key, Json::value_t::object, "an object");
+  return within(key, [&] { return read(inner); });
+}
+
+template <class Read>
+auto read_list(const Json& object, const char* key, const Read& read) {
+  const Json& list = field(object, key, Json::value_t::array, "a list");
   std::vector<decltype(read(object))> items;
-  for (const Parsed& item : field(object, key, Parsed::value_t::array, "a list")) {
-    try {
-      items.push_back(read(item));
-    } catch (const Error& error) {
-      throw Error(fmt::format("{}[{}]: {}", key, items.size(), error.cause()));
-    }
+  items.reserve(list.size());
+  for (const Json& item : list) {
+    items.push_back(within(fmt::format("{}[{}]", key, items.size()), [&] { return read(item); }));
   }
   return items;
 }
 
-class ProgramReader {
- public:
-  explicit ProgramReader(const Parsed& root)
-      : root_(root), arena_bytes_(whole(root, "arena_bytes")) {}
+template <class Number = std::int64_t>
+std::vector<Number> numbers_in(const Json& object, const char* key) {
+  return read_list(object, key, [&](const Json& item) { return whole_number<Number>(item, key); });
+}
 
-  ExecutionProgram read() const {
-    const auto named = [this](const Parsed& item) {
-      return ExecutionProgram::NamedTensor{text_in(item, "name"), tensor(item)};
-    };
-    return {arena_bytes_,
-            read_list(root_, "inputs", named),
-            read_list(root_, "weights", named),
-            read_list(root_, "constants", [this](const Parsed& item) { return constant(item); }),
-            read_list(root_, "nodes", [this](const Parsed& item) { return node(item); }),
-            read_list(root_, "outputs", named)};
+View read_view(const Json& view) {
+  return {whole(view, "byte_offset"), numbers_in(view, "strides"),
+          whole<std::int64_t>(view, "step_stride"), whole<std::uint32_t>(view, "tensor")};
+}
+
+Kernel::Instruction read_instruction(const Json& item) {
+  const std::string name = text_in(item, "op");
+  if (name == kLoad) {
+    return {TensorOp::Input, whole<std::uint32_t>(item, "load")};
   }
-
- private:
-  std::size_t offset(const Parsed& item, std::size_t bytes) const {
-    const std::size_t at = whole(item, "byte_offset");
-    if (at > arena_bytes_ || bytes > arena_bytes_ - at) {
-      throw Error(fmt::format("{} bytes at offset {} lie outside the arena of {}", bytes, at,
-                              arena_bytes_));
-    }
-    if (at % ExecutionProgram::kAlignment != 0) {
-      throw Error(
-          fmt::format("offset {} is not a multiple of {}", at, ExecutionProgram::kAlignment));
-    }
-    return at;
+  const TensorOp op = tensor_op_named(name).value_or(TensorOp::Registered);
+  if (op == TensorOp::Scalar) {
+    return {.scalar = std::bit_cast<float>(whole<std::uint32_t>(item, "f32_bits"))};
   }
-
-  Tensor tensor(const Parsed& item) const {
-    const Shape shape = read_list(item, "shape", [](const Parsed& extent) {
-      return extent.is_number_integer() ? extent.get<std::int64_t>()
-                                        : throw Error("expected a whole number");
-    });
-    check_shape(shape);
-    return {offset(item, byte_count(shape)), shape};
+  if (!is_unary(op) && !is_binary(op) && !is_reduction(op)) {
+    throw Error(fmt::format("a kernel has no op `{}`", abbreviate(name)));
   }
-
-  ExecutionProgram::Constant constant(const Parsed& item) const {
-    const std::uint64_t bits = whole(item, "f32_bits");
-    if (bits >> 32 != 0) {
-      throw Error("`f32_bits` must fit 32 bits");
-    }
-    return {offset(item, sizeof(float)), static_cast<std::uint32_t>(bits)};
+  const std::vector<std::uint32_t> operands = numbers_in<std::uint32_t>(item, "operands");
+  if (operands.size() != (is_binary(op) ? 2 : 1)) {
+    throw Error(fmt::format("{} takes {}", name, is_binary(op) ? "two operands" : "one operand"));
   }
+  return {op, operands[0], is_binary(op) ? operands[1] : 0};
+}
 
-  ExecutionProgram::Node node(const Parsed& item) const {
-    const std::optional<TensorOp> op = tensor_op_named(text_in(item, "op"));
-    if (!op || operand_count(*op) == 0) {
-      throw Error(fmt::format("unknown op `{}`", abbreviate(text_in(item, "op"))));
-    }
-    ExecutionProgram::Node read{
-        *op, tensor(field(item, "output", Parsed::value_t::object, "a tensor")),
-        read_list(item, "inputs", [this](const Parsed& input) { return tensor(input); })};
-    if (read.inputs.size() != operand_count(*op)) {
-      throw Error(fmt::format("{} takes {} inputs, not {}", name_of(*op), operand_count(*op),
-                              read.inputs.size()));
-    }
-    std::vector<Shape> shapes;
-    for (const Tensor& input : read.inputs) {
-      shapes.push_back(input.shape);
-      if (input.byte_offset < read.output.byte_offset + byte_count(read.output.shape) &&
-          read.output.byte_offset < input.byte_offset + byte_count(input.shape)) {
-        throw Error("its output overlaps one of its inputs");
-      }
-    }
-    if (const Shape shape = result_shape(*op, shapes); shape != read.output.shape) {
-      throw Error(fmt::format("its output must have shape {}, not {}", to_string(shape),
-                              to_string(read.output.shape)));
-    }
-    return read;
+Kernel read_kernel(const Json& node) {
+  const auto read_store = [](const Json& store) {
+    return Kernel::Store{whole<std::uint32_t>(store, "value"),
+                         read_object(store, "view", read_view)};
+  };
+  Kernel kernel;
+  kernel.shape = numbers_in(node, "shape");
+  kernel.by_rows = flag_in(node, "by_rows");
+  kernel.loads = read_list(node, "loads", read_view);
+  kernel.code = read_list(node, "code", read_instruction);
+  kernel.stores = read_list(node, "stores", read_store);
+  return kernel;
+}
+
+Product read_product(const Json& node) {
+  Product product;
+  product.batch = numbers_in(node, "batch");
+  product.rows = whole<int>(node, "rows");
+  product.inner = whole<int>(node, "inner");
+  product.columns = whole<int>(node, "columns");
+  product.a = read_object(node, "a", read_view);
+  product.b = read_object(node, "b", read_view);
+  product.c = read_object(node, "c", read_view);
+  return product;
+}
+
+HostOpDesc read_host_op(const Json& node) {
+  HostOpDesc op;
+  op.op = text_in(node, "op");
+  op.axis = whole<int>(node, "axis");
+  op.out_byte_off = whole(node, "out_byte_off");
+  op.out_shape = numbers_in(node, "out_shape");
+  op.inputs = read_list(node, "inputs", [](const Json& input) {
+    return HostOpDesc::Input{whole(input, "byte_off"), numbers_in(input, "shape")};
+  });
+  return op;
+}
+
+template <class Node>
+Node read_plain_node(const Json& node) {
+  const std::string kind = text_in(node, "kind");
+  if (kind == "kernel") {
+    return read_kernel(node);
   }
+  if (kind == "product") {
+    return read_product(node);
+  }
+  if (kind == "host_op") {
+    return read_host_op(node);
+  }
+  throw Error(fmt::format("no node of the kind `{}` can stand here", abbreviate(kind)));
+}
 
-  const Parsed& root_;
-  std::size_t arena_bytes_;
-};
+template <class Stretch>
+auto stretch_reader(const char* size_key) {
+  return [size_key](const Json& item) {
+    return Stretch{whole(item, "byte_off"), whole(item, size_key)};
+  };
+}
+
+std::shared_ptr<const ScanBodyPlan> read_plan(const Json& object) {
+  const auto read_slot = stretch_reader<ScanBodyPlan::Slot>("bytes");
+  auto plan = std::make_shared<ScanBodyPlan>();
+  plan->arena_bytes = whole(object, "arena_bytes");
+  plan->carry = read_object(object, "carry", read_slot);
+  plan->xs = read_list(object, "xs", read_slot);
+  plan->bcast = read_list(object, "bcast", read_slot);
+  plan->body = std::make_shared<ScanBodyNodes>(
+      ScanBodyNodes{read_list(object, "body", read_plain_node<BodyNode>)});
+  return plan;
+}
+
+ScanHostDesc read_host_scan(const Json& node) {
+  ScanHostDesc scan;
+  scan.plan = read_object(node, "plan", read_plan);
+  scan.outer_init_off = whole(node, "outer_init_off");
+  scan.outer_final_off = whole(node, "outer_final_off");
+  scan.length = whole(node, "length");
+  scan.save_trajectory = flag_in(node, "save_trajectory");
+  scan.xs_outer =
+      read_list(node, "xs_outer", stretch_reader<ScanHostDesc::StepSource>("bytes_per_step"));
+  scan.bcast_outer =
+      read_list(node, "bcast_outer", stretch_reader<ScanHostDesc::BroadcastInput>("total_bytes"));
+  return scan;
+}
+
+ProgramNode read_node(const Json& node) {
+  const std::string kind = text_in(node, "kind");
+  if (kind == "device_scan") {
+    return DeviceScan{whole(node, "length"), read_list(node, "body", read_plain_node<BodyNode>)};
+  }
+  return kind == "host_scan" ? read_host_scan(node) : read_plain_node<ProgramNode>(node);
+}
+
+ExecutionProgram::Port read_port(const Json& item) {
+  ExecutionProgram::Port port;
+  port.name = text_in(item, "name");
+  port.shape = numbers_in(item, "shape");
+  port.byte_offset = whole(item, "byte_offset");
+  return port;
+}
+
+Json parse_document(std::string_view text) {
+  constexpr std::size_t kLongestCause = 200;
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw Error(fmt::format("not JSON: {}", message.substr(message.find(']') + 2, kLongestCause)));
+  }
+}
 
 }  // namespace
 
-std::string to_json(const ExecutionProgram& program) {
-  Json constants = Json::array();
-  for (const auto& [byte_offset, bits] : program.constants) {
-    constants.push_back({{"byte_offset", byte_offset}, {"f32_bits", bits}});
+std::string program_to_json(const ExecutionProgram& program) {
+  try {
+    return fmt::format(
+        "{{\"format\": \"{}\", \"version\": {},\n \"arena_bytes\": {}, \"wave_offset\": {}, "
+        "\"work_offset\": {},\n \"inputs\": {},\n \"weights\": {},\n \"outputs\": {},\n "
+        "\"preparation\": {},\n \"nodes\": {}}}\n",
+        kFormat, kVersion, program.arena_bytes, program.wave_offset, program.work_offset,
+        ports_text(program.inputs), ports_text(program.weights), ports_text(program.outputs),
+        nodes_text(program.preparation), nodes_text(program.nodes));
+  } catch (const Json::type_error&) {
+    throw Error("the name of a tensor is not UTF-8");
   }
-  Json nodes = Json::array();
-  for (const ExecutionProgram::Node& node : program.nodes) {
-    Json inputs = Json::array();
-    for (const Tensor& input : node.inputs) {
-      inputs.push_back(json_of(input));
-    }
-    nodes.push_back(
-        {{"op", name_of(node.op)}, {"output", json_of(node.output)}, {"inputs", inputs}});
-  }
-  const Json root = {{"format", kFormat},
-                     {"version", kVersion},
-                     {"arena_bytes", program.arena_bytes},
-                     {"inputs", json_of(program.inputs)},
-                     {"weights", json_of(program.weights)},
-                     {"constants", constants},
-                     {"nodes", nodes},
-                     {"outputs", json_of(program.outputs)}};
-  return root.dump(1) + '\n';
 }
 
-ExecutionProgram program_from_json(std::string_view text) {
-  Parsed root;
-  try {
-    root = Parsed::parse(text);
-  } catch (const Parsed::exception& error) {
-    const std::string_view message = error.what();
-    throw Error(fmt::format("not JSON: {}", message.substr(message.find(']') + 2)));
-  }
+ExecutionProgram program_from_json(std::string_view text, const HostOps& host_ops) {
+  const Json root = parse_document(text);
   if (!root.is_object() || !root.contains("format") || root["format"] != kFormat) {
     throw Error("not a program that `roe compile` wrote");
   }
@@ -180,7 +343,17 @@ ExecutionProgram program_from_json(std::string_view text) {
     throw Error(
         fmt::format("its format has version {}, and this roe reads version {}", version, kVersion));
   }
-  return ProgramReader(root).read();
+  ExecutionProgram program;
+  program.arena_bytes = whole(root, "arena_bytes");
+  program.wave_offset = whole(root, "wave_offset");
+  program.work_offset = whole(root, "work_offset");
+  program.inputs = read_list(root, "inputs", read_port);
+  program.weights = read_list(root, "weights", read_port);
+  program.outputs = read_list(root, "outputs", read_port);
+  program.preparation = read_list(root, "preparation", read_node);
+  program.nodes = read_list(root, "nodes", read_node);
+  check_program(program, host_ops);
+  return program;
 }
 
 }  // namespace roe

@@ -1,5 +1,7 @@
 #pragma once
 
+// program.json. docs/tensors.md has the format.
+
 #include <string>
 #include <string_view>
 
@@ -7,10 +9,9 @@
 
 namespace roe {
 
-std::string to_json(const ExecutionProgram& program);
+std::string program_to_json(const ExecutionProgram& program);
 
-/// Throws `Error`, naming the part at fault, unless the whole program is safe to run: every tensor
-/// aligned and inside the arena, every shape right for its op, and no output over its own inputs.
-ExecutionProgram program_from_json(std::string_view text);
+/// Throws `Error`, with the place in the document, unless it is well formed and safe to run.
+ExecutionProgram program_from_json(std::string_view text, const HostOps& host_ops);
 
 }  // namespace roe

@@ -1,24 +1,31 @@
 #pragma once
 
+// Arithmetic on shapes and strides.
+
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "roe/lowering/tensor.h"
+
 namespace roe {
 
-/// The extents of a row-major f32 tensor.
-using Shape = std::vector<std::int64_t>;
+/// For each axis, the elements that a step along it skips. Always 0 on an axis of extent 1.
+using Strides = std::vector<std::int64_t>;
 
 inline constexpr std::size_t kMaxRank = 16;
 inline constexpr std::int64_t kMaxExtent = (std::int64_t{1} << 31) - 1;  ///< BLAS counts in ints.
 inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 40;
 
+/// For an extent, stride or axis that is known not to be negative.
+constexpr std::size_t to_size(std::int64_t number) { return static_cast<std::size_t>(number); }
+constexpr std::int64_t to_signed(std::size_t size) { return static_cast<std::int64_t>(size); }
+
 /// Throws `Error` unless every extent is at least 1 and the limits above hold.
 void check_shape(const Shape& shape);
 
-/// Of a checked shape.
-std::size_t element_count(const Shape& shape);
 inline std::size_t byte_count(const Shape& shape) { return element_count(shape) * sizeof(float); }
 
 /// `[2, 3]`.
@@ -27,14 +34,28 @@ std::string to_string(const Shape& shape);
 /// NumPy's rule. Nothing if the shapes do not fit each other.
 std::optional<Shape> broadcast(const Shape& a, const Shape& b);
 
-/// For each axis of `result`, how far a step along it moves in `operand`: 0 where it is repeated.
-std::vector<std::size_t> broadcast_strides(const Shape& operand, const Shape& result);
-
-/// The element of an operand with these strides that belongs to element `index` of `result`.
-std::size_t strided_index(std::size_t index, const Shape& result,
-                          const std::vector<std::size_t>& strides);
-
 /// All but the last two axes.
 Shape batch_axes(const Shape& matrices);
+
+/// Item i of the result is item `order[i]` of `items`.
+Shape permuted(const Shape& items, std::span<const std::int64_t> order);
+
+/// `items` with `filler` put in front, up to `rank` items.
+Shape padded(const Shape& items, std::size_t rank, std::int64_t filler);
+
+Strides dense_strides(const Shape& shape);
+
+/// The strides that show the same elements, in row-major order, with another shape. Nothing if
+/// that takes a copy.
+std::optional<Strides> reshaped_strides(const Shape& shape, const Strides& strides,
+                                        const Shape& wanted);
+
+/// Drops axes of extent 1, and joins neighbours that all of `strides` cross as one. The last `kept`
+/// axes stay as they are.
+void coalesce(Shape& shape, std::span<Strides* const> strides, std::size_t kept = 0);
+
+/// Where element `index`, in row-major order, lies. Strides beyond the shape's rank are ignored.
+std::size_t strided_index(std::size_t index, std::span<const std::int64_t> shape,
+                          const Strides& strides);
 
 }  // namespace roe

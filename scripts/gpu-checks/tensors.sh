@@ -9,7 +9,7 @@ tensor_program() {
 
 if [[ $backend == cuda ]]; then
   check "executor tests" PASSED "$bin/roe_tests" --gtest_filter='CudaExecutor.*'
-  sanitize executor 'CudaExecutor.PassesOn*'
+  sanitize executor 'CudaExecutor.AgreesOnChosenCases'
   check "tensor program on cuda" 'ms a run' tensor_program cuda
 else
   check "executor tests" PASSED "$bin/roe_tests" --gtest_filter='CpuExecutor.*'

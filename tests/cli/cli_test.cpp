@@ -5,7 +5,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lowering/executor.h"
 #include "support/programs.h"
 
 namespace roe::test {
@@ -129,21 +128,6 @@ TEST_F(Cli, BenchComparesBackEndsOnEachRule) {
   EXPECT_EQ(results[3]["matches"], results[1]["matches"]);
   EXPECT_EQ(shell("roe bench sum.egg"), 0);
   EXPECT_THAT(out, HasSubstr("sum.egg:2"));
-}
-
-TEST_F(Cli, CompilesAndExecutesATensorProgram) {
-  scratch.write("p.egg", R"((Output "../y" (Mul (Input "x" (vec-of 2)) (Scalar 3.0))))");
-  ASSERT_EQ(shell("roe compile p.egg -o built"), 0);
-  const std::string exec = "roe exec built --inputs in --outputs results --device cpu";
-  expect_error(exec, 1, "cannot read `in/x.npy`");
-  scratch.write("in/x.npy", to_npy({{3}, {1, 2, 3}}));
-  expect_error(exec, 1, "must have shape [2], but has [3]");
-  expect_error("CUDA_VISIBLE_DEVICES= roe exec built --inputs in --outputs results --device cuda",
-               1, "use --device cpu");
-  EXPECT_FALSE(std::filesystem::exists(scratch.path() / "results"));
-  scratch.write("in/x.npy", to_npy({{2}, {1, 2}}));
-  EXPECT_EQ(shell(exec + " --repeat 3"), 0);
-  EXPECT_THAT(from_npy(scratch.read("results/..%2Fy.npy")).values, testing::ElementsAre(3, 6));
 }
 
 }  // namespace

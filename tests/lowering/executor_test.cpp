@@ -1,87 +1,263 @@
+// Every executor against the reference: the CPU's, the emitted kernels on the host, and CUDA.
+
+#include <fmt/format.h>
+
 #include <cmath>
 
-#include "lowering/cuda_source.h"
 #include "support/devices.h"
+#include "support/host_cuda_module.h"
 #include "support/programs.h"
 #include "support/tensors.h"
 
-#if defined(ROE_HAS_CUDA)
+#ifdef ROE_HAS_CUDA
 #include "lowering/nvrtc_compiler.h"
 #endif
 
 namespace roe::test {
 namespace {
 
-void expect_nan_from_either_side(ExecutionDevice device) {
+using testing::HasSubstr;
+
+struct ExecutorCase {
   TensorGraph graph;
-  const TensorGraph::Id a = graph.add_source(TensorOp::Input, "a", {3});
-  const TensorGraph::Id b = graph.add_source(TensorOp::Input, "b", {3});
-  graph.add_output("max", graph.add_op(TensorOp::Max, {a, b}));
-  graph.add_output("min", graph.add_op(TensorOp::Min, {a, b}));
-  const NamedTensors outputs =
-      execute(lower(graph), {{"a", {{3}, {NAN, 1, 2}}}, {"b", {{3}, {1, NAN, 3}}}}, device);
-  EXPECT_THAT(outputs.at("max").values,
-              testing::ElementsAre(testing::IsNan(), testing::IsNan(), 3));
-  EXPECT_THAT(outputs.at("min").values,
-              testing::ElementsAre(testing::IsNan(), testing::IsNan(), 2));
+  TensorProgram program = lowered(graph);
+  NamedTensors sources = sources_for(graph);
+
+  void expect_right_on(std::unique_ptr<TensorDevice> device) const {
+    SCOPED_TRACE(graph.to_egg());
+    expect_close(execute(program, sources, std::move(device)), reference_outputs(graph, sources));
+  }
+};
+
+ExecutorCase every_op_on_special_values() {
+  std::string text = R"((let $a (Input "a" (vec-of 9 1))) (let $b (Input "b" (vec-of 9)))
+                        (let $long (Input "long" (vec-of 9 40))))";
+  for (const char* op : {"Neg", "Exp", "Log", "Sqrt", "Tanh", "Erf"}) {
+    text += fmt::format(R"((Output "{0}" ({0} $b)))", op);
+  }
+  for (const char* op : {"Add", "Sub", "Mul", "Div", "Max", "Min"}) {
+    text += fmt::format(R"((Output "{0}" ({0} $a $b)) (Output "{0}_" ({0} (Scalar -inf) $b)))", op);
+  }
+  text += R"((Output "max" (ReduceMax $long 1)) (Output "sum" (ReduceSum $long 1))
+             (Output "sorted" (Sort $b 0)) (Output "nan" (Max $b (Scalar NaN))))";
+  ExecutorCase special{tensor_graph(text)};
+  const std::vector<float> values = {NAN, INFINITY, -INFINITY, 0, -0.0F, 1e-3F, -3, 80, -200};
+  special.sources["a"].values = special.sources["b"].values = values;
+  for (std::size_t row = 0; row < 9; ++row) {
+    special.sources["long"].values[row * 45 - row / 8 * 5] = row % 2 == 0 ? NAN : values[row];
+  }
+  return special;
+}
+
+// Shapes that take each way of tiling, and carries that are read while they are overwritten.
+std::vector<ExecutorCase> chosen_cases() {
+  std::vector<ExecutorCase> cases = {every_op_on_special_values()};
+  const auto add = [&](const std::string& text) { cases.push_back({tensor_graph(text)}); };
+  for (const auto& [dims, axis] : std::vector<std::pair<std::string, int>>{
+           {"3 4500", 1}, {"1100 3", 0}, {"2100 3", 1}, {"9 2050", 0}, {"2 37 19", 1}}) {
+    add(fmt::format(R"((let $x (Input "x" (vec-of {0})))
+                       (let $e (Exp (Sub $x (ReduceMax $x {1})))) (let $sum (ReduceSum $e {1}))
+                       (Output "p" (Mul (Div $e $sum) (Scalar 1000.0))) (Output "log" (Log $sum)))",
+                    dims, axis));
+  }
+  add(R"((Output "y" (Add (Transpose (Input "x" (vec-of 70 90)) (vec-of 1 0))
+                          (Input "z" (vec-of 90 70)))))");
+  for (const char* body :
+       {"(Transpose $h (vec-of 1 0))", "(Sub $h (Transpose $h (vec-of 1 0)))", "$h",
+        "(Sub $h (Slice $h 0 0 1))", "(Sub $h (ReduceMax $h 0))", "(Tanh (MatMul $h $h))", "$x",
+        "(Sort (Transpose $h (vec-of 1 0)) 0)", "(Concat (Slice $h 1 1 20) (Slice $h 1 0 1) 1)"}) {
+    add(fmt::format(R"((let $x (Input "x" (vec-of 20 20))) (let $h (Carry (vec-of 20 20)))
+                       (Output "last" (Scan $x {0} 3 false)) (Output "all" (Scan $x {0} 3 true)))",
+                    body));
+  }
+  add(R"((let $h (Carry (vec-of 3 1)))
+         (Output "y" (Scan (Input "h" (vec-of 3 1))
+                           (Tanh (ReduceSum (Mul $h (Step (Input "xs" (vec-of 2 3 1100)))) 1)) 2 false)))");
+  return cases;
+}
+
+std::vector<ExecutorCase> chosen_and_random_cases(unsigned count) {
+  std::vector<ExecutorCase> cases = chosen_cases();
+  for (TensorGraph& graph : seeded_tensor_graphs(count)) {
+    cases.push_back({std::move(graph)});
+  }
+  return cases;
+}
+
+std::vector<const ExecutionProgram*> plans_of(const std::vector<ExecutorCase>& cases) {
+  std::vector<const ExecutionProgram*> plans(cases.size());
+  std::ranges::transform(cases, plans.begin(), [](auto& each) { return &each.program.plan(); });
+  return plans;
 }
 
 TEST(CpuExecutor, AgreesWithTheReference) {
-  check_property(200, [](Choices& choices) {
-    const TensorGraph graph = random_tensor_graph(choices);
-    const NamedTensors sources = sources_for(graph);
-    SCOPED_TRACE(graph.to_egg());
-    expect_close(execute(lower(graph), sources, ExecutionDevice::Cpu),
-                 reference_outputs(graph, sources));
+  check_property(400, [](Choices& choices) {
+    ExecutorCase{random_tensor_graph(choices)}.expect_right_on(make_cpu_tensor_device(1));
   });
 }
 
-TEST(CpuExecutor, PassesOnNanFromEitherSide) { expect_nan_from_either_side(ExecutionDevice::Cpu); }
-
-TEST(CudaExecutor, AgreesWithTheCpuExecutor) {
-  ROE_SKIP_WITHOUT_GPU();
-  check_property(40, [](Choices& choices) {
-    const TensorGraph graph = random_tensor_graph(choices);
-    const NamedTensors sources = sources_for(graph);
-    SCOPED_TRACE(graph.to_egg());
-    expect_close(execute(lower(graph), sources, ExecutionDevice::Cuda),
-                 execute(lower(graph), sources, ExecutionDevice::Cpu));
-  });
-}
-
-TEST(CudaExecutor, PassesOnNanFromEitherSide) {
-  ROE_SKIP_WITHOUT_GPU();
-  expect_nan_from_either_side(ExecutionDevice::Cuda);
-}
-
-TEST(CudaSource, AKernelForEveryOpCompilesUnderNvrtc) {
-#if defined(ROE_HAS_CUDA)
-  TensorGraph graph;
-  const TensorGraph::Id row = graph.add_source(TensorOp::Input, "a*/b\"", {3, 1, 5});
-  TensorGraph::Id x = graph.add_source(TensorOp::Input, "x", {7, 1});
-  for (auto op = TensorOp::Neg; op != TensorOp::MatMul;
-       op = static_cast<TensorOp>(static_cast<int>(op) + 1)) {
-    x = graph.add_op(op, operand_count(op) == 1 ? std::vector{x} : std::vector{x, row});
+TEST(CpuExecutor, AgreesOnSpecialValuesLongRowsAndOverwrittenCarries) {
+  for (const ExecutorCase& each : chosen_cases()) {
+    each.expect_right_on(make_cpu_tensor_device(3));
   }
-  graph.add_output("y", x);
-  const std::string cubin = compile_with_nvrtc(cuda_source(lower(graph)), 90);
-  EXPECT_TRUE(cubin.starts_with("\177ELF"));
-  EXPECT_NE(cubin.find(kernel_name(11)), std::string::npos);
-  EXPECT_THAT(error_from([] { compile_with_nvrtc("not CUDA", 90); }),
-              testing::HasSubstr("kernels.cu(1)"));
-#else
-  GTEST_SKIP() << "built without the CUDA toolkit";
+}
+
+TEST(CpuExecutor, MultipliesEveryShapeOfPatchAndTile) {
+  const auto check = [](int rows, int inner, int columns, bool flip_a, bool flip_b) {
+    const auto matrix = [](const char* name, int height, int width, bool flip) {
+      return flip ? fmt::format(R"((Transpose (Input "{}" (vec-of {} {})) (vec-of 1 0)))", name,
+                                width, height)
+                  : fmt::format(R"((Input "{}" (vec-of {} {})))", name, height, width);
+    };
+    const TensorGraph graph =
+        tensor_graph(fmt::format(R"((Output "y" (MatMul {} {})))", matrix("a", rows, inner, flip_a),
+                                 matrix("b", inner, columns, flip_b)));
+    NamedTensors sources = sources_for(graph);
+    const float* a = sources["a"].values.data();
+    const float* b = sources["b"].values.data();
+    HostTensor want{{rows, columns}, std::vector<float>(to_size(rows) * to_size(columns))};
+    for (int point = 0; point < rows * columns; ++point) {
+      const int row = point / columns;
+      const int column = point % columns;
+      double sum = 0;
+      for (int k = 0; k < inner; ++k) {
+        sum += double{a[flip_a ? k * rows + row : row * inner + k]} *
+               b[flip_b ? column * inner + k : k * columns + column];
+      }
+      want.values[to_size(point)] = static_cast<float>(sum);
+    }
+    SCOPED_TRACE(graph.to_egg());
+    expect_close(execute(lowered(graph), sources, make_cpu_tensor_device(2)), {{"y", want}});
+  };
+  for (int columns = 1; columns <= 33; ++columns) {
+    check(1 + columns % 7, 5, columns, columns % 2 == 0, false);
+    check(4 + columns / 8, 1500, columns, columns % 2 == 1, false);
+  }
+  for (int flips = 0; flips < 4; ++flips) {
+    check(401, 23, 787, flips % 2 == 1, flips >= 2);
+    check(3, 301, 2100, flips % 2 == 1, flips >= 2);
+  }
+}
+
+TEST(CpuExecutor, GivesTheSameBitsOnAnyNumberOfThreads) {
+  const ExecutorCase large{tensor_graph(R"(
+      (let $h (MatMul (Input "x" (vec-of 3 150 200)) (Weight "w" (vec-of 200 900))))
+      (let $e (Exp (Sub $h (ReduceMax $h 2))))
+      (Output "y" (MatMul (Div $e (ReduceSum $e 2)) (Weight "v" (vec-of 900 11)))))")};
+  const NamedTensors alone = execute(large.program, large.sources);
+  for (const unsigned threads : {2U, 7U}) {
+    EXPECT_TRUE(
+        same_bits(execute(large.program, large.sources, make_cpu_tensor_device(threads)), alone));
+  }
+}
+
+TEST(CpuExecutor, RefusesSingularAndIndefiniteMatricesAndGoesOn) {
+  const TensorProgram solve = lowered(
+      tensor_graph(R"((Output "y" (Solve (Input "a" (vec-of 3 3)) (Input "b" (vec-of 3)))))"));
+  PreparedProgram prepared = prepare(solve, {}, {.device = ExecutionDevice::Cpu});
+  const std::vector<float> b = {1, 2, 3};
+  std::vector<float> y = {7, 7, 7};
+  const auto run_on = [&](const std::vector<float>& a) {
+    return error_from([&] { prepared.run({{"a", a}, {"b", b}}, {{"y", y}}); });
+  };
+  EXPECT_THAT(run_on({1, 2, 3, 2, 4, 6, 0, 1, 0}), HasSubstr("the 3 x 3 matrix is singular"));
+  EXPECT_THAT(run_on({1, 2, 3, 4, 5, 6, 7, 8, 9}), HasSubstr("singular"));
+  EXPECT_THAT(y, testing::Each(7));
+  EXPECT_EQ(run_on({0, 0x1p-100F, 0, 1, 0, 0, 0, 0, 0x1p100F}), "no error");
+  EXPECT_THAT(y, testing::ElementsAre(2, 0x1p100F, 0x3p-100F));
+
+  const TensorProgram factor =
+      lowered(tensor_graph(R"((Output "y" (Cholesky (Input "a" (vec-of 2 1 1)))))"));
+  EXPECT_THAT(error_from([&] { execute(factor, {{"a", {{2, 1, 1}, {4, -1}}}}); }),
+              HasSubstr("matrix 1 of the batch is not positive definite"));
+}
+
+TEST(EmittedKernels, AgreeWithTheReference) {
+  const std::vector<ExecutorCase> cases = chosen_and_random_cases(100);
+  const EmittedKernels kernels(plans_of(cases));
+  unsigned seed = 0;
+  for (const ExecutorCase& each : cases) {
+    each.expect_right_on(kernels.device(++seed));
+  }
+}
+
+TEST(EmittedKernels, TheHostStandInShowsAMissingBarrierAndADeadlock) {
+  const SharedLibrary library = compile_for_host(R"(
+      __global__ void reverse(unsigned* out, unsigned* count, int fault) {
+        __shared__ unsigned values[64];
+        values[threadIdx.x] = threadIdx.x + 64 * atomicAdd(count + 1, 0u);
+        if (fault == 2 && threadIdx.x == 0) __syncwarp();
+        if (fault != 1) __syncthreads();
+        out[threadIdx.x] = values[63 - threadIdx.x];
+        atomicAdd(count, 1u);
+      }
+      extern "C" int right_values(int fault) {
+        unsigned out[64], count[2] = {0, unsigned(fault)};
+        if (!cuda_on_host::launch(1, 64, 5, [&] { reverse(out, count, fault); })) return -1;
+        int right = 0;
+        for (unsigned i = 0; i < count[0]; ++i) right += out[i] == 63 - i + 64 * fault;
+        return right;
+      })");
+  const auto right_values = library.function<int(int)>("right_values");
+  EXPECT_EQ(right_values(0), 64);
+  EXPECT_THAT(right_values(1), testing::AllOf(testing::Gt(0), testing::Lt(64)));
+  EXPECT_EQ(right_values(2), -1);
+}
+
+#ifdef ROE_HAS_CUDA
+
+TEST(EmittedKernels, CompileUnderNvrtc) {
+  const std::vector<ExecutorCase> cases = chosen_and_random_cases(100);
+  CudaKernels kernels;
+  for (const ExecutorCase& each : cases) {
+    kernels.add(each.program.plan());
+  }
+  EXPECT_THAT(compile_with_nvrtc(kernels.source(), 90),
+              testing::AllOf(testing::StartsWith("\177ELF"), HasSubstr("kernel100")));
+  EXPECT_THAT(error_from([] { compile_with_nvrtc("not CUDA", 90); }), HasSubstr("kernels.cu(1)"));
+}
+
+TEST(EmittedKernels, AreCachedByContent) {
+  namespace fs = std::filesystem;
+  const Scratch cache;
+  const auto compile = [&](const char* name) {
+    return compile_with_cache(fmt::format(R"(extern "C" __global__ void {}() {{}})", name), 90,
+                              cache.path());
+  };
+  const std::string cubin = compile("first");
+  const fs::path entry = fs::directory_iterator(cache.path())->path();
+  const fs::file_time_type long_ago = fs::last_write_time(entry) - std::chrono::hours(1);
+  fs::last_write_time(entry, long_ago);
+  EXPECT_EQ(compile("first"), cubin);
+  EXPECT_EQ(fs::last_write_time(entry), long_ago);
+  EXPECT_THAT(compile("second"), HasSubstr("second"));
+  fs::resize_file(entry, fs::file_size(entry) - 1);
+  EXPECT_EQ(compile("first"), cubin);
+  EXPECT_NE(fs::last_write_time(entry), long_ago);
+}
+
 #endif
+
+TEST(CudaExecutor, AgreesOnChosenCases) {
+  ROE_SKIP_WITHOUT_GPU();
+  for (const ExecutorCase& each : chosen_cases()) {
+    each.expect_right_on(make_cuda_tensor_device({}));
+  }
 }
 
-TEST(Arena, ReusesTheMemoryOfDeadTensors) {
-  TensorGraph graph;
-  TensorGraph::Id x = graph.add_source(TensorOp::Input, "x", {1024});
-  for (int i = 0; i < 20; ++i) {
-    x = graph.add_op(TensorOp::Tanh, {x});
+TEST(CudaExecutor, ReplaysRandomProgramsWithTheSameBitsOnAHundredWaves) {
+  ROE_SKIP_WITHOUT_GPU();
+  for (const ExecutorCase& each : chosen_and_random_cases(60)) {
+    SCOPED_TRACE(each.graph.to_egg());
+    PreparedProgram prepared =
+        prepare(each.program, bindings_of(each.sources), {.device = ExecutionDevice::Cuda});
+    const Determinism determinism = prepared.row() ? Determinism::Required : Determinism{};
+    const NamedTensors first = run_wave(each.program, prepared, each.sources, determinism);
+    expect_close(first, reference_outputs(each.graph, each.sources));
+    for (int wave = 1; wave < 100; ++wave) {
+      ASSERT_TRUE(same_bits(run_wave(each.program, prepared, each.sources, determinism), first));
+    }
   }
-  graph.add_output("y", x);
-  EXPECT_EQ(lower(graph).arena_bytes, 3 * 4096);
 }
 
 }  // namespace

@@ -2,190 +2,89 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cmath>
 #include <random>
 
+#include "lowering/content_hash.h"
+#include "lowering/lower.h"
+#include "pass/tensor_rewriting.h"
+
 namespace roe::test {
-namespace {
 
-using Index = std::vector<std::int64_t>;
-
-struct Exact {
-  Shape shape;
-  std::vector<double> values;
-
-  // Leading coordinates that the tensor lacks, and those along an axis of size 1, are ignored.
-  double at(const Index& index) const {
-    std::int64_t position = 0;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      position = position * shape[axis] + index[index.size() - shape.size() + axis] % shape[axis];
-    }
-    return values[static_cast<std::size_t>(position)];
-  }
-};
-
-double element(TensorOp op, const Exact& left, const Exact& right, const Index& index) {
-  if (op == TensorOp::MatMul) {
-    double sum = 0;
-    Index in_left = index;
-    Index in_right = index;
-    for (std::int64_t k = 0; k < left.shape.back(); ++k) {
-      in_left.back() = in_right[index.size() - 2] = k;
-      sum += left.at(in_left) * right.at(in_right);
-    }
-    return sum;
-  }
-  const double a = left.at(index);
-  const double b = right.at(index);
-  const std::map<TensorOp, double> results = {{TensorOp::Neg, -a},
-                                              {TensorOp::Exp, std::exp(a)},
-                                              {TensorOp::Log, std::log(a)},
-                                              {TensorOp::Sqrt, std::sqrt(a)},
-                                              {TensorOp::Tanh, std::tanh(a)},
-                                              {TensorOp::Erf, std::erf(a)},
-                                              {TensorOp::Add, a + b},
-                                              {TensorOp::Sub, a - b},
-                                              {TensorOp::Mul, a * b},
-                                              {TensorOp::Div, a / b},
-                                              {TensorOp::Max, std::max(a, b)},
-                                              {TensorOp::Min, std::min(a, b)}};
-  return results.at(op);
+TensorGraph tensor_graph(const std::string& text, const HostOps& host_ops) {
+  return read_tensor_program({"test.egg", text}, {.host_ops = host_ops});
 }
 
-class GraphMaker {
- public:
-  explicit GraphMaker(Choices& choices) : choices_(choices) {}
-
-  TensorGraph make() {
-    std::vector<Id> made = {source({extent(), extent()})};
-    for (std::uint32_t steps = 1 + choices_.below(6); steps != 0; --steps) {
-      made.push_back(grow(choices_.one_in(4) ? choices_.pick(made) : made.back()));
-    }
-    graph_.add_output("last", made.back());
-    graph_.add_output("some", choices_.pick(made));
-    return graph_;
-  }
-
- private:
-  using Id = TensorGraph::Id;
-
-  std::int64_t extent() { return choices_.pick<std::int64_t>({2, 1, 3, 9}); }
-
-  Id source(const Shape& shape) {
-    return graph_.add_source(choices_.one_in(2) ? TensorOp::Weight : TensorOp::Input,
-                             std::to_string(graph_.nodes().size()), shape);
-  }
-
-  // Something that broadcasts with the shape: some axes dropped, some made 1.
-  Id partner(Shape shape) {
-    shape.erase(shape.begin(),
-                shape.begin() + (choices_.one_in(3) ? choices_.below(shape.size() + 1) : 0));
-    for (std::int64_t& axis : shape) {
-      axis = choices_.one_in(5) ? 1 : axis;
-    }
-    return source(shape);
-  }
-
-  Id positive(Id x) { return graph_.add_op(TensorOp::Exp, {graph_.add_op(TensorOp::Tanh, {x})}); }
-
-  Id product(Id x, const Shape& shape) {
-    const bool on_left = choices_.one_in(2);
-    Shape other =
-        on_left ? Shape{extent(), shape[shape.size() - 2]} : Shape{shape.back(), extent()};
-    if (choices_.one_in(3)) {
-      other.insert(other.begin(), shape.size() > 2 ? shape[shape.size() - 3] : 2);
-      other.insert(other.begin(), shape.size() == 3 ? 1 : 0, 3);
-    }
-    Id y = source(other);
-    if (choices_.one_in(2)) {
-      y = graph_.add_op(choices_.one_in(2) ? TensorOp::Sub : TensorOp::Add, {y, partner(other)});
-    }
-    return graph_.add_op(TensorOp::MatMul, on_left ? std::vector{y, x} : std::vector{x, y});
-  }
-
-  Id grow(Id x) {
-    using enum TensorOp;
-    const Shape shape = graph_.nodes()[x].shape;
-    if (!choices_.one_in(2)) {
-      const Id once = product(x, shape);
-      return choices_.one_in(2) ? product(once, Shape(graph_.nodes()[once].shape)) : once;
-    }
-    const auto op = choices_.pick<TensorOp>({Add, Sub, Mul, Div, Max, Min, Neg, Erf, Log, Sqrt});
-    if (operand_count(op) == 1) {
-      return graph_.add_op(op, {op == Log || op == Sqrt ? positive(x) : x});
-    }
-    const Id y = choices_.one_in(4) ? graph_.add_scalar(-0.3) : partner(shape);
-    return graph_.add_op(op, choices_.one_in(2) ? std::vector{y, op == Div ? positive(x) : x}
-                                                : std::vector{x, op == Div ? positive(y) : y});
-  }
-
-  Choices& choices_;
-  TensorGraph graph_;
-};
-
-}  // namespace
-
-TensorGraph random_tensor_graph(Choices& choices) { return GraphMaker(choices).make(); }
+TensorProgram lowered(const TensorGraph& graph) { return {lower(graph), graph.host_ops()}; }
 
 NamedTensors sources_for(const TensorGraph& graph) {
-  std::mt19937 random(1);
   NamedTensors sources;
-  for (const TensorGraph::Node& node : graph.nodes()) {
+  for (const TensorGraph::Id id : graph.needed()) {
+    const TensorGraph::Node& node = graph[id];
     if (node.op == TensorOp::Input || node.op == TensorOp::Weight) {
-      sources[node.name] = {node.shape, std::vector<float>(element_count(node.shape))};
-      std::ranges::generate(sources[node.name].values,
-                            [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
+      std::mt19937_64 random(content_hash(node.name));
+      std::vector<float> values(element_count(node.shape));
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        values[i] = node.name.starts_with("identity")
+                        ? static_cast<float>(i % to_size(node.shape.back() + 1) == 0)
+                        : static_cast<float>(random() % 2001) / 1000 - 1;
+      }
+      sources[node.name] = {node.shape, std::move(values)};
     }
   }
   return sources;
 }
 
-NamedTensors reference_outputs(const TensorGraph& graph, const NamedTensors& sources) {
-  std::vector<Exact> tensors;
-  for (const TensorGraph::Node& node : graph.nodes()) {
-    Exact tensor{node.shape, std::vector<double>(element_count(node.shape), node.scalar)};
-    if (!node.name.empty()) {
-      std::ranges::copy(sources.at(node.name).values, tensor.values.begin());
-    }
-    Index index(node.shape.size());
-    for (double& value :
-         std::span(tensor.values).first(node.operands.empty() ? 0 : tensor.values.size())) {
-      value =
-          element(node.op, tensors[node.operands.front()], tensors[node.operands.back()], index);
-      for (std::size_t axis = index.size(); axis-- != 0;) {
-        index[axis] = (index[axis] + 1) % node.shape[axis];
-        if (index[axis] != 0) {
-          break;
-        }
-      }
-    }
-    tensors.push_back(std::move(tensor));
+std::vector<TensorBinding<const float>> bindings_of(const NamedTensors& tensors) {
+  std::vector<TensorBinding<const float>> bindings;
+  bindings.reserve(tensors.size());
+  for (const auto& [name, tensor] : tensors) {
+    bindings.push_back({name, tensor.values});
   }
+  return bindings;
+}
+
+NamedTensors run_wave(const TensorProgram& program, PreparedProgram& prepared,
+                      const NamedTensors& sources, Determinism determinism) {
   NamedTensors outputs;
-  for (const auto& [name, id] : graph.outputs()) {
-    outputs[name] = {tensors[id].shape, {tensors[id].values.begin(), tensors[id].values.end()}};
+  std::vector<TensorBinding<float>> bindings;
+  const std::vector<TensorSpec> specs = program.outputs();
+  bindings.reserve(specs.size());
+  for (const auto& [name, shape] : specs) {
+    outputs[name] = {shape, std::vector<float>(element_count(shape))};
+    bindings.push_back({name, outputs[name].values});
   }
+  prepared.run(bindings_of(sources), bindings, determinism);
   return outputs;
 }
 
-NamedTensors execute(const ExecutionProgram& program, const NamedTensors& sources,
-                     ExecutionDevice device) {
-  const std::unique_ptr<Executor> executor = make_executor(program, device);
-  bind_sources(*executor, program, sources);
-  executor->run();
-  executor->run();
-  return fetch_outputs(*executor, program);
+NamedTensors execute(const TensorProgram& program, const NamedTensors& sources,
+                     std::unique_ptr<TensorDevice> device) {
+  PreparedProgram prepared =
+      ExecutionCatalog().prepare_on(std::move(device), program, bindings_of(sources));
+  NamedTensors outputs = run_wave(program, prepared, sources);
+  EXPECT_TRUE(same_bits(run_wave(program, prepared, sources), outputs));
+  return outputs;
+}
+
+bool same_bits(const NamedTensors& a, const NamedTensors& b) {
+  return std::ranges::equal(a, b, [](const auto& left, const auto& right) {
+    return left.first == right.first && to_npy(left.second) == to_npy(right.second);
+  });
 }
 
 void expect_close(const NamedTensors& actual, const NamedTensors& expected) {
   ASSERT_EQ(actual.size(), expected.size());
-  for (const auto& [name, tensor] : expected) {
-    ASSERT_EQ(actual.at(name).shape, tensor.shape) << name;
-    for (std::size_t i = 0; i < tensor.values.size(); ++i) {
-      ASSERT_NEAR(actual.at(name).values[i], tensor.values[i],
-                  1e-4 * (1 + std::abs(tensor.values[i])))
-          << name << ' ' << i;
+  for (const auto& [name, want] : expected) {
+    const HostTensor& got = actual.at(name);
+    ASSERT_EQ(got.shape, want.shape) << name;
+    for (std::size_t i = 0; i < want.values.size(); ++i) {
+      const float a = got.values[i];
+      const float b = want.values[i];
+      if (a != b && !(std::isnan(a) && std::isnan(b)) &&
+          !(std::isfinite(b) && std::abs(a - b) <= 2e-4F * (1 + std::abs(b)))) {
+        FAIL() << name << "[" << i << "] is " << a << ", not " << b;
+      }
     }
   }
 }

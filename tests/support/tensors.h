@@ -1,24 +1,48 @@
 #pragma once
 
-#include "lowering/executor.h"
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lowering/npy.h"
+#include "lowering/tensor_device.h"
+#include "lowering/tensor_graph.h"
+#include "roe/lowering/catalog.h"
 #include "support/property.h"
 
 namespace roe::test {
 
-/// A well-shaped program with broadcasting, batches, axes of size 1 and odd sizes, whose values
-/// stay small enough for f32 to follow f64 closely.
-TensorGraph random_tensor_graph(Choices& choices);
+using NamedTensors = std::map<std::string, HostTensor>;
 
-/// Values from -1 to 1 for each input and weight.
+/// A well-shaped program in the whole dialect, with broadcasting, batches, axes of size 1 and odd
+/// sizes, whose values stay small enough for f32 to follow f64 closely.
+TensorGraph random_tensor_graph(Choices& choices, bool with_host_ops = true);
+
+/// That many of them, the same on every run, for tests that compile them all at once.
+std::vector<TensorGraph> seeded_tensor_graphs(unsigned count, bool with_host_ops = true);
+
+/// Reads the dialect, as test.egg.
+TensorGraph tensor_graph(const std::string& text, const HostOps& host_ops = {});
+
+/// Lowered as it is, with no rewriting.
+TensorProgram lowered(const TensorGraph& graph);
+
+/// Values from -1 to 1 for each input and weight. One whose name starts with `identity` is that.
 NamedTensors sources_for(const TensorGraph& graph);
 
-/// Evaluates the graph element by element in f64.
+/// Evaluates the graph element by element in f64, with none of lowering's code.
 NamedTensors reference_outputs(const TensorGraph& graph, const NamedTensors& sources);
 
-/// Runs the program twice, to show that a run leaves its inputs as they were.
-NamedTensors execute(const ExecutionProgram& program, const NamedTensors& sources,
-                     ExecutionDevice device);
+std::vector<TensorBinding<const float>> bindings_of(const NamedTensors& tensors);
 
+NamedTensors run_wave(const TensorProgram& program, PreparedProgram& prepared,
+                      const NamedTensors& sources, Determinism determinism = {});
+
+/// Prepares the program and runs two waves, which must give the same bits. The CPU by default.
+NamedTensors execute(const TensorProgram& program, const NamedTensors& sources,
+                     std::unique_ptr<TensorDevice> device = make_cpu_tensor_device(1));
+
+bool same_bits(const NamedTensors& a, const NamedTensors& b);
 void expect_close(const NamedTensors& actual, const NamedTensors& expected);
 
 }  // namespace roe::test

@@ -1,0 +1,42 @@
+#pragma once
+
+// A fused kernel as CUDA statements, for any emitter to put in a function of its own.
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "lowering/program.h"
+
+namespace roe {
+
+inline constexpr unsigned kWarpThreads = 32;
+
+/// Which threads share a kernel, and where its tensors are.
+struct KernelPlacement {
+  std::string thread;   ///< An expression for this thread's index among them.
+  std::string threads;  ///< An expression for their number, a multiple of `lanes`.
+
+  /// How many of them share a row: 1, a warp, or the whole block, which then meets at barriers.
+  /// It fixes the order of reductions. 1 for a kernel without rows.
+  unsigned lanes = 1;
+
+  /// An expression for the `float*` to a view's first element in the current step. It is called
+  /// once for each load and then each store, with the kernel's own views.
+  std::function<std::string(const View&)> address;
+};
+
+/// The device functions that the statements call. It needs no header.
+std::string_view cuda_prelude();
+
+/// Whole lines, indented by `indent` spaces. They declare names, so give them a scope of their own.
+std::string cuda_statements(const Kernel& kernel, const KernelPlacement& placement,
+                            std::size_t indent);
+
+/// An elementwise op, or one step of a reduction, of the names `a` and `b`.
+std::string cuda_expression(TensorOp op, std::string_view a, std::string_view b = {});
+
+/// An expression with exactly these bits.
+std::string cuda_literal(float value);
+
+}  // namespace roe

@@ -1,0 +1,128 @@
+#pragma once
+
+// Preparing tensor programs, and running waves of them:
+//
+//     roe::PreparedProgram model = roe::prepare(program, {{"w", weights}});
+//     model.run({{"x", input}}, {{"y", output}});
+
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "roe/lowering/execution_options.h"
+#include "roe/lowering/reusable_program.h"
+#include "roe/lowering/tensor_program.h"
+
+namespace roe {
+
+class Executor;
+class TensorDevice;
+
+/// The caller's memory for one tensor: its elements in row-major order.
+template <class Element>
+struct TensorBinding {
+  std::string_view name;
+  std::span<Element> values;
+};
+
+/// A parameter that takes bindings in braces or in a vector. It owns nothing.
+template <class Element>
+class TensorBindings {
+ public:
+  using Binding = TensorBinding<Element>;
+
+  TensorBindings() = default;
+  TensorBindings(std::initializer_list<Binding> bindings) : all_(bindings) {}
+  TensorBindings(const std::vector<Binding>& bindings) : all_(bindings) {}
+
+  std::span<const Binding> all() const { return all_; }
+
+ private:
+  std::span<const Binding> all_;
+};
+
+enum class Determinism : std::uint8_t {
+  NotRequired,
+  Required,  ///< The wave is refused unless the program's row is published and ready.
+};
+
+/// A program on a device, with its weights in place and the work on them done. One thread may use
+/// it at a time. Destroying it frees its arena and its resident graphs.
+class PreparedProgram {
+ public:
+  PreparedProgram(PreparedProgram&&) = default;
+  PreparedProgram& operator=(PreparedProgram&&) = default;
+  ~PreparedProgram() = default;
+
+  /// Runs one wave and waits for it, allocating nothing. Every input must be bound; outputs that
+  /// are not are not fetched. An input that the program does not use is ignored. If it throws, no
+  /// output has been written, and more waves can be run.
+  void run(TensorBindings<const float> inputs, TensorBindings<float> outputs,
+           Determinism determinism = Determinism::NotRequired);
+
+  /// Nothing until the catalog is sealed, and for a program that has no node for the device.
+  std::optional<DeviceReusableExecutionProgram> row() const;
+
+  std::string device_name() const;
+
+ private:
+  friend class ExecutionCatalog;
+
+  explicit PreparedProgram(std::shared_ptr<Executor> executor) : executor_(std::move(executor)) {}
+
+  std::shared_ptr<Executor> executor_;
+};
+
+/// Decides which segments of some programs are resident. Nothing is recorded except between
+/// `open_preparation` and `seal`, and nothing is replayed before `seal`. Its programs may outlive
+/// it. No wave of theirs may be running during `seal` or `evict`.
+class ExecutionCatalog {
+ public:
+  explicit ExecutionCatalog(ExecutionOptions options = {}) : options_(std::move(options)) {}
+  ExecutionCatalog(ExecutionCatalog&&) = default;
+  ExecutionCatalog& operator=(ExecutionCatalog&&) = default;
+  ~ExecutionCatalog() = default;
+
+  /// Throws `Error` if it has been opened or sealed before.
+  void open_preparation(std::size_t max_resident_graphs);
+
+  /// Copies the weights and does the work on them. In the window, it also records each segment and
+  /// checks that a replay gives the bits of eager launches.
+  PreparedProgram prepare(const TensorProgram& program, TensorBindings<const float> weights = {});
+
+  /// Closes the window for good, and publishes the rows.
+  void seal();
+  bool is_sealed() const { return phase_ == Phase::Sealed; }
+
+  /// Of the programs that still exist, in the order that they were prepared. None before `seal`.
+  std::vector<DeviceReusableExecutionProgram> rows() const;
+  std::size_t resident_graphs() const;
+
+  /// Turns a segment of the program's row into gaps. The later ordinals move down. Throws `Error`
+  /// if there is no such segment, or the program is another catalog's.
+  void evict(PreparedProgram& program, std::size_t segment_ordinal);
+
+  /// For roe's own use.
+  PreparedProgram prepare_on(std::unique_ptr<TensorDevice> device, const TensorProgram& program,
+                             TensorBindings<const float> weights);
+
+ private:
+  enum class Phase : std::uint8_t { New, Open, Sealed };
+
+  std::vector<std::shared_ptr<Executor>> executors() const;
+
+  ExecutionOptions options_;
+  Phase phase_ = Phase::New;
+  std::size_t max_resident_graphs_ = 0;
+  std::vector<std::weak_ptr<Executor>> executors_;
+};
+
+/// Prepares one program in a catalog of its own, with no limit on graphs, and seals it.
+PreparedProgram prepare(const TensorProgram& program, TensorBindings<const float> weights = {},
+                        const ExecutionOptions& options = {});
+
+}  // namespace roe

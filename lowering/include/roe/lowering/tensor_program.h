@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "roe/lowering/host_nodes.h"
+#include "roe/lowering/host_ops.h"
+#include "roe/lowering/work.h"
+
+namespace roe {
+
+struct ExecutionProgram;
+
+/// A lowered tensor program, for any device. It never changes; copies share it, and threads may.
+class TensorProgram {
+ public:
+  /// Reads the program.json of a folder that `roe compile` wrote, or such a text, and checks it
+  /// whole. Throws `Error` if it is malformed or uses a host op that is not among `host_ops`.
+  static TensorProgram load(const std::filesystem::path& folder, HostOps host_ops = {});
+  static TensorProgram from_json(std::string_view text, HostOps host_ops = {});
+
+  std::string to_json() const;
+
+  std::vector<TensorSpec> inputs() const;
+  std::vector<TensorSpec> weights() const;
+  std::vector<TensorSpec> outputs() const;
+
+  std::size_t arena_bytes() const;
+  Work work() const;
+
+  /// Of a wave. A catalog row's indexes count these nodes.
+  std::size_t node_count() const;
+
+  /// Null if the node is of another kind.
+  const HostOpDesc* host_op_at(std::size_t node_index) const;
+  const ScanHostDesc* host_scan_at(std::size_t node_index) const;
+
+  const HostOps& host_ops() const { return *host_ops_; }
+
+  /// For roe's own use.
+  TensorProgram(ExecutionProgram&& plan, HostOps host_ops);
+  const ExecutionProgram& plan() const { return *plan_; }
+
+ private:
+  std::shared_ptr<const ExecutionProgram> plan_;
+  std::shared_ptr<const HostOps> host_ops_;
+};
+
+}  // namespace roe

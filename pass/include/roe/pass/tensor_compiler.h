@@ -1,0 +1,50 @@
+#pragma once
+
+// Compiling a program in the tensor dialect. <roe/lowering/catalog.h> runs the result.
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "roe/lowering/tensor_program.h"
+#include "roe/pass/backend.h"
+
+namespace roe {
+
+/// A program or rules, and what errors call them.
+struct TensorText {
+  std::string name;
+  std::string text;
+
+  static TensorText from_file(const std::filesystem::path& path);
+};
+
+struct TensorCompileOptions {
+  Backend backend = Backend::Auto;  ///< Where saturation runs. The result is the same.
+  CostTarget target = CostTarget::H100;
+  bool strict_math = false;            ///< Leaves out the ruleset `tensor-rounding`.
+  std::vector<TensorText> rules = {};  ///< Added to the shipped rules.
+  HostOps host_ops = {};
+  std::function<void(const std::string& message)> on_warning = {};
+};
+
+struct CompiledTensorProgram {
+  TensorProgram program;      ///< It never costs more than `unoptimized`.
+  std::string optimized_egg;  ///< The same, in the tensor dialect.
+  TensorProgram unoptimized;  ///< The input, lowered and fused but not rewritten.
+
+  /// Of the input run an op at a time, with room for each op's result.
+  Work work_as_written;
+  double arena_bytes_as_written = 0;
+
+  /// Writes optimized.egg, kernels.cu and program.json.
+  void save(const std::filesystem::path& folder) const;
+};
+
+/// Saturates the program within fixed bounds, extracts the cheapest DAG and lowers it. Throws
+/// `Error`, with the place, for a program or rules that are wrong.
+CompiledTensorProgram compile_tensor_program(const TensorText& program,
+                                             const TensorCompileOptions& options = {});
+
+}  // namespace roe

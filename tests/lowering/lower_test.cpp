@@ -1,0 +1,195 @@
+#include "lowering/lower.h"
+
+#include "lowering/arena.h"
+#include "lowering/cuda_source.h"
+#include "lowering/node_text.h"
+#include "support/programs.h"
+#include "support/tensors.h"
+
+namespace roe::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// A letter for each node: Kernel, Product, Device scan, Host op, host Scan.
+std::string kinds_of(const std::vector<ProgramNode>& nodes) {
+  std::string kinds;
+  for (const ProgramNode& node : nodes) {
+    kinds += "KPDHS"[node.index()];
+  }
+  return kinds;
+}
+
+ExecutionProgram lower_text(const std::string& text) {
+  return lower(tensor_graph(
+      R"((let $x (Input "x" (vec-of 6 8))) (let $w (Weight "w" (vec-of 8 8))))" + text));
+}
+
+TEST(Fusion, SoftmaxIsOneKernelAlongEitherAxis) {
+  for (const std::string axis : {"0", "1"}) {
+    const ExecutionProgram program =
+        lower_text("(let $e (Exp (Sub $x (ReduceMax $x " + axis + "))))" +
+                   "(Output \"y\" (Div $e (ReduceSum $e " + axis + ")))");
+    ASSERT_EQ(kinds_of(program.nodes), "K");
+    EXPECT_THAT(describe(std::get<Kernel>(program.nodes[0])),
+                ElementsAre("v3 = exp(t0 - max(t0))", "t6 = v3 / sum(v3)"));
+    EXPECT_EQ(program.arena_bytes, program.work_offset);
+  }
+}
+
+TEST(Fusion, LayerNormIsOneKernel) {
+  const ExecutionProgram program = lower_text(R"(
+      (let $c (Sub $x (Div (ReduceSum $x 1) (Scalar 8.0))))
+      (let $variance (Div (ReduceSum (Mul $c $c) 1) (Scalar 8.0)))
+      (Output "y" (Mul (Div $c (Sqrt (Add $variance (Scalar 0.001)))) (Weight "g" (vec-of 8))))
+      (Output "variance" $variance))");
+  ASSERT_EQ(kinds_of(program.nodes), "K");
+  EXPECT_EQ(std::get<Kernel>(program.nodes[0]).stores.size(), 2);
+}
+
+TEST(Fusion, ALongChainIsCutIntoKernelsOfBoundedSize) {
+  std::string term = "$x";
+  for (int i = 0; i < 300; ++i) {
+    term = "(Add " + term + " (Scalar 0.5))";
+  }
+  EXPECT_EQ(kinds_of(lower_text("(Output \"y\" " + term + ")").nodes), "KKK");
+}
+
+TEST(Layout, ViewsAreStridesUnlessTheirReaderCannotFollowThem) {
+  const auto kinds = [](const std::string& term) {
+    return kinds_of(lower_text("(Output \"y\" " + term + ")").nodes);
+  };
+  EXPECT_EQ(kinds("(Reshape $x (vec-of 2 24))"), "");
+  EXPECT_EQ(kinds("(MatMul (Transpose (Slice $x 1 2 5) (vec-of 1 0)) $x)"), "P");
+  EXPECT_EQ(kinds("(Exp (Reshape (Slice $x 1 0 4) (vec-of 3 2 2 2)))"), "K");
+  EXPECT_EQ(kinds("(Transpose (MatMul (Reshape $x (vec-of 2 3 8)) $w) (vec-of 1 0 2))"), "P");
+  EXPECT_EQ(kinds("(Exp (Reshape (Transpose $x (vec-of 1 0)) (vec-of 48)))"), "KK");
+  EXPECT_EQ(kinds("(Sort (Slice $x 1 0 4) 0)"), "KH");
+}
+
+TEST(Layout, ABatchOverOneMatrixIsOneProduct) {
+  const ExecutionProgram program =
+      lower_text(R"((Output "y" (MatMul (Input "z" (vec-of 5 3 2 8)) $w)))");
+  EXPECT_THAT(describe(std::get<Product>(program.nodes.at(0))), HasSubstr(", [30, 8] @ [8, 8]"));
+}
+
+TEST(Lowering, WorkOnWeightsIsDoneAtPreparation) {
+  const ExecutionProgram program =
+      lower_text(R"((Output "y" (MatMul $x (Sort (Tanh (MatMul $w $w)) 0))))");
+  EXPECT_EQ(kinds_of(program.preparation), "PKH");
+  EXPECT_EQ(kinds_of(program.nodes), "P");
+}
+
+TEST(Lowering, AScanRunsOnTheHostOnlyIfItsBodyHasAHostOp) {
+  const std::string parts = R"((let $h (Carry (vec-of 6 8)))
+                               (let $xs (Step (Input "xs" (vec-of 5 6 8)))))";
+  const ExecutionProgram device =
+      lower_text(parts + R"((Output "y" (Scan $x (Add (Mul $h $xs) (Sort $x 0)) 5 true)))");
+  ASSERT_EQ(kinds_of(device.nodes), "HKD");
+  EXPECT_EQ(std::get<DeviceScan>(device.nodes[2]).body.size(), 1);
+
+  const ExecutionProgram host =
+      lower_text(parts + R"((Output "y" (Scan $x (Sort (MatMul (Mul $h $xs) $w) 0) 5 true)))");
+  ASSERT_EQ(kinds_of(host.nodes), "S");
+  const auto& scan = std::get<ScanHostDesc>(host.nodes[0]);
+  EXPECT_EQ(scan.xs_outer.at(0).bytes_per_step, 6 * 8 * 4);
+  EXPECT_EQ(scan.bcast_outer.at(0).total_bytes, 8 * 8 * 4);
+  EXPECT_EQ(scan.outer_final_off, host.outputs[0].byte_offset);
+}
+
+TEST(CudaSource, HoldsNoNameThatAUserChose) {
+  const ExecutionProgram program =
+      lower_text(R"((Output "a*/b\"" (Exp (Input "\n#evil" (vec-of 2)))))");
+  EXPECT_THAT(cuda_source(program),
+              testing::AllOf(HasSubstr("expf"), testing::Not(HasSubstr("evil")),
+                             testing::Not(HasSubstr("*/"))));
+}
+
+TEST(Arena, PacksLifetimesWithoutOverlap) {
+  check_property(200, [](Choices& choices) {
+    std::vector<Lifetime> lives(choices.below(30));
+    for (Lifetime& life : lives) {
+      life.bytes = 1 + choices.below(900);
+      life.first = choices.below(20);
+      life.last = life.first + choices.below(6);
+    }
+    const Packing packing = pack_lifetimes(lives);
+    for (std::size_t i = 0; i < lives.size(); ++i) {
+      const Access place{packing.offsets[i], lives[i].bytes};
+      ASSERT_EQ(place.byte_offset % kArenaAlignment, 0);
+      ASSERT_LE(place.end(), packing.bytes);
+      for (std::size_t j = 0; j < i; ++j) {
+        ASSERT_FALSE(lives[i].first <= lives[j].last && lives[j].first <= lives[i].last &&
+                     place.overlaps({packing.offsets[j], lives[j].bytes}));
+      }
+    }
+  });
+}
+
+TEST(Arena, ReusesTheMemoryOfDeadTensors) {
+  std::string term = "$x";
+  for (int i = 0; i < 10; ++i) {
+    term = "(Tanh (MatMul " + term + " $w))";
+  }
+  const ExecutionProgram program = lower_text("(Output \"y\" " + term + ")");
+  EXPECT_EQ(program.arena_bytes - program.work_offset, 2 * 256);
+}
+
+// What each node touches, in the order of a preparation and two waves, with each loop run twice.
+std::vector<std::vector<Access>> trace_of(const ExecutionProgram& program) {
+  std::vector<std::vector<Access>> trace;
+  const auto touch = [&](const std::vector<ExecutionProgram::Port>& ports, bool writes) {
+    trace.emplace_back();
+    for (const ExecutionProgram::Port& port : ports) {
+      trace.back().push_back({port.byte_offset, byte_count(port.shape), writes});
+    }
+  };
+  touch(program.weights, true);
+  for (const auto* nodes : {&program.preparation, &program.nodes, &program.nodes}) {
+    touch(program.inputs, true);
+    for (const ProgramNode& node : *nodes) {
+      const auto* scan = std::get_if<DeviceScan>(&node);
+      for (std::size_t i = 0; scan != nullptr && i < 2 * scan->body.size(); ++i) {
+        trace.push_back(accesses_of(scan->body[i % scan->body.size()], scan->length));
+      }
+      trace.push_back(scan != nullptr ? std::vector<Access>() : accesses_of(node));
+    }
+    touch(nodes == &program.nodes ? program.outputs : std::vector<ExecutionProgram::Port>(), false);
+  }
+  return trace;
+}
+
+// Each element of the shared arena remembers which element of the separate one it holds.
+TEST(Arena, NoTwoLiveTensorsOverlap) {
+  int shrunk = 0;
+  check_property(300, [&](Choices& choices) {
+    const TensorGraph graph = random_tensor_graph(choices);
+    SCOPED_TRACE(graph.to_egg());
+    const ExecutionProgram shared = lower(graph);
+    const ExecutionProgram separate = lower(graph, ArenaUse::Separate);
+    const auto places = trace_of(shared);
+    const auto names = trace_of(separate);
+    std::vector<std::size_t> held(shared.arena_bytes / 4, ~std::size_t{0});
+    std::vector<bool> written(separate.arena_bytes / 4);
+    for (std::size_t node = 0; node < places.size(); ++node) {
+      for (const bool writes : {true, false}) {  // So that a result cannot take an operand's place.
+        for (std::size_t i = 0; i < places[node].size(); ++i) {
+          const Access& place = places[node][i];
+          for (std::size_t at = 0; place.writes == writes && at < place.bytes / 4; ++at) {
+            const std::size_t name = names[node][i].byte_offset / 4 + at;
+            std::size_t& holder = held.at(place.byte_offset / 4 + at);
+            holder = writes ? name : holder;
+            written[name] = written[name] || writes;
+            ASSERT_TRUE(holder == name || !written[name]) << "node " << node;
+          }
+        }
+      }
+    }
+    shrunk += shared.arena_bytes < separate.arena_bytes ? 1 : 0;
+  });
+  EXPECT_GT(shrunk, 100);
+}
+
+}  // namespace
+}  // namespace roe::test

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "egraph/shared_library.h"
+#include "lowering/cuda_source.h"
+#include "lowering/tensor_device.h"
+
+namespace roe::test {
+
+/// Compiles CUDA source with g++ and cuda_on_host.h, and loads it. It takes about a second, so put
+/// much in one source. Throws `Error` with the compiler's log.
+SharedLibrary compile_for_host(const std::string& source);
+
+/// Some programs' fused kernels, compiled that way.
+class EmittedKernels {
+ public:
+  /// The programs must outlive this.
+  explicit EmittedKernels(const std::vector<const ExecutionProgram*>& programs);
+
+  const CudaKernels& kernels() const { return kernels_; }
+
+  /// A stand-in for the CUDA device, for one of the programs. It runs those kernels with threads in
+  /// the order that `seed` gives, and the calls meant for cuBLAS in plain loops. Its arena starts
+  /// as NaNs, and it records nothing.
+  std::unique_ptr<TensorDevice> device(unsigned seed) const;
+
+ private:
+  CudaKernels kernels_;
+  SharedLibrary library_;
+};
+
+}  // namespace roe::test
