@@ -1,6 +1,8 @@
 #include "extract/bottom_up.h"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <limits>
 #include <queue>
 
@@ -9,20 +11,28 @@
 namespace roe::dag {
 namespace {
 
-// `judge(node, terms)` is asked when the node's children are settled, and gives at least the cost
-// of each of them.
-template <class Judge>
-Terms settle_upwards(const Problem& problem, const Judge& judge) {
+// All that a pass needs of a node, in one place, because nodes are visited in no order.
+struct Waiting {
+  std::uint32_t children;  // Those that are not settled.
+  Class owner;
+  double below;  // The costs of those that are, combined.
+};
+
+// `judge(node, below, terms)` is asked when the node's children are settled, and gives at least the
+// cost of each of them.
+template <class Combine, class Judge>
+Terms settle_upwards(const Problem& problem, const Combine& combine, const Judge& judge) {
   Terms terms{Selection(problem.class_count(), kNone),
               std::vector(problem.class_count(), std::numeric_limits<double>::infinity())};
-  std::vector<std::uint32_t> waiting(problem.node_count());
-  std::vector<std::uint8_t> settled(problem.class_count());
+  Buffer<Waiting> waiting;
+  waiting.resize(problem.node_count());
+  std::vector<bool> settled(problem.class_count());
   using Offer = std::pair<double, Class>;
   std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
   const auto offer = [&](Node node) {
-    const Class owner = problem.owner(node);
-    if (settled[owner] == 0) {
-      if (const double cost = judge(node, terms); cost < terms.costs[owner]) {
+    const auto [children, owner, below] = waiting[node];
+    if (children == 0 && !settled[owner]) {
+      if (const double cost = judge(node, below, terms); cost < terms.costs[owner]) {
         terms.costs[owner] = cost;
         terms.selection[owner] = node;
         offers.emplace(cost, owner);
@@ -30,58 +40,49 @@ Terms settle_upwards(const Problem& problem, const Judge& judge) {
     }
   };
   for (const Node node : problem.nodes()) {
-    waiting[node] = to_u32(problem.children(node).size());
-    if (waiting[node] == 0) {
-      offer(node);
-    }
+    waiting[node] = {to_u32(problem.children(node).size()), problem.owner(node), 0};
+    offer(node);
   }
   while (!offers.empty()) {
-    const Class index = offers.top().second;
+    const auto [cost, index] = offers.top();
     offers.pop();
-    if (std::exchange(settled[index], 1) == 0) {
+    if (!settled[index]) {
+      settled[index] = true;
       for (const Node user : problem.users(index)) {
-        if (--waiting[user] == 0) {
-          offer(user);
-        }
+        --waiting[user].children;
+        waiting[user].below = combine(waiting[user].below, cost);
       }
+      std::ranges::for_each(problem.users(index), offer);
     }
   }
   return terms;
 }
 
-double tree_cost(const Problem& problem, Node node, double own, const Terms& terms) {
-  double below = 0;
-  for (const Class child : problem.children(node)) {
-    below += terms.costs[child];
-  }
-  return own == std::numeric_limits<double>::infinity() ? own : add_costs(own, below);
+template <class Combine>
+Terms settle_by_costs(const Problem& problem, std::span<const double> costs,
+                      const Combine& combine) {
+  return settle_upwards(problem, combine, [costs](Node node, double below, const Terms&) {
+    return std::isinf(costs[node]) ? costs[node] : add_costs(costs[node], below);
+  });
 }
 
 }  // namespace
 
 Terms cheapest_trees(const Problem& problem, std::span<const double> node_costs) {
-  return settle_upwards(problem, [&](Node node, const Terms& terms) {
-    return tree_cost(problem, node, node_costs[node], terms);
-  });
+  return settle_by_costs(problem, node_costs, std::plus());
 }
 
 Terms cheapest_paths(const Problem& problem, std::span<const double> node_costs) {
-  return settle_upwards(problem, [&](Node node, const Terms& terms) {
-    double below = 0;
-    for (const Class child : problem.children(node)) {
-      below = std::max(below, terms.costs[child]);
-    }
-    return add_costs(node_costs[node], below);
-  });
+  return settle_by_costs(problem, node_costs, std::ranges::max);
 }
 
 Terms cheapest_dags(const Problem& problem, Effort& effort) {
   std::vector<Node> counted_for(problem.class_count(), kNone);
   std::vector<Node> pending;
-  return settle_upwards(problem, [&](Node node, const Terms& terms) {
+  return settle_upwards(problem, std::plus(), [&](Node node, double below, const Terms& terms) {
     const double rival = terms.costs[problem.owner(node)];
     if (problem.children(node).size() < 2 || effort.is_used_up()) {
-      return tree_cost(problem, node, problem.cost(node), terms);
+      return add_costs(problem.cost(node), below);
     }
     if (std::ranges::any_of(problem.children(node), [&](Class child) {
           return problem.cost(node) + terms.costs[child] >= rival;

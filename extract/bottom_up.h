@@ -16,6 +16,11 @@ struct Terms {
   std::vector<double> costs;
 };
 
+/// What one of these passes is charged, in the steps of an `Effort`.
+inline std::uint64_t pass_steps(const Problem& problem) {
+  return 2 * problem.size() + 8 * std::uint64_t{problem.class_count()};
+}
+
 /// The least tree cost of each class, under other node costs. An infinite one leaves its node out.
 Terms cheapest_trees(const Problem& problem, std::span<const double> node_costs);
 

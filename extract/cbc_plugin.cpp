@@ -1,5 +1,6 @@
 // `Solver` on CBC and Clp. This file alone is the plugin, so nothing else links to them.
 
+#include <CbcCompareObjective.hpp>
 #include <CbcEventHandler.hpp>
 #include <CbcModel.hpp>
 #include <ClpEventHandler.hpp>
@@ -132,11 +133,11 @@ class CbcSolver final : public Solver {
     return result;
   }
 
-  Search branch(double cutoff, std::span<const double> guide, Effort& effort) override {
+  Search branch(double cutoff, std::uint32_t first_to_branch, Effort& effort) override {
     progress_ = {&effort};
     Search result;
     try {
-      result = search(cutoff, guide);
+      result = search(cutoff, first_to_branch);
     } catch (const CoinError&) {
       result = {};
     }
@@ -145,14 +146,21 @@ class CbcSolver final : public Solver {
   }
 
  private:
-  Search search(double cutoff, std::span<const double> guide) {
+  Search search(double cutoff, std::uint32_t first_to_branch) {
     CbcModel model(lp_);
     model.passInMessageHandler(&silence_);
     const NodeHandler handler(progress_);
     model.passInEventHandler(&handler);
     model.setCutoff(cutoff);
     model.setPrintFrequency(20);  // How many nodes pass between updates of the bound.
-    model.setHotstartSolution(guide.data());
+    std::vector<int> priorities(first_to_branch, 2);
+    priorities.resize(static_cast<std::size_t>(lp_.getNumCols()), 1);
+    model.passInPriorities(priorities.data(), false);
+    // The cutoff is seldom far above the optimum, so the work goes to raising the bound.
+    CbcCompareObjective lowest_first;
+    model.setNodeComparison(lowest_first);
+    model.setNumberStrong(0);
+    model.setNumberBeforeTrust(0);
     model.branchAndBound();
     Search result{{}, progress_.bound};
     if (const double* values = model.bestSolution()) {

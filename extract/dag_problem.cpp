@@ -5,9 +5,9 @@
 namespace roe::dag {
 namespace {
 
-void append_as_set(std::span<Class> items, std::vector<Class>& list) {
+void append_as_set(std::span<Class> items, Buffer<Class>& list) {
   std::ranges::sort(items);
-  std::ranges::unique_copy(items, std::back_inserter(list));
+  list.append(items.first(items.size() - std::ranges::unique(items).size()));
 }
 
 }  // namespace

@@ -57,12 +57,12 @@ class Problem {
   std::span<const Node> users(Class index) const { return users_[index]; }
 
  private:
-  std::vector<Node> first_nodes_ = {0};
-  std::vector<std::uint32_t> first_children_ = {0};
-  std::vector<Class> children_;
-  std::vector<Class> owners_;
-  std::vector<double> costs_;
-  std::vector<Class> roots_;
+  Buffer<Node> first_nodes_{1, 0};
+  Buffer<std::uint32_t> first_children_{1, 0};
+  Buffer<Class> children_;
+  Buffer<Class> owners_;
+  Buffer<double> costs_;
+  Buffer<Class> roots_;
   Groups users_;
 };
 

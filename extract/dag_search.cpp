@@ -13,8 +13,14 @@ namespace {
 // Each stage of the greedy search may take this many passes over a small problem, and fewer over a
 // large one.
 std::uint64_t greedy_passes(const Problem& problem) {
-  return std::min<std::uint64_t>(60, 8 + 2'000'000 / (problem.size() + 1));
+  return std::min<std::uint64_t>(60, 4 + 1'000'000 / (problem.size() + 1));
 }
+
+// Above this size, the few passes that it could afford would not repay simplifying.
+constexpr std::uint64_t kLargestGreedySplit = 1'000'000;
+
+constexpr std::uint64_t kFirstExactPasses = 300;
+constexpr std::uint64_t kMostPasses = 1 << 24;
 
 // The solver cannot be interrupted while it loads or factorises, which takes about this long.
 constexpr double kSolverSecondsPerStep = 2e-6;
@@ -35,23 +41,28 @@ class Search {
     }
     answer_.selection = search.best();
     cost_ = search.best_cost();
-    if (!deadline.has_passed()) {
-      Effort simplifying(2 * steps, deadline);
-      add(simplify(as_part(problem, search.best()), std::vector(problem.node_count(), true),
-                   simplifying));
-      search_parts(greedy_passes(problem));
+  }
+
+  void split_and_search(std::uint64_t passes) {
+    Effort effort(2 * passes * problem_.size(), deadline_);
+    if (!deadline_.has_passed() &&
+        add(simplify(as_part(problem_, answer_.selection), std::vector(problem_.node_count(), true),
+                     effort))) {
+      search_parts(passes);
     }
   }
 
   // Each round gives every part more effort, the smallest first, so that none starves the others.
   void close_gaps(MakeSolver* (*load)()) {
-    std::uint64_t passes = 300;
-    while (!parts_.empty() && !meets(answer_.lower_bound, cost_) && !deadline_.has_passed()) {
-      const bool has_shrunk = shrink_parts(passes);
-      search_parts(has_shrunk ? 300 : passes);
+    std::uint64_t passes = kFirstExactPasses;
+    for (bool is_first = true;
+         !parts_.empty() && !meets(answer_.lower_bound, cost_) && !deadline_.has_passed();
+         is_first = false) {
+      const bool has_new_parts = shrink_parts(is_first);
+      search_parts(has_new_parts ? kFirstExactPasses : 8 * passes);
       if (std::ranges::none_of(parts_, &PartSearch::has_shrunk)) {
         solve_parts(load, 20 * passes);
-        passes = std::min<std::uint64_t>(passes * 2, 1 << 24);
+        passes = std::min(3 * passes, kMostPasses);
       }
     }
   }
@@ -59,28 +70,31 @@ class Search {
   Answer take_answer() { return std::move(answer_); }
 
  private:
-  void add(Simplified simplified) {
-    for (const Node node : simplified.fixed) {
+  bool add(std::optional<Simplified> simplified) {
+    if (!simplified) {
+      return false;
+    }
+    for (const Node node : simplified->fixed) {
       assembled_[problem_.owner(node)] = node;
     }
-    settled_cost_ += simplified.fixed_cost;
-    for (Part& part : simplified.parts) {
+    settled_cost_ += simplified->fixed_cost;
+    for (Part& part : simplified->parts) {
       parts_.push_back(std::make_unique<PartSearch>(std::move(part)));
     }
+    return true;
   }
 
-  bool shrink_parts(std::uint64_t passes) {
+  // The greedy search may have had to leave its parts half simplified, so at first all are done.
+  bool shrink_parts(bool all) {
     bool any = false;
     for (std::unique_ptr<PartSearch>& part : std::exchange(parts_, {})) {
-      if (!deadline_.has_passed() && (part->has_shrunk() || is_first_)) {
-        Effort effort(10 * passes * part->part().problem.size(), deadline_);
-        add(part->simplify_rest(effort));
+      Effort effort(10 * kFirstExactPasses * part->part().problem.size(), deadline_);
+      if (!effort.is_late() && (all || part->has_shrunk()) && add(part->simplify_rest(effort))) {
         any = true;
       } else {
         parts_.push_back(std::move(part));
       }
     }
-    is_first_ = false;
     std::ranges::sort(parts_, {}, [](const std::unique_ptr<PartSearch>& part) {
       return std::pair(part->part().problem.size(), part->part().origins[0]);
     });
@@ -149,19 +163,23 @@ class Search {
   std::vector<std::unique_ptr<PartSearch>> parts_;
   Selection assembled_;
   double settled_cost_ = 0;  // Of the fixed nodes and the solved parts.
-  bool is_first_ = true;
   MakeSolver* make_solver_ = nullptr;
 };
 
 }  // namespace
 
 Answer search_greedily(const Problem& problem, const Selection& start, const Deadline& deadline) {
-  return Search(problem, start, deadline).take_answer();
+  Search search(problem, start, deadline);
+  if (problem.size() <= kLargestGreedySplit) {
+    search.split_and_search(greedy_passes(problem));
+  }
+  return search.take_answer();
 }
 
 Answer search_exactly(const Problem& problem, const Selection& start, const Deadline& deadline,
                       MakeSolver* (*load)()) {
   Search search(problem, start, deadline);
+  search.split_and_search(greedy_passes(problem));
   search.close_gaps(load);
   return search.take_answer();
 }

@@ -61,8 +61,8 @@ class Ascent {
   void find_exits(Class root) {
     if (effort_.spent() >= next_survey_) {
       depths_ = cheapest_paths(problem_, bound_.surcharges).costs;
-      effort_.spend(2 * problem_.size());
-      next_survey_ = effort_.spent() + 2 * problem_.size();
+      effort_.spend(pass_steps(problem_));
+      next_survey_ = effort_.spent() + pass_steps(problem_);
     }
     zones_[root] = ++zone_;
     exits_.clear();

@@ -29,6 +29,8 @@ class Effort {
 
   bool allows(std::uint64_t steps) const { return spent_ + steps <= allowed_; }
 
+  bool is_late() const { return deadline_.has_passed(); }
+
   /// A separate allowance with the same deadline.
   Effort further(std::uint64_t steps) const { return {steps, deadline_}; }
 

@@ -36,8 +36,12 @@ class Request {
     return result;
   }
 
-  Extraction best_dag(ExtractionMethod method, const Deadline& deadline) {
+  // Does better than `result`, in its cost or its bound, if it can.
+  void improve(Extraction& result, ExtractionMethod method, const Deadline& deadline) {
     const std::vector<ClassIndex> classes = reachable_classes();
+    if (deadline.has_passed()) {
+      return;
+    }
     std::vector<NodeIndex> origins;
     const dag::Problem problem = renumber(classes, origins);
     dag::Selection start(classes.size());
@@ -46,11 +50,14 @@ class Request {
     const dag::Answer answer = method == ExtractionMethod::Exact
                                    ? dag::search_exactly(problem, start, deadline)
                                    : dag::search_greedily(problem, start, deadline);
-    Extraction result =
+    const double bound = std::max(result.lower_bound, answer.lower_bound);
+    Extraction shared =
         follow([&](ClassIndex index) { return origins[answer.selection[numbers_[index]]]; });
-    result.lower_bound = answer.lower_bound;
+    if (shared.dag_cost < result.dag_cost) {
+      result = std::move(shared);
+    }
+    result.lower_bound = bound;
     result.warning = answer.warning;
-    return result;
   }
 
  private:
@@ -88,8 +95,7 @@ class Request {
         usable += costs_[node] == kLeftOut ? 0U : 1U;
       }
       total = add_costs(total, least);
-      return graph_.children(trees_.choice(index))
-          .first(usable == 1 ? graph_.children(trees_.choice(index)).size() : 0);
+      return usable == 1 ? graph_.children(trees_.choice(index)) : std::span<const ClassIndex>();
     });
     return total;
   }
@@ -179,17 +185,10 @@ Extraction extract(const TermGraph& graph, std::span<const double> costs,
   }
   Request request(graph, costs, roots);
   Extraction result = request.best_trees();
-  if (options.method != ExtractionMethod::Tree &&
+  const Deadline deadline{start, options.time_limit, options.cancel};
+  if (options.method != ExtractionMethod::Tree && !deadline.has_passed() &&
       !dag::meets(result.lower_bound, result.dag_cost)) {
-    Extraction shared =
-        request.best_dag(options.method, {start, options.time_limit, options.cancel});
-    shared.lower_bound = std::max(shared.lower_bound, result.lower_bound);
-    if (shared.dag_cost >= result.dag_cost) {
-      result.lower_bound = shared.lower_bound;
-      result.warning = std::move(shared.warning);
-    } else {
-      result = std::move(shared);
-    }
+    request.improve(result, options.method, deadline);
   }
   result.optimal = dag::meets(result.lower_bound, result.dag_cost);
   result.lower_bound = result.optimal ? result.dag_cost : result.lower_bound;

@@ -15,7 +15,7 @@ namespace roe {
 struct ExtractionOptions {
   ExtractionMethod method = ExtractionMethod::Greedy;
 
-  /// Either ends the search with the best answer so far. Finding the first is not interrupted.
+  /// Either ends the search with the best answer so far. Finding the tree answer comes first.
   double time_limit = 10;  ///< In seconds.
   const std::atomic<bool>* cancel = nullptr;
 };

@@ -71,14 +71,9 @@ IntegerProgram::Outcome IntegerProgram::relax(Effort& effort) {
   return outcome;
 }
 
-IntegerProgram::Outcome IntegerProgram::branch(double cutoff, const Selection& start,
-                                               Effort& effort) {
-  std::vector<double> guide(costs_.size());
-  for (const Class index : used_classes(problem_, start)) {
-    guide[start[index]] = guide[column_of(index)] = 1;
-  }
+IntegerProgram::Outcome IntegerProgram::branch(double cutoff, Effort& effort) {
   send_rows();
-  Solver::Search search = solver_->branch(cutoff / scale_, guide, effort);
+  Solver::Search search = solver_->branch(cutoff / scale_, column_of(0), effort);
   Outcome outcome{std::move(search.values), {std::min(search.bound * scale_, cutoff), {}}};
   double found = cutoff;
   bool has_cycles = false;

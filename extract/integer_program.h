@@ -32,7 +32,7 @@ class IntegerProgram {
   Outcome relax(Effort& effort);
 
   /// Looks for a selection that costs less than `cutoff`, and adds rows if it has cycles.
-  Outcome branch(double cutoff, const Selection& start, Effort& effort);
+  Outcome branch(double cutoff, Effort& effort);
 
  private:
   std::uint32_t column_of(Class index) const { return problem_.node_count() + index; }

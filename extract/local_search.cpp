@@ -7,9 +7,6 @@
 namespace roe::dag {
 namespace {
 
-// The steps that a bottom-up pass is charged for each node and child.
-constexpr std::uint64_t kPassWeight = 2;
-
 // A class that very many nodes use says little about which of them to try.
 constexpr std::size_t kMostUsersTried = 48;
 
@@ -36,7 +33,7 @@ void LocalSearch::run(double goal, Effort& effort) {
       load(shaken_selection(effort), 0, effort);
     }
     descend(kNone, effort);
-    const std::uint64_t end = effort.spent() + 4 * kPassWeight * problem_.size();
+    const std::uint64_t end = effort.spent() + 3 * pass_steps(problem_);
     while (!open_.empty() && effort.spent() < end && dag_.cost() > goal && !effort.is_used_up()) {
       kick(effort);
     }
@@ -47,13 +44,16 @@ void LocalSearch::run(double goal, Effort& effort) {
 // Unused classes are estimated as if the selection's nodes cost only `discount` of their price.
 void LocalSearch::load(const Selection& selection, double discount, Effort& effort) {
   const std::vector<Class> used = dag_.reset(selection);
+  open_.clear();
+  if (effort.is_late()) {
+    return;
+  }
   std::vector<double> costs(problem_.costs().begin(), problem_.costs().end());
   for (const Class index : used) {
     costs[selection[index]] *= discount;
   }
   std::vector<double> estimates = cheapest_trees(problem_, costs).costs;
-  effort.spend(kPassWeight * problem_.size() + 1);
-  open_.clear();
+  effort.spend(pass_steps(problem_));
   for (const Class index : used) {
     estimates[index] = problem_.cost(selection[index]);
     for (const Class child : problem_.children(selection[index])) {
@@ -79,7 +79,7 @@ Selection LocalSearch::shaken_selection(Effort& effort) {
   for (const Class index : used_classes(problem_, best_)) {
     costs[best_[index]] *= random_fraction() < kept ? 0.01 : 1;
   }
-  effort.spend(kPassWeight * problem_.size());
+  effort.spend(pass_steps(problem_));
   return cheapest_trees(problem_, costs).selection;
 }
 

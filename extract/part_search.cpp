@@ -12,6 +12,9 @@ namespace {
 // Branching starts once this many relaxations in a row have each closed under 1% of the gap.
 constexpr unsigned kMostIdleRelaxations = 30;
 
+// The solver starts with the zones of a dual ascent, up to this many times the problem's size.
+constexpr std::uint64_t kAscentEntries = 30;
+
 double common_factor(std::span<const double> costs) {
   std::uint64_t factor = 0;
   for (const double cost : costs) {
@@ -45,11 +48,11 @@ double PartSearch::cutoff() const {
   return std::min(cost() - rounding, cost() - grain_ + std::max(grain_ / 1000, rounding));
 }
 
-void PartSearch::take_bound(const DualBound& bound) {
+void PartSearch::take_bound(const DualBound& bound, const Effort& effort) {
   const double whole =
       grain_ == 0 ? 0 : grain_ * std::ceil(bound.value * (1 - kTolerance) / grain_ - 1e-4);
   bound_ = std::max({bound_, bound.value, whole});
-  if (!bound.surcharges.empty() && !is_solved()) {
+  if (!bound.surcharges.empty() && !is_solved() && !effort.is_late()) {
     std::ranges::transform(bounds_by_node(part_.problem, bound), node_bounds_, node_bounds_.begin(),
                            std::ranges::max);
   }
@@ -57,9 +60,13 @@ void PartSearch::take_bound(const DualBound& bound) {
 
 // The nodes whose costs the bound has used up tend to be those of a good selection.
 void PartSearch::raise_bound(Effort& effort) {
+  if (has_ascended_) {
+    return;
+  }
   DualBound bound = ascend(part_.problem, effort);
-  take_bound(bound);
-  if (!is_solved() && !effort.is_used_up()) {
+  has_ascended_ = !effort.is_used_up();
+  take_bound(bound, effort);
+  if (!is_solved() && has_ascended_) {
     for (const Node node : part_.problem.nodes()) {
       bound.surcharges[node] += part_.problem.cost(node) / 1000;
     }
@@ -81,10 +88,10 @@ void PartSearch::follow_shares(std::span<const double> shares, Effort& effort) {
 void PartSearch::solve(MakeSolver& make_solver, Effort& effort) {
   if (!program_) {
     IntegerProgram& program = program_.emplace(part_.problem, cost(), make_solver);
-    Effort ascent = effort.further(200 * part_.problem.size());
+    Effort ascent = effort.further(2000 * part_.problem.size());
     std::uint64_t entries = 0;
     ascend(part_.problem, ascent, [&](std::span<const Node> exits) {
-      if ((entries += exits.size()) < 4 * part_.problem.size()) {
+      if ((entries += exits.size()) < kAscentEntries * part_.problem.size()) {
         program.require_one_of(exits);
       }
     });
@@ -92,7 +99,7 @@ void PartSearch::solve(MakeSolver& make_solver, Effort& effort) {
   while (!is_solved() && !solver_is_stuck_ && !has_shrunk() && !effort.is_used_up()) {
     const bool branches = idle_relaxations_ >= kMostIdleRelaxations;
     const IntegerProgram::Outcome outcome =
-        branches ? program_->branch(cutoff(), best(), effort) : program_->relax(effort);
+        branches ? program_->branch(cutoff(), effort) : program_->relax(effort);
     const double gain = outcome.bound.value - std::exchange(relaxed_, outcome.bound.value);
     if (branches) {
       solver_is_stuck_ = outcome.is_stuck;
@@ -104,7 +111,7 @@ void PartSearch::solve(MakeSolver& make_solver, Effort& effort) {
     if (!outcome.shares.empty()) {
       follow_shares(outcome.shares, effort);
     }
-    take_bound(outcome.bound);
+    take_bound(outcome.bound, effort);
   }
 }
 
@@ -122,7 +129,7 @@ bool PartSearch::has_shrunk() const {
   return left < (program_ ? 0.6 : 0.9) * part_.problem.node_count();
 }
 
-Simplified PartSearch::simplify_rest(Effort& effort) const {
+std::optional<Simplified> PartSearch::simplify_rest(Effort& effort) const {
   return simplify({part_.problem, part_.origins, nodes_in(part_.problem, best())}, hopeful_nodes(),
                   effort);
 }

@@ -33,12 +33,12 @@ class PartSearch {
   bool has_shrunk() const;
 
   /// What is left to search, with the best selection in it.
-  Simplified simplify_rest(Effort& effort) const;
+  std::optional<Simplified> simplify_rest(Effort& effort) const;
 
  private:
   double cutoff() const;
   bool rules_out(double bound) const { return bound >= cutoff(); }
-  void take_bound(const DualBound& bound);
+  void take_bound(const DualBound& bound, const Effort& effort);
   void follow_shares(std::span<const double> shares, Effort& effort);
   std::vector<bool> hopeful_nodes() const;
 
@@ -47,6 +47,7 @@ class PartSearch {
   LocalSearch search_;
   double bound_ = 0;
   std::vector<double> node_bounds_;
+  bool has_ascended_ = false;
   std::optional<IntegerProgram> program_;
   double relaxed_ = 0;  // The bound that the solver gave last.
   unsigned idle_relaxations_ = 0;

@@ -49,14 +49,21 @@ class Simplifier {
   Simplifier(Part part, std::vector<bool> present, Effort& effort)
       : part_(std::move(part)), present_(std::move(present)), effort_(effort) {}
 
-  Simplified run() {
+  std::optional<Simplified> run() {
     fold_subterms();
     for (std::uint64_t before = ~0ULL; problem().size() < before && can_go_on();) {
       before = problem().size() - problem().size() / 200;
       const Implications implications(problem(), effort_);
       drop_useless_nodes(implications);
-      detach(implications.required());
-      fold_subterms();
+      if (!effort_.is_late()) {
+        detach(implications.required());
+      }
+      if (!effort_.is_late()) {
+        fold_subterms();
+      }
+    }
+    if (effort_.is_late()) {
+      return std::nullopt;
     }
     split();
     return std::move(result_);
@@ -147,6 +154,9 @@ class Simplifier {
 
   void fold_subterms() {
     const Terms trees = drop_dear_nodes();
+    if (effort_.is_late()) {
+      return;
+    }
     const std::vector<bool> closed = closed_classes(trees);
     for (const Class index : problem().classes()) {
       if (closed[index]) {
@@ -293,7 +303,7 @@ Part as_part(const Problem& problem, const Selection& selection) {
   return {problem, {problem.nodes().begin(), problem.nodes().end()}, nodes_in(problem, selection)};
 }
 
-Simplified simplify(Part part, std::vector<bool> present, Effort& effort) {
+std::optional<Simplified> simplify(Part part, std::vector<bool> present, Effort& effort) {
   return Simplifier(std::move(part), std::move(present), effort).run();
 }
 

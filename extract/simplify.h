@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "extract/dag_problem.h"
@@ -31,6 +32,8 @@ Part as_part(const Problem& problem, const Selection& selection);
 /// - adds a subterm that is free, or that cannot be shared, to the cost of its users;
 /// - makes a root of each class that every selection uses, and takes it from its users' children
 ///   unless they could be on a cycle with it.
-Simplified simplify(Part part, std::vector<bool> present, Effort& effort);
+///
+/// It gives nothing if the deadline passes.
+std::optional<Simplified> simplify(Part part, std::vector<bool> present, Effort& effort);
 
 }  // namespace roe::dag

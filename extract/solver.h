@@ -46,8 +46,8 @@ class Solver {
   /// Lets the columns take any value from 0 to 1. It goes on from where the last call stopped.
   virtual Relaxation relax(Effort& effort) = 0;
 
-  /// Branch and bound. `guide` is a solution, whose side of each branch is tried first.
-  virtual Search branch(double cutoff, std::span<const double> guide, Effort& effort) = 0;
+  /// Branch and bound, on the columns from `first_to_branch` before the others.
+  virtual Search branch(double cutoff, std::uint32_t first_to_branch, Effort& effort) = 0;
 };
 
 using MakeSolver = Solver*(const double* costs, std::size_t column_count);

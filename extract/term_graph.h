@@ -38,6 +38,8 @@ class TermGraph {
             children_.data() + nodes_[node].children_end};
   }
 
+  void prefetch(NodeIndex node) const { __builtin_prefetch(&nodes_[node]); }
+
   Groups nodes_by_class() const {
     return {class_count_, [this](const auto& add) {
               for (NodeIndex node = 0; node < node_count(); ++node) {

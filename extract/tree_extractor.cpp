@@ -41,17 +41,47 @@ void TreeExtractor<Cost>::settle_level() {
       level_.push_back(offers_.top().index);
     }
   }
-  std::ranges::sort(level_,
-                    [this](ClassIndex a, ClassIndex b) { return wins_tie(choice(a), choice(b)); });
-  for (const ClassIndex index : level_) {
-    classes_[index].rank = settled_++;
-  }
+  rank_level();
+  // In two loops, so that the memory can fetch many nodes at once.
+  ready_.clear();
   for (const ClassIndex index : level_) {
     for (const NodeIndex parent : parents_[index]) {
       if (--unsettled_children_[parent] == 0) {
-        offer(parent);
+        ready_.push_back(parent);
       }
     }
+  }
+  constexpr std::size_t kAhead = 8;
+  for (std::size_t at = 0; at < ready_.size(); ++at) {
+    if (at + 2 * kAhead < ready_.size()) {
+      graph_.prefetch(ready_[at + 2 * kAhead]);
+      __builtin_prefetch(&node_costs_[ready_[at + 2 * kAhead]]);
+      __builtin_prefetch(graph_.children(ready_[at + kAhead]).data());
+      __builtin_prefetch(&classes_[graph_.owner(ready_[at + kAhead])]);
+    }
+    offer(ready_[at]);
+  }
+}
+
+// A level can hold most of the graph, so what decides nearly every tie is looked up only once.
+template <class Cost>
+void TreeExtractor<Cost>::rank_level() {
+  keys_.resize(level_.size());
+  std::ranges::transform(level_, keys_.begin(), [this](ClassIndex index) {
+    const std::span<const ClassIndex> children = graph_.children(choice(index));
+    const auto rank_at = [&](std::size_t at) {
+      return at < children.size() ? rank(children[at]) + 1 : 0;
+    };
+    return TieKey{std::uint64_t{graph_.label(choice(index))} << 32 | rank_at(0), rank_at(1), index};
+  });
+  std::ranges::sort(keys_, [this](const TieKey& a, const TieKey& b) {
+    if (a.head != b.head) {
+      return a.head < b.head;
+    }
+    return a.second != b.second ? a.second < b.second : wins_tie(choice(a.index), choice(b.index));
+  });
+  for (const TieKey& key : keys_) {
+    classes_[key.index].rank = settled_++;
   }
 }
 

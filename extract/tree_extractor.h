@@ -69,10 +69,17 @@ class TreeExtractor {
     bool operator>(const Offer& other) const { return level() > other.level(); }
   };
 
+  struct TieKey {
+    std::uint64_t head;    // The label, then the first child's rank.
+    std::uint32_t second;  // The second child's.
+    ClassIndex index;
+  };
+
   Level level_of(NodeIndex node) const;
   bool wins_tie(NodeIndex a, NodeIndex b) const;
   void offer(NodeIndex node);
   void settle_level();
+  void rank_level();
 
   const TermGraph& graph_;
   std::span<const Cost> node_costs_;
@@ -81,6 +88,8 @@ class TreeExtractor {
   Buffer<std::uint32_t> unsettled_children_;
   std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers_;
   std::vector<ClassIndex> level_;
+  std::vector<TieKey> keys_;
+  std::vector<NodeIndex> ready_;
   std::uint32_t settled_ = 0;
 };
 

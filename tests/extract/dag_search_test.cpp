@@ -65,7 +65,7 @@ double least_by_branching(const Problem& problem, int relaxations) {
   }
   dag::IntegerProgram::Outcome outcome;
   while (!outcome.is_stuck) {
-    outcome = program.branch(known, start, effort);
+    outcome = program.branch(known, effort);
   }
   return outcome.bound.value;
 }
@@ -186,7 +186,7 @@ TEST(DagSearch, AnInterruptedSolverClaimsNothingFalse) {
     Effort relaxing(steps, never);
     ASSERT_LE(program.relax(relaxing).bound.value, least + kRounding) << steps;
     Effort branching(steps, never);
-    ASSERT_LE(program.branch(known, start, branching).bound.value, least + kRounding) << steps;
+    ASSERT_LE(program.branch(known, branching).bound.value, least + kRounding) << steps;
   }
 }
 
