@@ -91,7 +91,8 @@ void PartSearch::solve(MakeSolver& make_solver, Effort& effort) {
     Effort ascent = effort.further(2000 * part_.problem.size());
     std::uint64_t entries = 0;
     ascend(part_.problem, ascent, [&](std::span<const Node> exits) {
-      if ((entries += exits.size()) < kAscentEntries * part_.problem.size()) {
+      entries += exits.size();
+      if (entries < kAscentEntries * part_.problem.size()) {
         program.require_one_of(exits);
       }
     });

@@ -111,7 +111,7 @@ void expect_true_bounds(const CostedGraph& costed, const dag::DualBound& bound) 
 TEST(DagSearch, DualAscentGivesTrueBoundsWheneverItStops) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     const CostedGraph costed = tangled_graph(seed, 7);
-    Effort effort(seed % 3 == 0 ? 10 * seed : kPlenty, never);
+    Effort effort(seed % 3 == 0 ? std::uint64_t{10} * seed : kPlenty, never);
     expect_true_bounds(costed, dag::ascend(problem_of(costed), effort));
   }
 }
