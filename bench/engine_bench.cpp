@@ -129,12 +129,16 @@ void apply(State& state) {
   const Register inner =
       action.on_table(Action::Op::Add, random.node, std::array{inputs[2], inputs[1]}, {});
   action.on_table(Action::Op::AddTo, random.node, std::array{inner, inputs[0], inputs[3]}, {});
+  Engine engine{EGraph()};
+  const RuleId rule = engine.rules.add_rule(random.graph, {"", {}, query, {}, action});
   time_on_copies(state, random.graph, [&](EGraph& graph) {
+    engine.graph = std::move(graph);
     Watch watch({});
-    Applier applier(graph, workers, watch);
-    applier.begin(action, inputs.size(), true);
+    Applier applier(engine, workers, watch);
+    applier.begin(rule, true);
     applier.take(found.words, found.count);
     applier.finish();
+    graph = std::move(engine.graph);
   });
   count_rate(state, "matches", found.count);
 }

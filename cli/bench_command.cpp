@@ -26,14 +26,6 @@ void declare_bench(Options options, BenchArguments& arguments) {
   options.flag("--json", arguments.json, "Print one JSON object instead of a table");
 }
 
-std::string label_of(const Rule& rule) {
-  if (!rule.name.empty()) {
-    return rule.name;
-  }
-  const SourceLocation place = locate(rule.span);
-  return fmt::format("{}:{}", std::filesystem::path(place.file).filename().string(), place.line);
-}
-
 double throughput(const MatchTiming& timing) {
   return timing.matches == 0 ? 0 : static_cast<double>(timing.matches) / timing.match_seconds;
 }

@@ -35,7 +35,7 @@ void Report::add_iteration(const IterationReport& iteration) {
                  {"apply_seconds", iteration.apply_seconds},
                  {"rebuild_seconds", iteration.rebuild_seconds}};
   if (iteration.backend != "cpu") {
-    record["device"] = {{"matches", iteration.device.matches},
+    record["device"] = {{"matches_downloaded", iteration.device.matches_downloaded},
                         {"launches", iteration.device.launches},
                         {"pack_seconds", iteration.device.pack_seconds},
                         {"upload_seconds", iteration.device.upload_seconds},

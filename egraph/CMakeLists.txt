@@ -1,8 +1,9 @@
 roe_add_library(egraph
   SOURCES
     big_numbers.cpp buffer.cpp bulk_insertion.cpp column_index.cpp container_forwarding.cpp
-    device_byte_layout.cpp egraph.cpp files.cpp pool.cpp rebuild.cpp snapshot.cpp source.cpp
-    shared_library.cpp stale_rows.cpp table.cpp term_dag.cpp union_find.cpp value_text.cpp values.cpp workers.cpp
+    device_byte_layout.cpp egraph.cpp files.cpp flag_log.cpp pool.cpp rebuild.cpp shared_library.cpp
+    snapshot.cpp source.cpp stale_rows.cpp table.cpp term_dag.cpp union_find.cpp value_text.cpp
+    values.cpp workers.cpp
   USES fmt::fmt PkgConfig::GMP ${CMAKE_DL_LIBS})
 
 if(ROE_SANITIZE MATCHES "thread")

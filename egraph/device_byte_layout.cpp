@@ -48,6 +48,7 @@ CudaEGraphDeviceByteLayout::CudaEGraphDeviceByteLayout(const Counts& counts) : c
   row_flags_ = place(counts.rows);
   number_words_ = place(counts.numbers);
   number_payloads_ = place(2 * counts.numbers);
+  number_kinds_ = place(counts.numbers);
 }
 
 }  // namespace roe

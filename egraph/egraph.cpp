@@ -60,10 +60,8 @@ Word EGraph::add(TableId id, Key key) {
   if (const RowId row = table(id).find(key); row != kNoRow) {
     return table(id).result(row);
   }
-  const Word fresh = classes_.make_sets(1);
   if (!committing_) {
-    touch(id).append(key, fresh);
-    return fresh;
+    return append_fresh(id, key);
   }
   // The rebuild may already be past the ids that a merge function passes in.
   std::vector<Word> current(key.size());
@@ -73,7 +71,15 @@ Word EGraph::add(TableId id, Key key) {
   if (const RowId row = table(id).find(current); row != kNoRow) {
     return table(id).result(row);
   }
-  touch(id).append(current, fresh);
+  return append_fresh(id, current);
+}
+
+Word EGraph::append_fresh(TableId id, Key key) {
+  const Word fresh = classes_.make_sets(1);
+  if (origins_) {
+    origins_->record(fresh, id, key);
+  }
+  touch(id).append(key, fresh);
   return fresh;
 }
 
@@ -118,6 +124,9 @@ void EGraph::write(TableId id, Key key, Word value) {
   const Schema& target = schema(id);
   if (target.merge && value >= committed_classes_ && values_.sort(target.result()).is_class()) {
     const Word own = classes_.make_sets(1);
+    if (origins_) {
+      origins_->copy(own, value);
+    }
     unite(target.result(), std::exchange(value, own), own);
   }
   Word* words = writes_.extend(key.size() + 2);
@@ -142,6 +151,20 @@ Word EGraph::read(TableId id, Key key) const {
     row = rows.find_by([&](std::uint32_t i) { return canonical(schema(id).columns[i], key[i]); });
   }
   return row < (committing_ ? rows.size() : rows.sealed()) ? rows.result(row) : kNoValue;
+}
+
+EGraph::Effects EGraph::effects() const {
+  Effects effects{.unions = unions_};
+  for (const TableId id : touched_) {
+    effects.rows += table(id).size() - table(id).sealed();
+  }
+  return effects;
+}
+
+void EGraph::credit(Effects& account, Effects before) const {
+  const Effects now = effects();
+  account.rows += now.rows - before.rows;
+  account.unions += now.unions - before.unions;
 }
 
 bool EGraph::commit(Workers& workers, const Poll& poll) {
@@ -176,6 +199,7 @@ void EGraph::seal() {
   for (const TableId id : touched_) {
     Table& table = tables_[index_of(id)];
     TableState& state = states_[index_of(id)];
+    flag_log_.record(id, table, sealed_size_.words);
     table.seal(epoch_);
     state.touched = false;
     if (!state.untidy && table.live() != table.size()) {
@@ -185,6 +209,8 @@ void EGraph::seal() {
   }
   touched_.clear();
   displaced_.clear();
+  creditors_.clear();
+  retired_classes_ += std::exchange(unions_, 0);
   containers_.restart_log();
   marked_subsumed_ = false;
 }
@@ -200,6 +226,8 @@ void EGraph::roll_back(Workers& workers) {
       containers_.restore(displaced.word);
     }
   }
+  retired_classes_ += classes_.size() - committed_classes_;
+  unions_ = 0;
   removals_ = {};
   writes_ = {};
   committing_ = false;
@@ -209,7 +237,30 @@ void EGraph::roll_back(Workers& workers) {
 
 void EGraph::restore(EGraph&& earlier) {
   earlier.version_ = version_ + 1;
+  earlier.flag_log_ = std::move(flag_log_);
+  earlier.flag_log_.stop();
   *this = std::move(earlier);
+}
+
+void EGraph::adopt(Outcome outcome) {
+  classes_.make_sets(outcome.leaders.size() - classes_.size());
+  for (Word id = 0; id < outcome.leaders.size(); ++id) {
+    if (outcome.leaders[id] != id) {
+      classes_.unite(id, outcome.leaders[id]);
+      classes_.settle(id);
+      ++retired_classes_;
+    }
+  }
+  for (auto& [id, newer] : outcome.tables) {
+    const std::size_t gained = std::size_t{newer.live()} - table(id).live();  // May wrap.
+    sealed_size_.rows += gained;
+    sealed_size_.words += gained * newer.width();
+    tables_[index_of(id)] = std::move(newer);
+  }
+  committed_classes_ = classes_.size();
+  epoch_ = outcome.epoch;
+  ++version_;
+  flag_log_.stop();
 }
 
 void EGraph::compact(Workers& workers) {

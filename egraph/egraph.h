@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "egraph/container_forwarding.h"
+#include "egraph/flag_log.h"
+#include "egraph/origins.h"
 #include "egraph/table.h"
 #include "egraph/union_find.h"
 #include "egraph/values.h"
@@ -63,6 +65,10 @@ class EGraph {
   /// A global's value follows unions once they are committed.
   GlobalId add_global(SortId sort, Word value);
   Word global(GlobalId id);
+  SortId global_sort(GlobalId id) const { return globals_[index_of(id)].sort; }
+
+  /// Classes for rows that are yet to be written, with consecutive ids. Returns the first.
+  Word make_classes(std::size_t count) { return classes_.make_sets(count); }
 
   /// The class of a constructor's or relation's row, which is added if it is absent.
   Word add(TableId id, Key key);
@@ -78,6 +84,7 @@ class EGraph {
       displaced_.reserve(displaced_.size() + 1);
       if (const std::optional<Word> loser = classes_.unite(a, b)) {
         displaced_.push_back({sort, *loser});
+        ++unions_;
       }
     }
   }
@@ -90,6 +97,19 @@ class EGraph {
 
   /// A row's result as the transaction found it, or `kNoValue`. Within `commit`, as it is now.
   Word read(TableId id, Key key) const;
+
+  /// The rows that the transaction has appended so far, and its unions.
+  struct Effects {
+    std::size_t rows = 0;
+    std::size_t unions = 0;
+  };
+  Effects effects() const;
+
+  /// Adds to `account` what the transaction has done since its effects were `before`.
+  void credit(Effects& account, Effects before) const;
+
+  /// The writes that began to wait since the last call are credited to `account` by `commit`.
+  void credit_writes(Effects& account) { creditors_.push_back({writes_.size(), &account}); }
 
   /// Applies what waits and restores the invariants. Returns true if the transaction added a row,
   /// altered a value, subsumed a row or joined two classes. If it throws, call `roll_back`.
@@ -112,6 +132,24 @@ class EGraph {
 
   /// Goes back to an earlier copy of this graph, under a version that is new.
   void restore(EGraph&& earlier);
+
+  /// The outcome of iterations that ran elsewhere, on a copy of this graph.
+  struct Outcome {
+    Buffer<Word> leaders;                           ///< By class id, new ones included.
+    std::vector<std::pair<TableId, Table>> tables;  ///< Those that differ.
+    Epoch epoch = 0;
+  };
+
+  /// Between transactions; wholly or not at all. No container may hold a class that was united.
+  void adopt(Outcome outcome);
+
+  FlagLog& flag_log() { return flag_log_; }
+
+  /// From now on, `add` records the row of each class that it makes.
+  void keep_origins() { origins_.emplace(); }
+  std::optional<Origins::Origin> origin(Word id) const {
+    return origins_ ? origins_->find(id) : std::nullopt;
+  }
 
   /// Between transactions: drops dead rows from the tables that have many.
   void compact(Workers& workers);
@@ -142,6 +180,9 @@ class EGraph {
   };
   Size size() const;
 
+  /// Distinct classes. Each row of a relation has one of its own.
+  std::size_t leader_count() const { return classes_.size() - retired_classes_ - unions_; }
+
  private:
   friend class Rebuild;
 
@@ -151,7 +192,13 @@ class EGraph {
     std::size_t swept = 0;  // Rows that rebuilds swept for want of an index.
   };
 
+  struct Creditor {
+    std::size_t writes_end;
+    Effects* account;
+  };
+
   Table& touch(TableId id);
+  Word append_fresh(TableId id, Key key);
   void seal();
 
   Values values_;
@@ -167,12 +214,17 @@ class EGraph {
   std::uint64_t version_ = 1;
   Size sealed_size_;
   std::size_t committed_classes_ = 0;
+  std::size_t retired_classes_ = 0;  // Displaced, or made by a transaction that was undone.
+  FlagLog flag_log_;
+  std::optional<Origins> origins_;
 
   // The transaction.
   std::vector<TableId> touched_;
   Buffer<Displaced> displaced_;
   Buffer<Word> removals_;  // A table, then a key.
   Buffer<Word> writes_;    // A table, a key, then a value that may carry `kSubsumed`.
+  std::vector<Creditor> creditors_;
+  std::size_t unions_ = 0;
   bool committing_ = false;
   bool marked_subsumed_ = false;
 

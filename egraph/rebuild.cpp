@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "egraph/distinct.h"
 #include "egraph/stale_rows.h"
 #include "egraph/value_text.h"
 #include "roe/egraph/error.h"
@@ -58,6 +59,21 @@ void Rebuild::apply_writes() {
     graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_);
   }
   Buffer<Word> writes = std::move(graph_.writes_);  // A merge function may queue more.
+  std::size_t done = 0;
+  for (const auto& [end, account] : std::exchange(graph_.creditors_, {})) {
+    const EGraph::Effects before = graph_.effects();
+    apply_writes(std::span(writes).subspan(done, end - done));
+    graph_.credit(*account, before);
+    done = end;
+  }
+  apply_writes(std::span(writes).subspan(done));
+  if (graph_.writes_.empty()) {
+    writes.clear();
+    graph_.writes_.swap(writes);
+  }
+}
+
+void Rebuild::apply_writes(std::span<Word> writes) {
   for (std::size_t at = 0; at < writes.size();) {
     const TableId id{writes[at]};
     const std::uint32_t arity = graph_.table(id).arity();
@@ -67,10 +83,6 @@ void Rebuild::apply_writes() {
     write(id, {writes.data() + at + 1, arity}, writes[at + 1 + arity]);
     at += arity + 2;
     count_work(1);
-  }
-  if (graph_.writes_.empty()) {
-    writes.clear();
-    graph_.writes_.swap(writes);
   }
 }
 
@@ -113,10 +125,11 @@ Word Rebuild::merge(TableId id, Key key, Word old_value, Word new_value) {
   }
   if (old_value != new_value) {
     const Values& values = graph_.values_;
-    throw Error(fmt::format("`{}` is declared :no-merge, but {} is set to both {} and {}",
-                            schema.name, describe_call(values, schema.name, schema.columns, key),
-                            describe(values, schema.result(), old_value),
-                            describe(values, schema.result(), new_value)));
+    throw Conflict(fmt::format("`{}` is declared :no-merge, but {} is set to both {} and {}",
+                               schema.name, describe_call(values, schema.name, schema.columns, key),
+                               describe(values, schema.result(), old_value),
+                               describe(values, schema.result(), new_value)),
+                   id, key);
   }
   return old_value;
 }
@@ -138,9 +151,8 @@ void Rebuild::run_round(std::size_t begin, std::size_t end) {
     displaced_by_sort_[index_of(sort)].push_back(word);
   }
   // Functions go first: as in egglog, a merge does not see the congruences of its own round.
-  std::ranges::sort(tables_, {},
-                    [this](TableId id) { return std::pair(!graph_.schema(id).is_function(), id); });
-  tables_.erase(std::unique(tables_.begin(), tables_.end()), tables_.end());
+  keep_distinct(tables_,
+                [this](TableId id) { return std::pair(!graph_.schema(id).is_function(), id); });
 
   for (const TableId id : tables_) {
     const Schema& schema = graph_.schema(id);
@@ -204,8 +216,7 @@ void Rebuild::find_by_indexes(TableId id) {
       }
     }
   }
-  std::ranges::sort(stale_);
-  stale_.resize(static_cast<std::size_t>(std::ranges::unique(stale_).begin() - stale_.begin()));
+  keep_distinct(stale_);
 }
 
 void Rebuild::find_by_sweep(TableId id) {

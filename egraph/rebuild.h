@@ -3,8 +3,19 @@
 #include <vector>
 
 #include "egraph/egraph.h"
+#include "roe/egraph/error.h"
 
 namespace roe {
+
+/// Two values for one key of a function that has no merge.
+class Conflict : public Error {
+ public:
+  Conflict(const std::string& cause, TableId id, Key arguments)
+      : Error(cause), table(id), key(arguments.begin(), arguments.end()) {}
+
+  TableId table;
+  std::vector<Word> key;
+};
 
 /// The work of one commit: removals, then writes, then congruence closure.
 ///
@@ -20,6 +31,7 @@ class Rebuild {
  private:
   void apply_removals();
   void apply_writes();
+  void apply_writes(std::span<Word> writes);
   void write(TableId id, Key key, Word value);
   Word stored_form(const Schema& schema, Word result) const;
   Word merge(TableId id, Key key, Word old_value, Word new_value);

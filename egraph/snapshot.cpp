@@ -14,25 +14,33 @@ bool has_classes(const EGraph& graph, TableId id) {
   return graph.values().sort(graph.schema(id).result()).is_class();
 }
 
-bool is_number(const Values& values, Word word) {
-  const SortId sort = values.pool()[word].sort;
-  return sort == kI64Sort || sort == kF64Sort;
-}
-
 }  // namespace
 
+InternedNumbers::InternedNumbers(const Values& values, std::uint32_t first) {
+  for (Word word = kPooled | first; word < (kPooled | values.pool().size()); ++word) {
+    if (const SortId sort = values.pool()[word].sort; sort == kI64Sort || sort == kF64Sort) {
+      words.push_back(word);
+      payloads.append(values.words(word));
+      kinds.push_back(static_cast<Word>(values.sort(sort).kind));
+    }
+  }
+}
+
 void Snapshot::pack(const EGraph& graph) {
-  layout_ = CudaEGraphDeviceByteLayout(count(graph));
+  const InternedNumbers numbers(graph.values(), 0);
+  layout_ = CudaEGraphDeviceByteLayout(count(graph, numbers.words.size()));
   words_.clear();
   words_.resize(layout_.byte_size() / sizeof(Word), 0);
   pack_ops(graph);
   pack_rows(graph);
   pack_groups(graph);
-  pack_numbers(graph.values());
+  std::ranges::copy(numbers.words, start_of(layout_.number_words()));
+  std::ranges::copy(numbers.payloads, start_of(layout_.number_payloads()));
+  std::ranges::copy(numbers.kinds, start_of(layout_.number_kinds()));
 }
 
-CudaEGraphDeviceByteLayout::Counts Snapshot::count(const EGraph& graph) {
-  CudaEGraphDeviceByteLayout::Counts counts{.ops = graph.table_count()};
+CudaEGraphDeviceByteLayout::Counts Snapshot::count(const EGraph& graph, std::size_t numbers) {
+  CudaEGraphDeviceByteLayout::Counts counts{.ops = graph.table_count(), .numbers = numbers};
   class_rows_.clear();
   class_rows_.resize(graph.classes().size(), 0);
   for (std::uint32_t op = 0; op < counts.ops; ++op) {
@@ -49,9 +57,6 @@ CudaEGraphDeviceByteLayout::Counts Snapshot::count(const EGraph& graph) {
         }
       }
     }
-  }
-  for (std::uint32_t index = 0; index < graph.values().pool().size(); ++index) {
-    counts.numbers += is_number(graph.values(), kPooled | index) ? 1U : 0U;
   }
   return counts;
 }
@@ -121,17 +126,6 @@ void Snapshot::pack_groups(const EGraph& graph) {
     const RowRange rows = has_classes(graph, TableId{op}) ? rows_of(TableId{op}) : RowRange{};
     for (RowId row = rows.begin; row < rows.end; ++row) {
       grouped[class_rows_[results[row]]++] = row;
-    }
-  }
-}
-
-void Snapshot::pack_numbers(const Values& values) {
-  Word* words = start_of(layout_.number_words());
-  Word* payloads = start_of(layout_.number_payloads());
-  for (std::uint32_t index = 0; index < values.pool().size(); ++index) {
-    if (const Word word = kPooled | index; is_number(values, word)) {
-      *words++ = word;
-      payloads = std::ranges::copy(values.words(word), payloads).out;
     }
   }
 }

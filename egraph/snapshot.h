@@ -9,6 +9,15 @@
 
 namespace roe {
 
+/// The i64 and f64 values in a pool from entry `first` on, as an image's spans hold them.
+struct InternedNumbers {
+  InternedNumbers(const Values& values, std::uint32_t first);
+
+  Buffer<Word> words;
+  Buffer<Word> payloads;
+  Buffer<Word> kinds;
+};
+
 /// The committed rows of an e-graph in one contiguous buffer, ready to be uploaded in one copy.
 /// Dead rows are left out, so row numbers differ from the tables'.
 class Snapshot {
@@ -32,11 +41,10 @@ class Snapshot {
     return words_.data() + span.byte_offset / sizeof(Word);
   }
 
-  CudaEGraphDeviceByteLayout::Counts count(const EGraph& graph);
+  CudaEGraphDeviceByteLayout::Counts count(const EGraph& graph, std::size_t numbers);
   void pack_ops(const EGraph& graph);
   void pack_rows(const EGraph& graph);
   void pack_groups(const EGraph& graph);
-  void pack_numbers(const Values& values);
 
   CudaEGraphDeviceByteLayout layout_;
   Buffer<Word> words_;

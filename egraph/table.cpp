@@ -11,6 +11,15 @@
 
 namespace roe {
 
+Table::Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, Workers& workers)
+    : arity_(arity),
+      size_(to_u32(rows.size() / width())),
+      sealed_(size_),
+      words_(std::move(rows)),
+      ages_(std::move(ages)) {
+  rebuild_slots(size_, workers);
+}
+
 RowId Table::append(Key key, Word result) {
   Workers alone;
   reserve(1, alone);

@@ -23,7 +23,21 @@ class Table {
  public:
   static constexpr std::size_t kMaxRows = (std::size_t{1} << 31) - 1;
 
+  /// From `first`, up to the next entry's, rows were stamped with `epoch`.
+  struct Age {
+    Epoch epoch;
+    RowId first;
+  };
+
+  struct Flagging {
+    RowId row;
+    Word flag;
+  };
+
   explicit Table(std::uint32_t arity) : arity_(arity) {}
+
+  /// A sealed table of live rows with distinct keys.
+  Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, Workers& workers);
 
   std::uint32_t arity() const { return arity_; }
   std::uint32_t width() const { return arity_ + 1; }
@@ -77,12 +91,10 @@ class Table {
   RowId first_after(Epoch epoch) const;
   Epoch newest_epoch() const { return ages_.empty() ? 0 : ages_.back().epoch; }
 
-  /// From `first`, up to the next entry's, rows were stamped with `epoch`.
-  struct Age {
-    Epoch epoch;
-    RowId first;
-  };
   std::span<const Age> ages() const { return ages_; }
+
+  /// Of sealed rows, since the last seal.
+  std::span<const Flagging> flaggings() const { return flaggings_; }
 
   /// Drops the dead rows of a sealed table if they are many. Renumbers rows and drops indexes.
   bool compact(Workers& workers);
@@ -107,11 +119,6 @@ class Table {
     ~Indexes() = default;
 
     std::vector<std::unique_ptr<ColumnIndex>> list;
-  };
-
-  struct Flagging {
-    RowId row;
-    Word flag;
   };
 
   // A slot is 0, or a row's number plus one under `mask_` with more bits of its hash above. A dead
@@ -163,7 +170,7 @@ class Table {
   std::uint32_t dead_when_sealed_ = 0;
   Buffer<Word> words_;
   Buffer<std::uint32_t> slots_;
-  Buffer<Flagging> flaggings_;  // Of sealed rows, since the last seal.
+  Buffer<Flagging> flaggings_;
   std::vector<Age> ages_;
   Indexes indexes_;
 };

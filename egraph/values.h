@@ -36,6 +36,8 @@ class Values {
   /// With `exact_floats`, 0.0 and -0.0 are distinct values.
   explicit Values(bool exact_floats = false);
 
+  bool exact_floats() const { return exact_floats_; }
+
   /// A container's parameters must have been added before it.
   SortId add_sort(Sort sort);
   const Sort& sort(SortId id) const { return sorts_[index_of(id)]; }
@@ -47,6 +49,7 @@ class Values {
   /// Returns the first word of the function values that call `callee`.
   Word add_callee(std::shared_ptr<const Callee> callee);
   const Callee& callee(Word word) const { return *callees_[word]; }
+  std::size_t callee_count() const { return callees_.size(); }
 
   Word from_i64(std::int64_t value) {
     const bool small = value >= -kInlineBound && value < kInlineBound;

@@ -1,202 +1,250 @@
 #pragma once
 
-// The kernels of a bulk join, as functors that take one thread's index.
+// The kernels of a round of joins. Each launch serves every rule that has work in the round.
 
-#include "gpu/device.h"
+#include "gpu/instruction.h"
+#include "gpu/table_kernels.h"
 
-namespace roe::ROE_BACKEND {
-
-using Words = DeviceSpan<std::uint32_t>;
-
-/// The columns of a snapshot image that matching reads.
-struct ImageView {
-  Words results;
-  Words children_offsets;
-  Words children_lens;
-  Words signatures;
-  Words children;
-  Words group_ids;
-  Words group_offsets;
-  Words group_rows;
-  Words flags;
-
-  /// An argument of a row or, one past those, its result.
-  ROE_DEVICE std::uint32_t value(std::uint32_t row, std::uint32_t column) const {
-    return column < children_lens[row] ? children[children_offsets[row] + column] : results[row];
-  }
-};
-
-/// Where a kernel finds a word.
-struct Operand {
-  enum class Kind : std::uint8_t { Literal, Partial, Row };
-
-  Kind kind;
-  std::uint32_t value;  ///< The word itself, a column of the partial match, or one of the row.
-};
+namespace roe::gpu {
 
 /// Partial matches, a column after a column.
 struct PartialsView {
   Words words;
-  std::size_t count;
+  std::size_t count = 0;
 
-  ROE_DEVICE std::uint32_t get(Operand operand, std::size_t match) const {
-    return operand.kind == Operand::Kind::Literal ? operand.value
-                                                  : words[operand.value * count + match];
+  ROE_HOST_DEVICE Word& at(std::size_t column, std::size_t match) const {
+    return words[column * count + match];
   }
 };
 
-/// The first position in `[low, high)` whose item is not below `key`.
-template <class T>
-ROE_DEVICE std::size_t first_not_below(DeviceSpan<T> items, std::size_t low, std::size_t high,
-                                       std::uint64_t key) {
-  while (low < high) {
-    const std::size_t middle = low + (high - low) / 2;
-    if (items[middle] < key) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
-/// Pairs each row of a table with the hash of some columns. With no columns, with its signature.
-struct HashRows {
-  ImageView image;
-  std::uint32_t op;
-  std::uint32_t first_row;
-  Words columns;
-  std::uint32_t hash_mask;
-  Words hashes;
-  Words rows;
-
-  ROE_DEVICE void operator()(std::size_t i) const {
-    const auto row = static_cast<std::uint32_t>(first_row + i);
-    RowSignature hash(op, static_cast<std::uint32_t>(columns.size()));
-    for (std::size_t k = 0; k < columns.size(); ++k) {
-      hash.add(image.value(row, columns[k]));
-    }
-    hashes[i] = (columns.size() == 0 ? image.signatures[row] : hash.value()) & hash_mask;
-    rows[i] = row;
-  }
-};
-
-/// How a step reaches rows. Each way gives a run of `rows` that ascends.
+/// One way to extend partial matches by the rows of an atom.
 struct Access {
-  enum class Kind : std::uint8_t { Scan, ByClass, ByHash };
+  std::uint32_t table = 0;
+  RowRange rows = {};
+  IndexView index = {};  ///< Empty for a scan.
+  std::uint32_t first_key = 0;
+  std::uint32_t key_size = 0;
+};
 
-  Kind kind;
-  Words keys;  ///< Sorted: classes, or hashes beside `rows`.
-  Words rows;
+struct CountTask {
+  PartialsView partials;
+  std::uint32_t first_access;
+  std::uint32_t accesses;
+  std::size_t first_count;  ///< Each access has a stretch of the counts from here on.
+};
 
-  ROE_DEVICE std::uint32_t row_at(std::size_t position) const {
-    return kind == Kind::Scan ? static_cast<std::uint32_t>(position) : rows[position];
+/// A thread for each partial match. It gives the match to the access with the fewest candidates,
+/// which is what keeps a cyclic query within its worst-case bound on skewed data.
+struct CountCandidates {
+  Tables tables;
+  Totals task_sizes;
+  DeviceSpan<CountTask> tasks;
+  DeviceSpan<Access> accesses;
+  DeviceSpan<Operand> operands;
+  Longs counts;
+  Words starts;
+
+  ROE_HOST_DEVICE void operator()(std::size_t i) const {
+    const auto [owner, match] = task_sizes.locate(i);
+    const CountTask task = tasks[owner];
+    RowRange best{0, kNoRow};
+    std::uint32_t chosen = 0;
+    for (std::uint32_t k = 0; k < task.accesses && best.end - best.begin > 1; ++k) {
+      const RowRange found = candidates(accesses[task.first_access + k], task.partials, match);
+      if (found.end - found.begin < best.end - best.begin) {
+        best = found;
+        chosen = k;
+      }
+    }
+    for (std::uint32_t k = 0; k < task.accesses; ++k) {
+      const std::size_t at = task.first_count + k * task.partials.count + match;
+      counts[at] = k == chosen ? best.end - best.begin : 0;
+      starts[at] = best.begin;
+    }
+  }
+
+  ROE_HOST_DEVICE RowRange candidates(const Access& access, PartialsView partials,
+                                      std::size_t match) const {
+    if (access.key_size == 0) {
+      return access.rows;
+    }
+    const auto key = [&](std::uint32_t k) {
+      const Operand operand = operands[access.first_key + k];
+      return operand.kind == Operand::Kind::Literal ? operand.value
+                                                    : partials.at(operand.value, match);
+    };
+    return access.index.find(tables[access.table].signature(access.key_size, key), access.rows);
   }
 };
 
-/// Finds each partial match's run of candidate rows. One more thread ends `counts` with a zero.
-struct FindCandidates {
-  ImageView image;
+/// A chunk of one join's candidates. Without `candidates`, each partial match is its own.
+struct JoinTask {
   PartialsView partials;
-  Access access;
-  std::uint32_t op;
-  DeviceSpan<Operand> key;
-  std::uint32_t hash_mask;
-  std::uint32_t first_row;
-  std::uint32_t end_row;
-  Words starts;
-  DeviceSpan<std::uint64_t> counts;
+  std::uint32_t table = 0;
+  Longs entries = {};  ///< Of the index, or empty for a scan.
+  Totals candidates = {};
+  Words starts = {};
+  std::size_t first_count = 0;
+  std::uint64_t first_candidate = 0;
+  Word hidden_flags = 0;
+  CodeRange code = {};
+};
 
-  ROE_DEVICE void operator()(std::size_t match) const {
-    if (match == partials.count) {
-      counts[match] = 0;
+/// What the kernels of one round's expansion read.
+struct Round {
+  Tables tables;
+  NumbersView numbers;
+  Totals task_sizes;
+  DeviceSpan<JoinTask> tasks;
+  DeviceSpan<Instruction> instructions;
+  DeviceSpan<Operand> operands;
+  DeviceSpan<Output> outputs;
+};
+
+/// Indexed at run time, so it is in local memory. Inside `Evaluation` it would take the rest there.
+using Temporaries =
+    Word[kTemporaries];  // NOLINT(modernize-avoid-c-arrays): std::array is host-only.
+
+/// Runs a task's code for one candidate.
+class Evaluation {
+ public:
+  ROE_HOST_DEVICE Evaluation(const Round& round, const JoinTask& task, std::uint64_t rank,
+                             Temporaries& temporaries)
+      : round_(round), task_(task), temporaries_(temporaries), match_(task.first_candidate + rank) {
+    if (task.starts.size() != 0) {
+      const Totals::Place place = task.candidates.locate(match_);
+      const std::size_t position = task.starts[place.owner] + place.rank;
+      const TableView& table = round.tables[task.table];
+      const RowId row = low_half(task.entries.size() == 0 ? position : task.entries[position]);
+      match_ = place.owner - task.first_count;
+      row_ = table.words.subspan(std::size_t{row} * (table.arity + 1), table.arity + 1);
+    }
+  }
+
+  ROE_HOST_DEVICE bool is_match() {
+    bool holds = row_.size() == 0 || (row_[row_.size() - 1] & task_.hidden_flags) == 0;
+    for (std::uint32_t k = 0; holds && k < task_.code.conditions; ++k) {
+      holds = run(round_.instructions[task_.code.first_instruction + k]);
+    }
+    return holds;
+  }
+
+  /// Of a match. With `in_full` it goes on to the end, which the outputs need.
+  ROE_HOST_DEVICE bool has_effect(bool in_full) {
+    const std::uint32_t first = task_.code.first_instruction + task_.code.conditions;
+    bool changes = !task_.code.prunes;
+    for (std::uint32_t k = 0; (in_full || !changes) && k < task_.code.effects; ++k) {
+      changes = !run(round_.instructions[first + k]) || changes;
+    }
+    return changes;
+  }
+
+  ROE_HOST_DEVICE Word get(Operand operand) const {
+    switch (operand.kind) {
+      case Operand::Kind::Literal:
+        return operand.value;
+      case Operand::Kind::Partial:
+        return task_.partials.at(operand.value, match_);
+      case Operand::Kind::Row:
+        return row_[operand.value] & kValueMask;
+      default:
+        return temporaries_[operand.value];
+    }
+  }
+
+ private:
+  ROE_HOST_DEVICE bool run(const Instruction& instruction) {
+    const auto operand = [&](std::uint32_t k) {
+      return get(round_.operands[instruction.first_operand + k]);
+    };
+    if (instruction.op == Instruction::Op::Equal) {
+      const Word first = operand(0);
+      return first == operand(1) && first != kNoValue;
+    }
+    if (instruction.op == Instruction::Op::Decode) {
+      set_halves(instruction.target, round_.numbers.decode(operand(0)));
+      return true;
+    }
+    if (instruction.op == Instruction::Op::Lookup || instruction.op == Instruction::Op::Find) {
+      const TableView& table = round_.tables[instruction.subject];
+      const RowId row = table.find(operand);
+      temporaries_[instruction.target] = row == kNoRow ? kNoValue : table.value(row, table.arity);
+      return row != kNoRow && (instruction.op == Instruction::Op::Find ||
+                               (row >= instruction.rows.begin && row < instruction.rows.end &&
+                                (table.flags(row) & task_.hidden_flags) == 0));
+    }
+    return compute(instruction, operand(0) + operand(1) * kOneHigh,
+                   operand(2) + operand(3) * kOneHigh);
+  }
+
+  ROE_HOST_DEVICE bool compute(const Instruction& instruction, std::uint64_t a, std::uint64_t b) {
+    const bool of_integers = instruction.kind == SortKind::I64;
+    if (instruction.op == Instruction::Op::Compare) {
+      const Outcome outcome = of_integers ? compare_i64(a, b) : compare_f64(a, b);
+      temporaries_[instruction.target] = (instruction.subject & outcome) != 0 ? 1 : 0;
+      return true;
+    }
+    const auto operation = static_cast<Arithmetic>(instruction.subject);
+    const Computed result = of_integers ? compute_i64(operation, a, b)
+                                        : compute_f64(operation, a, b, round_.numbers.exact_floats);
+    const bool converts = operation == Arithmetic::ToF64 || operation == Arithmetic::ToI64;
+    temporaries_[instruction.target] =
+        round_.numbers.encode(of_integers != converts ? SortKind::I64 : SortKind::F64, result.bits);
+    set_halves(instruction.target + 1, result.bits);
+    return result.is_defined;
+  }
+
+  ROE_HOST_DEVICE void set_halves(std::uint32_t target, std::uint64_t bits) {
+    temporaries_[target] = low_half(bits);
+    temporaries_[target + 1] = high_half(bits);
+  }
+
+  const Round& round_;
+  const JoinTask& task_;
+  Temporaries& temporaries_;
+  std::size_t match_;
+  Words row_;
+};
+
+/// A thread for each candidate. Counts the matches in the high half of a mark, and in the low half
+/// those that are to be written.
+struct CheckCandidates {
+  Round round;
+  Longs marks;
+
+  ROE_HOST_DEVICE void operator()(std::size_t i) const {
+    const auto [owner, rank] = round.task_sizes.locate(i);
+    Temporaries temporaries;
+    Evaluation candidate(round, round.tasks[owner], rank, temporaries);
+    marks[i] = candidate.is_match() ? kOneHigh + (candidate.has_effect(false) ? 1 : 0) : 0;
+  }
+};
+
+/// Evaluating the survivors again costs less than storing every candidate's words.
+struct WriteMatches {
+  static constexpr Word kMasked = kNoValue - 1;
+
+  Round round;
+  Totals kept;
+  DeviceSpan<PartialsView> targets;  ///< By task.
+
+  ROE_HOST_DEVICE void operator()(std::size_t i) const {
+    if (low_half(kept.count(i)) == 0) {
       return;
     }
-    std::size_t begin = first_row;
-    std::size_t end = end_row;
-    if (access.kind != Access::Kind::Scan) {
-      const std::uint64_t sought = key_of(match);
-      begin = first_not_below(access.keys, 0, access.keys.size(), sought);
-      end = first_not_below(access.keys, begin, access.keys.size(), sought + 1);
-      if (access.kind == Access::Kind::ByClass) {
-        begin = image.group_offsets[begin];
-        end = image.group_offsets[end];
-      }
-      begin = first_not_below(access.rows, begin, end, first_row);
-      end = first_not_below(access.rows, begin, end, end_row);
-    }
-    starts[match] = static_cast<std::uint32_t>(begin);
-    counts[match] = end - begin;
-  }
-
-  ROE_DEVICE std::uint32_t key_of(std::size_t match) const {
-    if (access.kind == Access::Kind::ByClass) {
-      return partials.get(key[0], match);
-    }
-    RowSignature hash(op, static_cast<std::uint32_t>(key.size()));
-    for (std::size_t k = 0; k < key.size(); ++k) {
-      hash.add(partials.get(key[k], match));
-    }
-    return hash.value() & hash_mask;
-  }
-};
-
-/// A partial match and a row that may extend it.
-struct Candidate {
-  std::uint32_t match;
-  std::uint32_t row;
-
-  ROE_DEVICE std::uint32_t get(Operand operand, const ImageView& image,
-                               const PartialsView& partials) const {
-    return operand.kind == Operand::Kind::Row ? image.value(row, operand.value)
-                                              : partials.get(operand, match);
-  }
-};
-
-/// Gives each candidate a thread, however they are spread over the partial matches, and compares
-/// it in full. `equalities` holds pairs of operands.
-struct CheckCandidates {
-  ImageView image;
-  PartialsView partials;
-  Access access;
-  Words starts;
-  DeviceSpan<std::uint64_t> offsets;
-  std::uint64_t first_candidate;
-  DeviceSpan<Operand> equalities;
-  std::uint32_t hidden_flags;
-  DeviceSpan<Candidate> candidates;
-  DeviceSpan<std::uint8_t> fits;
-
-  ROE_DEVICE void operator()(std::size_t i) const {
-    const std::uint64_t number = first_candidate + i;
-    const std::size_t match = first_not_below(offsets, 0, offsets.size(), number + 1) - 1;
-    const Candidate candidate{static_cast<std::uint32_t>(match),
-                              access.row_at(starts[match] + (number - offsets[match]))};
-    bool holds = (image.flags[candidate.row] & hidden_flags) == 0;
-    for (std::size_t k = 0; holds && k < equalities.size(); k += 2) {
-      holds = candidate.get(equalities[k], image, partials) ==
-              candidate.get(equalities[k + 1], image, partials);
-    }
-    candidates[i] = candidate;
-    fits[i] = holds ? 1 : 0;
-  }
-};
-
-/// Writes the columns of each candidate that was kept.
-struct BindRows {
-  ImageView image;
-  PartialsView partials;
-  DeviceSpan<Candidate> candidates;
-  Words kept;
-  DeviceSpan<Operand> columns;
-  PartialsView extended;
-
-  ROE_DEVICE void operator()(std::size_t i) const {
-    const Candidate candidate = candidates[kept[i]];
-    for (std::size_t k = 0; k < columns.size(); ++k) {
-      extended.words[k * extended.count + i] = candidate.get(columns[k], image, partials);
+    const auto [owner, rank] = round.task_sizes.locate(i);
+    const JoinTask& task = round.tasks[owner];
+    Temporaries temporaries;
+    Evaluation candidate(round, task, rank, temporaries);
+    candidate.is_match();
+    candidate.has_effect(true);
+    const std::size_t match = low_half(kept.before(i) - kept.before(i - rank));
+    for (std::uint32_t column = 0; column < task.code.outputs; ++column) {
+      const Output output = round.outputs[task.code.first_output + column];
+      targets[owner].at(column, match) =
+          candidate.get(output.unless) == kNoValue ? candidate.get(output.value) : kMasked;
     }
   }
 };
 
-}  // namespace roe::ROE_BACKEND
+}  // namespace roe::gpu

@@ -1,11 +1,13 @@
-#include "gpu/device_matchers.h"
-#include "roe/egraph/error.h"
+#include "gpu/device.h"
+#include "rewrite/device_failure.h"
 
-namespace roe {
+namespace roe::gpu {
 
-std::unique_ptr<Matcher> make_cuda_matcher(const DeviceOptions& /*options*/) {
-  throw Error(
+std::unique_ptr<Driver> make_cuda_driver() {
+  throw DeviceFailure(
       "this roe was built without the CUDA toolkit, so it cannot use a GPU; use --backend cpu");
 }
 
-}  // namespace roe
+bool is_built_with_cuda() { return false; }
+
+}  // namespace roe::gpu

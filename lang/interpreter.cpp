@@ -21,6 +21,13 @@ namespace fs = std::filesystem;
 constexpr std::array<std::string_view, 6> kActionWords = {"set",     "union", "delete",
                                                           "subsume", "panic", "set-cost"};
 
+bool only_declares(std::string_view head) {
+  constexpr std::array<std::string_view, 10> kWords = {
+      "rule",    "rewrite", "birewrite", "with-ruleset", "let",
+      "declare", "include", "push",      "pop",          "set-option"};
+  return is_declaration(head) || std::ranges::count(kWords, head) != 0;
+}
+
 std::string_view describe_limit(StopReason reason) {
   switch (reason) {
     case StopReason::RowLimit:
@@ -66,7 +73,11 @@ Interpreter::Interpreter(InterpreterOptions options)
           }},
       runner_(engine_, runner_options()),
       printer_(engine_.graph, scope_, options_.print_lets, options_.extraction,
-               [this](std::string_view message) { warn({}, message); }) {}
+               [this](std::string_view message) { warn({}, message); }) {
+  if (options_.explains) {
+    engine_.keep_history();
+  }
+}
 
 RunnerOptions Interpreter::runner_options() {
   RunnerOptions options = options_.runner;
@@ -98,6 +109,12 @@ void Interpreter::run(Source source) {
     located(forms[i].span(), [&] {
       if (options_.on_command) {
         options_.on_command(forms[i]);
+      }
+      if (options_.declares_only && !only_declares(forms[i].head())) {
+        return;
+      }
+      if (engine_.history) {
+        engine_.history->set_place(forms[i].span());
       }
       if (const Execution execution = prepare(forms[i])) {
         execution();
@@ -138,7 +155,7 @@ std::vector<NamedValue> Interpreter::globals() {
 
 std::span<const Interpreter::Command> Interpreter::commands() {
   using I = Interpreter;
-  static constexpr std::array<Command, 28> kCommands = {{
+  static constexpr std::array<Command, 29> kCommands = {{
       {"let", &I::let},
       {"rule", &I::add_rules},
       {"rewrite", &I::add_rules},
@@ -156,6 +173,7 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {"input", &I::input},
       {"output", &I::output},
       {"include", &I::include},
+      {"explain", &I::explain, true},
       {"for", &I::for_each, true},
       {"with-ruleset", &I::with_ruleset, true},
       {"multi-extract", &I::multi_extract, true},
@@ -286,7 +304,7 @@ Interpreter::Execution Interpreter::expect_failure(Form form) {
       return;
     }
     if (undecided == undecided_checks_) {
-      form.fail("this command was expected to fail, but it succeeded");
+      throw unexpected_success(form);
     }
   };
 }
@@ -365,8 +383,11 @@ Interpreter::Execution Interpreter::input(Form form) {
 Interpreter::Execution Interpreter::let(Form form) {
   form.require_size(3, 3, "(let name expression)");
   check_global_name(form[1]);
-  return [this, form, evaluate = evaluator({{form[2], {}}})] {
-    define_global(form[1], evaluate().front());
+  return [this, form, value = compile_values({{form[2], {}}})] {
+    const GlobalId global = define_global(form[1], evaluate(value).front());
+    if (engine_.history) {
+      engine_.history->define(global, value.results.front());
+    }
   };
 }
 
@@ -379,9 +400,10 @@ void Interpreter::check_global_name(Form name) const {
   }
 }
 
-void Interpreter::define_global(Form name, Value value) {
-  scope_.names.declare(name.span().text(), name.span(),
-                       Global{engine_.graph.add_global(value.sort, value.word), value.sort});
+GlobalId Interpreter::define_global(Form name, Value value) {
+  const GlobalId id = engine_.graph.add_global(value.sort, value.word);
+  scope_.names.declare(name.span().text(), name.span(), Global{id, value.sort});
+  return id;
 }
 
 Interpreter::Execution Interpreter::action(Form form) {
@@ -390,29 +412,33 @@ Interpreter::Execution Interpreter::action(Form form) {
   return [this, action = compiler.finish().action] { perform(action); };
 }
 
-std::function<std::vector<Value>()> Interpreter::evaluator(
-    const std::vector<std::pair<Form, std::optional<SortId>>>& expressions) {
+Interpreter::CompiledValues Interpreter::compile_values(const SortedForms& expressions) {
   RuleCompiler compiler(context_, true);
   std::vector<NodeId> nodes;
   nodes.reserve(expressions.size());
   for (const auto& [form, sort] : expressions) {
     nodes.push_back(compiler.add_value(form, sort));
   }
-  Action action = compiler.finish().action;
-  std::vector<std::pair<SortId, Register>> results;
-  results.reserve(nodes.size());
+  CompiledValues compiled{compiler.finish().action, {}, {}};
   for (const NodeId node : nodes) {
-    results.emplace_back(compiler.sort_of(node), compiler.register_of(node));
+    compiled.sorts.push_back(compiler.sort_of(node));
+    compiled.results.push_back(compiler.register_of(node));
   }
-  return [this, action = std::move(action), results = std::move(results)] {
-    const std::vector<Word> registers = perform(action);
-    std::vector<Value> values;
-    values.reserve(results.size());
-    for (const auto& [sort, result] : results) {
-      values.push_back({sort, engine_.graph.canonical(sort, registers[result])});
-    }
-    return values;
-  };
+  return compiled;
+}
+
+std::vector<Value> Interpreter::evaluate(const CompiledValues& compiled) {
+  const std::vector<Word> registers = perform(compiled.action);
+  std::vector<Value> values(compiled.sorts.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = {compiled.sorts[i],
+                 engine_.graph.canonical(compiled.sorts[i], registers[compiled.results[i]])};
+  }
+  return values;
+}
+
+std::function<std::vector<Value>()> Interpreter::evaluator(const SortedForms& expressions) {
+  return [this, compiled = compile_values(expressions)] { return evaluate(compiled); };
 }
 
 std::vector<Word> Interpreter::perform(const Action& action) {

@@ -24,6 +24,9 @@ struct InterpreterOptions {
   bool exact_floats = false;
   bool strict = false;
   bool print_lets = false;
+  bool explains = false;  ///< Keeps the history that `explain` needs, and that errors then quote.
+  /// Skips all commands but declarations, rules, `let`, `include`, `push` and `pop`.
+  bool declares_only = false;
   bool allow_files = true;  ///< `include`, `input`, `output` and `:file`.
   std::filesystem::path fact_directory = {};
 
@@ -107,6 +110,10 @@ class Interpreter {
   Execution print_stats(Form form);
   Execution output(Form form);
 
+  // In explaining_commands.cpp.
+  Execution explain(Form form);
+  Error unexpected_success(Form form);
+
   // In older_commands.cpp.
   Execution declare_constant(Form form);
   Execution query_extract(Form form);
@@ -114,16 +121,25 @@ class Interpreter {
   Execution set_option(Form form);
   Execution unsupported(Form form);
 
-  /// Compiles expressions to one action. Calling the result runs it and gives their values.
-  std::function<std::vector<Value>()> evaluator(
-      const std::vector<std::pair<Form, std::optional<SortId>>>& expressions);
+  /// Expressions as one action, with the sort and the register of each.
+  struct CompiledValues {
+    Action action;
+    std::vector<SortId> sorts;
+    std::vector<Register> results;
+  };
+  using SortedForms = std::vector<std::pair<Form, std::optional<SortId>>>;
+  CompiledValues compile_values(const SortedForms& expressions);
+  std::vector<Value> evaluate(const CompiledValues& compiled);
+
+  /// Calling the result runs the expressions and gives their values.
+  std::function<std::vector<Value>()> evaluator(const SortedForms& expressions);
 
   std::vector<Word> perform(const Action& action);
   RunnerOptions runner_options();
   void record(const IterationReport& report);
   void note_stop(Form command, StopReason reason);
   void check_global_name(Form name) const;
-  void define_global(Form name, Value value);
+  GlobalId define_global(Form name, Value value);
   void save(std::uint64_t pushes);
   void restore();
   std::filesystem::path path_in(Form form) const;

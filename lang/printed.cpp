@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 namespace roe::printed {
@@ -17,20 +18,8 @@ std::string block(const std::vector<std::string>& items, std::string_view indent
   return text + fmt::format("{})\n", indent);
 }
 
-// No term starts with a character that makes a spreadsheet run it, but a table's name can.
-std::string csv_field(std::string_view text, bool is_name = false) {
-  const bool is_formula = is_name && text.find_first_of("=+-@") == 0;
-  if (!is_formula && text.find_first_of(",\"\r\n") == std::string_view::npos) {
-    return std::string(text);
-  }
-  std::string quoted = is_formula ? "\"'" : "\"";
-  for (const char c : text) {
-    quoted.append(c == '"' ? 2 : 1, c);
-  }
-  return quoted + '"';
-}
-
 std::string text_of(const Variants& variants) { return block(variants.terms); }
+std::string text_of(const Explanation& explanation) { return explanation.to_text(); }
 std::string text_of(const Size& size) { return fmt::format("{}\n", size.rows); }
 
 std::string text_of(const VariantLists& variants) {
@@ -111,6 +100,24 @@ Json json_of(const Statistics& statistics) {
   return {{"command", "print-stats"}, {"rulesets", std::move(rulesets)}};
 }
 
+Json json_of(const Explanation& explanation) {
+  constexpr std::array<std::string_view, 3> kReasons = {"rule", "union", "reordering"};
+  Json steps = Json::array();
+  for (const Explanation::Step& step : explanation.steps) {
+    const std::optional<SourceLocation>& at = step.place;
+    steps.push_back(
+        {{"term", step.term},
+         {"position", step.position},
+         {"reason", kReasons.at(static_cast<std::size_t>(step.reason))},
+         {"rule", step.reason == Explanation::Reason::Rule ? Json(step.rule) : Json()},
+         {"place",
+          at ? Json{{"file", at->file}, {"line", at->line}, {"column", at->column}} : Json()},
+         {"reversed", step.is_reversed},
+         {"facts", step.facts}});
+  }
+  return {{"command", "explain"}, {"start", explanation.start}, {"steps", std::move(steps)}};
+}
+
 template <class Kind>
 void write_text_of(const Kind& output, const Writer& write) {
   write(text_of(output));
@@ -123,7 +130,8 @@ void write_text_of(const BestTerm& best, const Writer& write) {
 
 template <class Kind>
 void write_json_of(const Kind& output, const Writer& write) {
-  write(json_of(output).dump() + '\n');
+  // File names need not be UTF-8.
+  write(json_of(output).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 
 void write_json_of(const BestTerm& best, const Writer& write) {
@@ -150,6 +158,19 @@ std::string collect(void (*write_form)(const Output&, const Writer&), const Outp
 }
 
 }  // namespace
+
+// No term starts with a character that makes a spreadsheet run it, but a table's name can.
+std::string csv_field(std::string_view text, bool is_name) {
+  const bool is_formula = is_name && text.find_first_of("=+-@\t\r") == 0;
+  if (!is_formula && text.find_first_of(",\"\r\n") == std::string_view::npos) {
+    return std::string(text);
+  }
+  std::string quoted = is_formula ? "\"'" : "\"";
+  for (const char c : text) {
+    quoted.append(c == '"' ? 2 : 1, c);
+  }
+  return quoted + '"';
+}
 
 void write_text(const Output& output, const Writer& write) {
   std::visit([&](const auto& kind) { write_text_of(kind, write); }, output);

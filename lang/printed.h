@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "rewrite/explanation.h"
+
 namespace roe::printed {
 
 struct BestTerm {
@@ -57,7 +59,8 @@ struct Statistics {
 };
 
 /// What one command prints.
-using Output = std::variant<BestTerm, Variants, VariantLists, Size, Sizes, Rows, Statistics>;
+using Output =
+    std::variant<BestTerm, Variants, VariantLists, Size, Sizes, Rows, Statistics, Explanation>;
 
 /// Takes text a piece at a time, since one term can run to gigabytes.
 using Writer = std::function<void(std::string_view)>;
@@ -67,6 +70,9 @@ void write_text(const Output& output, const Writer& write);
 
 /// One JSON object on one line.
 void write_json(const Output& output, const Writer& write);
+
+/// One field of a CSV file. With `is_name`, a spreadsheet will not take it for a formula.
+std::string csv_field(std::string_view text, bool is_name = false);
 
 std::string to_text(const Output& output);
 std::string to_json(const Output& output);

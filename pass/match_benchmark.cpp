@@ -6,6 +6,7 @@
 #include <array>
 
 #include "egraph/stopwatch.h"
+#include "rewrite/accelerator.h"
 #include "rewrite/host_matcher.h"
 
 namespace roe {
@@ -30,6 +31,11 @@ struct Digest final : MatchSink {
   std::uint64_t sum = 0;
 };
 
+DeviceActivity take_activity(Matcher& matcher) {
+  Accelerator* accelerator = matcher.as_accelerator();
+  return accelerator != nullptr ? accelerator->take_activity() : DeviceActivity{};
+}
+
 // Returns the sum of the first search, which also makes the plan and the indexes.
 std::uint64_t time_rule(EGraph& graph, const Query& query, Matcher& matcher, MatchTiming& timing) {
   std::vector<Word> givens;
@@ -39,7 +45,7 @@ std::uint64_t time_rule(EGraph& graph, const Query& query, Matcher& matcher, Mat
   const Search search{plan, givens, 0, no_poll};
   Digest checked(true);
   matcher.search(graph, search, checked);
-  const DeviceActivity first = matcher.take_activity();
+  const DeviceActivity first = take_activity(matcher);
   timing.matches = checked.count;
   timing.pack_seconds += first.pack_seconds;
   timing.upload_seconds += first.upload_seconds;
@@ -49,7 +55,7 @@ std::uint64_t time_rule(EGraph& graph, const Query& query, Matcher& matcher, Mat
     Digest counted(false);
     const Stopwatch stopwatch(seconds);
     matcher.search(graph, search, counted);
-    download_seconds = matcher.take_activity().download_seconds;
+    download_seconds = take_activity(matcher).download_seconds;
   }
   std::ranges::sort(runs);
   timing.download_seconds = runs[kRuns / 2].second;
@@ -66,7 +72,7 @@ std::vector<MatchTiming> time_matching(Engine& engine, std::span<const Backend> 
   std::vector<std::uint64_t> sums;
   for (const Backend backend : backends) {
     std::unique_ptr<Matcher> matcher = make_matcher(backend);
-    if (!matcher) {
+    if (!matcher || !matcher->as_accelerator()->start()) {
       matcher = std::make_unique<HostMatcher>(workers);
     }
     MatchTiming timing{{}, std::string(matcher->name())};

@@ -16,9 +16,11 @@ constexpr std::uint64_t kTrafficPerPoll = std::uint64_t{1} << 16;
 
 }  // namespace
 
-void Applier::begin(const Action& action, std::size_t width, bool direct) {
-  action_ = &action;
-  width_ = width;
+void Applier::begin(RuleId id, bool direct) {
+  const Rule& rule = engine_.rules[id].rule;
+  rule_ = id;
+  action_ = &rule.action;
+  width_ = engine_.history ? rule.query.var_count : rule.query.outputs.size();
   direct_ = direct;
   waiting_.clear();
   waiting_count_ = 0;
@@ -34,25 +36,39 @@ bool Applier::take(Key words, std::size_t count) {
   while (count != 0) {
     const std::size_t batch = batch_size();
     const std::size_t taken = std::min(count, batch - waiting_count_);
-    waiting_.append(words.first(taken * width_));
+    if (taken == batch) {
+      apply_and_check(words.data(), batch);
+    } else {
+      waiting_.append(words.first(taken * width_));
+      waiting_count_ += taken;
+      if (waiting_count_ == batch) {
+        finish();
+      }
+    }
     words = words.subspan(taken * width_);
     count -= taken;
-    waiting_count_ += taken;
-    if (waiting_count_ == batch) {
-      finish();
-    }
   }
   return true;
 }
 
 void Applier::finish() {
   if (waiting_count_ != 0) {
-    const Stopwatch stopwatch(seconds_);
-    apply(waiting_.data(), std::exchange(waiting_count_, 0));
+    apply_and_check(waiting_.data(), std::exchange(waiting_count_, 0));
     waiting_.clear();
-    watch_.check_rows(graph_);
-    watch_.check(graph_);
   }
+}
+
+void Applier::apply_and_check(const Word* matches, std::size_t count) {
+  const Stopwatch stopwatch(seconds_);
+  if (engine_.history) {
+    for (std::size_t i = 0; i < count; ++i) {
+      engine_.history->fire(graph_, engine_.rules, rule_, {matches + i * width_, width_});
+    }
+  } else {
+    apply(matches, count);
+  }
+  watch_.check_rows(graph_);
+  watch_.check(graph_);
 }
 
 void Applier::apply(const Word* matches, std::size_t count) {

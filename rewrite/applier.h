@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "rewrite/action.h"
+#include "rewrite/engine.h"
 #include "rewrite/matcher.h"
 #include "rewrite/watch.h"
 
@@ -13,12 +13,13 @@ namespace roe {
 /// alone, so the result does not depend on how a matcher delivers it.
 class Applier final : public MatchSink {
  public:
-  Applier(EGraph& graph, Workers& workers, Watch& watch)
-      : graph_(graph), workers_(workers), watch_(watch) {}
+  Applier(Engine& engine, Workers& workers, Watch& watch)
+      : engine_(engine), graph_(engine.graph), workers_(workers), watch_(watch) {}
 
   /// With `direct`, the root of a right side goes straight into the matched class. That is right
-  /// only if no action in the iteration observes pending rows.
-  void begin(const Action& action, std::size_t width, bool direct);
+  /// only if no action in the iteration observes pending rows. Where the engine keeps a history,
+  /// a match holds every variable of the query, and each is applied and recorded by itself.
+  void begin(RuleId id, bool direct);
 
   bool take(Key words, std::size_t count) override;
 
@@ -31,12 +32,15 @@ class Applier final : public MatchSink {
 
  private:
   std::size_t batch_size() const;
+  void apply_and_check(const Word* matches, std::size_t count);
   void apply(const Word* matches, std::size_t count);
   void run_each(const Action::Instruction& instruction, std::size_t count, Word* results);
 
+  Engine& engine_;
   EGraph& graph_;
   Workers& workers_;
   Watch& watch_;
+  RuleId rule_{};
   const Action* action_ = nullptr;
   std::size_t width_ = 0;
   bool direct_ = false;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "egraph/egraph.h"
+#include "rewrite/history.h"
 #include "rewrite/rule_book.h"
 
 namespace roe {
@@ -19,6 +21,13 @@ struct Engine {
   EGraph graph;
   RuleBook rules = {};
   std::vector<RuleProgress> progress = {};  ///< By rule; the runner extends it.
+  std::optional<History> history = {};
+
+  /// Makes explanations possible. Call before the graph has a row or a runner has run.
+  void keep_history() {
+    graph.keep_origins();
+    history.emplace();
+  }
 };
 
 }  // namespace roe

@@ -40,14 +40,7 @@ struct Search {
   const Poll& poll;
 };
 
-/// What a device matcher did since it was last asked.
-struct DeviceActivity {
-  double pack_seconds = 0;
-  double upload_seconds = 0;
-  double download_seconds = 0;  ///< Of matches, partial or whole.
-  std::uint64_t matches = 0;
-  std::uint64_t launches = 0;
-};
+class Accelerator;
 
 /// Finds matches among a graph's committed rows. The host's is here; `gpu` implements the others.
 class Matcher {
@@ -59,7 +52,7 @@ class Matcher {
   /// A matcher may keep what it derives from a graph, so it serves one graph only.
   virtual void search(EGraph& graph, const Search& search, MatchSink& sink) = 0;
 
-  virtual DeviceActivity take_activity() { return {}; }
+  virtual Accelerator* as_accelerator() { return nullptr; }
 };
 
 /// An atom's rows, and where the new ones start.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "egraph/distinct.h"
+
 namespace roe {
 namespace {
 
@@ -121,8 +123,7 @@ std::vector<Var> Plan::live_vars(const PlanNode& node) const {
     }
   }
   std::erase_if(live, [&](Var var) { return bound[var] == 0; });
-  std::ranges::sort(live);
-  live.erase(std::unique(live.begin(), live.end()), live.end());
+  keep_distinct(live);
   return live;
 }
 

@@ -11,7 +11,6 @@
 // skewed data. Nodes are planned when a search first reaches them, so a large query that fails
 // early costs little.
 
-#include <deque>
 #include <unordered_map>
 #include <vector>
 

@@ -3,15 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+
+#include "egraph/distinct.h"
 
 namespace roe {
 namespace {
-
-template <class T>
-void keep_distinct(std::vector<T>& items) {
-  std::ranges::sort(items);
-  items.erase(std::unique(items.begin(), items.end()), items.end());
-}
 
 void collect_globals(std::span<const Given> givens, std::vector<GlobalId>& globals) {
   for (const Given& given : givens) {
@@ -21,7 +18,23 @@ void collect_globals(std::span<const Given> givens, std::vector<GlobalId>& globa
   }
 }
 
+bool can_retract(const Action& action) {
+  return std::ranges::any_of(action.code(), [&](const Action::Instruction& instruction) {
+    return instruction.op == Action::Op::Remove || instruction.op == Action::Op::Subsume ||
+           (instruction.op == Action::Op::Compute &&
+            action.primitive(instruction).effect > Effect::Packs);
+  });
+}
+
 }  // namespace
+
+std::string label_of(const Rule& rule) {
+  if (!rule.name.empty() || rule.span.source == nullptr) {
+    return rule.name.empty() ? "(unnamed)" : rule.name;
+  }
+  const SourceLocation place = locate(rule.span);
+  return fmt::format("{}:{}", std::filesystem::path(place.file).filename().string(), place.line);
+}
 
 RulesetId RuleBook::add_ruleset(std::string name) {
   rulesets_.push_back({std::move(name)});
@@ -62,6 +75,7 @@ RuleId RuleBook::add_rule(const EGraph& graph, Rule rule) {
   entry->observes_pending_rows = rule.action.observes_pending_rows(graph);
   entry->sets_functions =
       std::ranges::count(rule.action.code(), Action::Op::Write, &Action::Instruction::op) != 0;
+  entry->can_retract = can_retract(rule.action);
   entry->rule = std::move(rule);
   entries_.push_back(std::move(entry));
   return RuleId{to_u32(entries_.size() - 1)};

@@ -26,6 +26,9 @@ struct Rule {
   bool naive = false;  ///< Fires on every match each time, not only on the new ones.
 };
 
+/// Its name, or else its file and line.
+std::string label_of(const Rule& rule);
+
 /// Rules and rulesets. Rules are immutable, so copies of a book share them.
 class RuleBook {
  public:
@@ -36,6 +39,7 @@ class RuleBook {
     std::vector<GlobalId> globals;  ///< Those that either side names.
     bool observes_pending_rows;
     bool sets_functions;
+    bool can_retract;  ///< It deletes, subsumes, or calls code that might.
   };
 
   RuleBook() { add_ruleset(""); }

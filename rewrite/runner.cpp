@@ -2,19 +2,22 @@
 
 #include <algorithm>
 
+#include "rewrite/blame.h"
+
 namespace roe {
 namespace {
 
 class FirstMatch final : public MatchSink {
  public:
-  bool take(Key /*words*/, std::size_t /*count*/) override {
-    found_ = true;
+  bool take(Key words, std::size_t count) override {
+    found_.emplace(words.begin(),
+                   words.begin() + static_cast<std::ptrdiff_t>(words.size() / count));
     return false;
   }
-  bool found() const { return found_; }
+  std::optional<std::vector<Word>> found() && { return std::move(found_); }
 
  private:
-  bool found_ = false;
+  std::optional<std::vector<Word>> found_;
 };
 
 }  // namespace
@@ -25,10 +28,11 @@ Runner::Runner(Engine& engine, RunnerOptions options)
       options_(std::move(options)),
       workers_(options_.threads),
       watch_(options_.limits),
-      poll_([this] { watch_.check(graph_); }),
+      poll_([this] { poll(); }),
       host_(workers_),
-      matcher_(options_.matcher != nullptr ? *options_.matcher : host_),
-      applier_(graph_, workers_, watch_) {}
+      host_state_(graph_),
+      applier_(engine, workers_, watch_),
+      accelerator_(options_.matcher != nullptr ? options_.matcher->as_accelerator() : nullptr) {}
 
 template <class Body>
 StopReason Runner::run_to_stop(const Body& body) {
@@ -37,7 +41,13 @@ StopReason Runner::run_to_stop(const Body& body) {
   schedulers_.clear();
   last_pass_saturated_ = false;
   try {
-    body();
+    try {
+      body();
+    } catch (...) {
+      update_host();
+      throw;
+    }
+    update_host();
     return last_pass_saturated_ ? StopReason::Saturated : StopReason::Finished;
   } catch (const Stop& stop) {
     schedulers_.clear();
@@ -47,6 +57,9 @@ StopReason Runner::run_to_stop(const Body& body) {
 }
 
 StopReason Runner::run(const Schedule& schedule) {
+  if (options_.back_off) {
+    default_scheduler_.emplace(*options_.back_off);
+  }
   return run_to_stop([&] { run_part(schedule); });
 }
 
@@ -55,18 +68,25 @@ StopReason Runner::run(RuleId rule) {
     RuleList list;
     list.rules = {rule};
     describe(list);
-    iterate(list, "", nullptr);
+    iterate(list, "", nullptr, nullptr);
   });
 }
 
 std::vector<Word> Runner::run(const Action& action) {
   std::vector<Word> registers(action.code().size());
   graph_.compact(workers_);
+  std::optional<History>& history = engine_.history;
   try {
-    graph_.transact(workers_, [&] { action.run(graph_, {}, registers); });
-  } catch (const Error&) {
+    if (history) {
+      history->begin();
+      graph_.transact(workers_, [&] { history->perform(graph_, action, registers); });
+      history->commit();
+    } else {
+      graph_.transact(workers_, [&] { action.run(graph_, {}, registers); });
+    }
+  } catch (const Error& error) {
     graph_.transact(workers_, [&] { action.add_terms(graph_, registers); });
-    throw;
+    rethrow_with_blame(engine_, error);
   }
   return registers;
 }
@@ -75,14 +95,20 @@ std::variant<bool, StopReason> Runner::holds(const Query& query) {
   // A check that follows a stop should still be answered, if that is quick.
   const Clock::time_point start = Clock::now();
   try {
-    return has_match(query, [&] {
-      if (seconds_since(start) > 0.05) {
-        watch_.check(graph_);
-      }
-    });
+    return first_match(query, host_,
+                       [&] {
+                         if (seconds_since(start) > 0.05) {
+                           watch_.check(graph_);
+                         }
+                       })
+        .has_value();
   } catch (const Stop& stop) {
     return stop.reason;
   }
+}
+
+std::optional<std::vector<Word>> Runner::first_match(const Query& query) {
+  return first_match(query, host_, {});
 }
 
 std::vector<Word> Runner::matches(const Query& query) {
@@ -94,10 +120,12 @@ std::vector<Word> Runner::matches(const Query& query) {
 
 void Runner::restore(Engine&& earlier) {
   plans_.clear();
+  full_queries_.clear();
   lists_.clear();
   graph_.restore(std::move(earlier.graph));
   engine_.rules = std::move(earlier.rules);
   engine_.progress = std::move(earlier.progress);
+  engine_.history = std::move(earlier.history);
 }
 
 // Returns whether an enclosing loop should go on. Recursion is bounded by kMaxScheduleDepth.
@@ -130,13 +158,15 @@ bool Runner::run_part(const Schedule& schedule) {
 }
 
 bool Runner::run_step(const Schedule& schedule) {
-  if (schedule.until && has_match(*schedule.until, poll_)) {
+  if (schedule.until && has_reached(*schedule.until)) {
     last_pass_saturated_ = false;
     return false;
   }
   RuleList& list = rule_list(schedule.ruleset);
-  BackOff* scheduler = schedule.scheduler ? &schedulers_[*schedule.scheduler] : nullptr;
-  const bool goes_on = iterate(list, engine_.rules.name(schedule.ruleset), scheduler) ||
+  BackOff* scheduler = schedule.scheduler ? &schedulers_[*schedule.scheduler]
+                                          : (default_scheduler_ ? &*default_scheduler_ : nullptr);
+  const Query* until = schedule.until ? &*schedule.until : nullptr;
+  const bool goes_on = iterate(list, engine_.rules.name(schedule.ruleset), scheduler, until) ||
                        (scheduler != nullptr && scheduler->shorten_bans(list.rules));
   last_pass_saturated_ = !goes_on;
   return goes_on;
@@ -147,6 +177,10 @@ Runner::RuleList& Runner::rule_list(RulesetId ruleset) {
   if (list.book_size != engine_.rules.rule_count()) {
     list = {};
     list.rules = engine_.rules.rules_of(ruleset);
+    if (options_.leaves_out) {
+      std::erase_if(list.rules,
+                    [this](RuleId id) { return options_.leaves_out(engine_.rules[id].rule); });
+    }
     list.book_size = engine_.rules.rule_count();
     describe(list);
   }
@@ -157,130 +191,222 @@ void Runner::describe(RuleList& list) const {
   for (const RuleId id : list.rules) {
     list.direct = list.direct && !engine_.rules[id].observes_pending_rows;
     list.has_naive = list.has_naive || engine_.rules[id].rule.naive || options_.naive;
+    list.can_retract = list.can_retract || engine_.rules[id].can_retract;
   }
 }
 
-bool Runner::iterate(RuleList& list, std::string_view name, BackOff* scheduler) {
+bool Runner::iterate(RuleList& list, std::string_view name, BackOff* scheduler,
+                     const Query* until) {
   watch_.check_rows(graph_);
   watch_.check(graph_);
-  // Semi-naive match counts depend on the order of ids, and a scheduler would observe them.
-  Matcher& matcher = scheduler != nullptr ? host_ : matcher_;
-  IterationReport report{name, matcher.name()};
+  report_ = {name};
+  rule_reports_.clear();
   const auto publish = [&] {
-    report.rows = graph_.size().rows;
-    report.device = matcher.take_activity();
     if (options_.on_iteration) {
-      options_.on_iteration(report);
+      options_.on_iteration(completed_report());
     }
   };
-  const Epoch epoch = graph_.epoch();
+  const Epoch epoch = state().epoch();
   if (scheduler != nullptr || list.has_naive || list.quiet_at != epoch) {
+    const std::size_t rows = state().size().rows;
     try {
-      report.changed = transact(list, scheduler, report);
+      advance(list, scheduler, until);
     } catch (const Stop&) {
-      report.changed = graph_.epoch() != epoch;
+      report_.changed = state().epoch() != epoch;
       publish();
       throw;
     }
+    list.last_matches = completed_matches();
+    list.last_rows = rows;
     if (scheduler == nullptr) {
       list.quiet_at = epoch;
     }
   }
+  const bool changed = report_.changed;
   publish();
-  return report.changed;
+  return changed;
 }
 
-bool Runner::transact(const RuleList& list, BackOff* scheduler, IterationReport& report) {
-  const std::uint64_t matches = applier_.matches();
+std::uint64_t Runner::completed_matches() const {
+  std::uint64_t matches = 0;
+  for (const RuleReport& rule : rule_reports_) {
+    matches += rule.matches;
+  }
+  return matches;
+}
+
+const IterationReport& Runner::completed_report() {
+  report_.matches = completed_matches();
+  report_.rows = state().size().rows;
+  if (options_.detailed) {
+    report_.rules = rule_reports_;
+    report_.classes = state().leader_count();
+    for (std::uint32_t table = 0; table < graph_.table_count(); ++table) {
+      if (graph_.schema(TableId{table}).kind == TableKind::Relation) {
+        report_.classes -= state().live_rows(TableId{table});
+      }
+    }
+  }
+  return report_;
+}
+
+void Runner::poll() {
+  watch_.check(graph_);
+  if (options_.on_progress) {
+    note_applied();
+    options_.on_progress(completed_report());
+  }
+}
+
+void Runner::transact(const RuleList& list, BackOff* scheduler) {
   const double applying = applier_.seconds();
   std::optional<Stop> stop;
-  bool changed = false;
   searched_.clear();
+  rule_reports_.clear();
+  rule_reports_.reserve(list.rules.size());
+  firing_.reset();
+  if (engine_.history) {
+    engine_.history->begin();
+  }
   try {
     {
-      const Stopwatch stopwatch(report.rebuild_seconds);
+      const Stopwatch stopwatch(report_.rebuild_seconds);
       graph_.compact(workers_);
     }
     const Clock::time_point start = Clock::now();
-    bool can_keep = true;
-    for (const RuleId id : list.rules) {
-      try {
-        scheduler != nullptr ? fire_if_admitted(id, list.direct, *scheduler)
-                             : fire(id, list.direct);
-      } catch (const Stop& reached) {
-        // The rule will see these matches again, and a merge such as `+` would count them twice.
-        can_keep = reached.reason != StopReason::MemoryLimit && !engine_.rules[id].sets_functions;
-        stop = reached;
-        break;
-      }
-    }
-    report.matches = applier_.matches() - matches;
-    report.apply_seconds = applier_.seconds() - applying;
-    report.search_seconds = seconds_since(start) - report.apply_seconds;
-    if (stop && !can_keep) {
+    stop = fire_all(list, scheduler);
+    report_.apply_seconds = applier_.seconds() - applying;
+    report_.search_seconds = seconds_since(start) - report_.apply_seconds;
+    if (stop && !can_keep(*stop)) {
       throw Stop{stop->reason};
     }
-    const Stopwatch stopwatch(report.rebuild_seconds);
-    changed = graph_.commit(workers_, [this] { watch_.check_with_grace(graph_); });
+    const Stopwatch stopwatch(report_.rebuild_seconds);
+    report_.changed = graph_.commit(workers_, [this] { watch_.check_with_grace(graph_); });
   } catch (const std::bad_alloc&) {
     graph_.roll_back(workers_);
     throw Stop{StopReason::MemoryLimit};
+  } catch (const Error& error) {
+    graph_.roll_back(workers_);
+    rethrow_with_blame(engine_, error);
   } catch (...) {
     graph_.roll_back(workers_);
     throw;
   }
-  for (auto& [progress, reached] : searched_) {
-    *progress = std::move(reached);
+  if (engine_.history) {
+    engine_.history->commit();
   }
+  commit_progress();
   if (stop) {
     throw Stop{stop->reason};
   }
-  return changed;
+}
+
+std::optional<Stop> Runner::fire_all(const RuleList& list, BackOff* scheduler) {
+  try {
+    if (report_.placement == Placement::DeviceMatching) {
+      fire_on_device(list);
+      return std::nullopt;
+    }
+    for (const RuleId id : list.rules) {
+      scheduler != nullptr ? fire_if_admitted(id, list.direct, *scheduler) : fire(id, list.direct);
+    }
+    return std::nullopt;
+  } catch (const Stop& stop) {
+    note_applied();
+    return stop;
+  }
+}
+
+// The rule that was stopped will see its matches again, and a merge such as `+` would count them
+// twice.
+bool Runner::can_keep(Stop stop) const {
+  return stop.reason != StopReason::MemoryLimit &&
+         !(firing_ && engine_.rules[firing_->report->rule].sets_functions);
 }
 
 void Runner::fire(RuleId id, bool direct) {
-  const Rule& rule = engine_.rules[id].rule;
   RuleProgress& progress = engine_.progress[index_of(id)];
   if (const std::optional<Epoch> since = unseen_since(id, progress)) {
-    applier_.begin(rule.action, rule.query.outputs.size(), direct);
-    search(id, *since, matcher_, applier_);
-    applier_.finish();
+    begin_rule(rule_reports_.emplace_back(RuleReport{id}), direct);
+    search(id, *since, applier_);
+    end_rule();
     note_searched(id, progress);
   }
 }
 
 void Runner::fire_if_admitted(RuleId id, bool direct, BackOff& scheduler) {
-  const Rule& rule = engine_.rules[id].rule;
   BackOff::RuleState& state = scheduler.state(id);
-  if (const std::optional<Epoch> since = unseen_since(id, state.progress);
-      since && !state.held_back) {
-    search(id, *since, host_, state.waiting);
+  const std::optional<Epoch> since =
+      state.held_back ? std::nullopt : unseen_since(id, state.progress);
+  begin_rule(rule_reports_.emplace_back(RuleReport{id}), direct);
+  if (since) {
+    search(id, *since, state.waiting);
     note_searched(id, state.progress);
   }
-  if (scheduler.admit(state)) {
-    const std::size_t width = rule.output_sorts.size();
+  if (scheduler.admit(state) && state.waiting.count != 0) {
+    const Rule& rule = engine_.rules[id].rule;
+    const std::vector<SortId> sorts =
+        engine_.history ? variable_sorts(graph_, rule.query) : rule.output_sorts;
     Buffer<Word>& words = state.waiting.words;
     for (std::size_t i = 0; i < words.size(); ++i) {
-      words[i] = graph_.committed_form(rule.output_sorts[i % width], words[i]);
+      words[i] = graph_.committed_form(sorts[i % sorts.size()], words[i]);
     }
-    applier_.begin(rule.action, width, direct);
     applier_.take(words, std::exchange(state.waiting.count, 0));
-    applier_.finish();
     words.clear();
+  }
+  end_rule();
+}
+
+void Runner::begin_rule(RuleReport& report, bool direct) {
+  applier_.begin(report.rule, direct);
+  firing_ = {&report, applier_.matches(), applier_.seconds(), {}, {}};
+  if (options_.detailed) {
+    firing_->effects = graph_.effects();
+    firing_->start = Clock::now();
+  }
+}
+
+void Runner::end_rule() {
+  if (firing_) {
+    applier_.finish();
+    note_applied();
+    firing_.reset();
+  }
+}
+
+// Moves what the applier has done since the last call into the rule's report.
+void Runner::note_applied() {
+  if (!firing_) {
+    return;
+  }
+  RuleReport& report = *firing_->report;
+  const bool searches = report_.placement == Placement::Host;
+  if (searches) {
+    report.matches += applier_.matches() - std::exchange(firing_->matches, applier_.matches());
+  }
+  if (options_.detailed) {
+    const double applying =
+        applier_.seconds() - std::exchange(firing_->apply_seconds, applier_.seconds());
+    report.apply_seconds += applying;
+    report.search_seconds +=
+        searches ? seconds_since(std::exchange(firing_->start, Clock::now())) - applying : 0;
+    graph_.credit(report.effects, std::exchange(firing_->effects, graph_.effects()));
+    graph_.credit_writes(report.effects);
   }
 }
 
 // The epoch after which rows are new to the rule, or nothing if it can have no new match.
 std::optional<Epoch> Runner::unseen_since(RuleId id, const RuleProgress& progress) {
   const RuleBook::Entry& entry = engine_.rules[id];
+  GraphState& graph = state();
   Epoch newest = 0;
   for (const TableId table : entry.tables) {
-    if (graph_.table(table).live_when_sealed() == 0) {
+    if (graph.live_rows(table) == 0) {
       return std::nullopt;
     }
-    newest = std::max(newest, graph_.table(table).newest_epoch());
+    newest = std::max(newest, graph.newest_epoch(table));
   }
-  const auto value = [this](GlobalId global) { return graph_.global(global); };
+  const auto value = [&](GlobalId global) { return graph.global(global); };
   if (!progress.has_run || entry.rule.naive || options_.naive ||
       !std::ranges::equal(entry.globals, progress.globals, {}, value)) {
     return 0;
@@ -288,29 +414,47 @@ std::optional<Epoch> Runner::unseen_since(RuleId id, const RuleProgress& progres
   return newest > progress.epoch ? std::optional(progress.epoch) : std::nullopt;
 }
 
-void Runner::search(RuleId id, Epoch since, Matcher& matcher, MatchSink& sink) {
-  const Query& query = engine_.rules[id].rule.query;
+Plan& Runner::plan(RuleId id) {
   std::unique_ptr<Plan>& plan = plans_[index_of(id)];
   if (!plan) {
-    plan = std::make_unique<Plan>(query);
+    const Query& query = engine_.rules[id].rule.query;
+    plan = std::make_unique<Plan>(
+        engine_.history ? full_queries_.emplace_back(with_all_outputs(query)) : query);
   }
-  matcher.search(graph_, {*plan, values_of(graph_, query.givens, givens_), since, poll_}, sink);
+  return *plan;
+}
+
+void Runner::search(RuleId id, Epoch since, MatchSink& sink) {
+  const Key givens = values_of(graph_, engine_.rules[id].rule.query.givens, givens_);
+  host_.search(graph_, {plan(id), givens, since, poll_}, sink);
 }
 
 // The progress counts only once the iteration has been committed.
 void Runner::note_searched(RuleId id, RuleProgress& progress) {
-  RuleProgress reached{true, graph_.epoch(), {}};
+  RuleProgress reached{true, state().epoch(), {}};
   for (const GlobalId global : engine_.rules[id].globals) {
-    reached.globals.push_back(graph_.global(global));
+    reached.globals.push_back(state().global(global));
   }
   searched_.emplace_back(&progress, std::move(reached));
 }
 
-bool Runner::has_match(const Query& query, const Poll& poll) {
+void Runner::commit_progress() {
+  for (auto& [progress, reached] : searched_) {
+    *progress = std::move(reached);
+  }
+}
+
+std::optional<std::vector<Word>> Runner::first_match(const Query& query, Matcher& matcher,
+                                                     const Poll& poll) {
   Plan plan(query);
   FirstMatch sink;
-  host_.search(graph_, {plan, values_of(graph_, query.givens, givens_), 0, poll}, sink);
-  return sink.found();
+  matcher.search(graph_, {plan, state().values_of(query.givens), 0, poll}, sink);
+  return std::move(sink).found();
+}
+
+GraphState& Runner::state() {
+  GraphState* remote = accelerator_ != nullptr ? accelerator_->state() : nullptr;
+  return remote != nullptr ? *remote : host_state_;
 }
 
 }  // namespace roe

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "rewrite/accelerator.h"
 #include "rewrite/applier.h"
 #include "rewrite/back_off.h"
 #include "rewrite/engine.h"
@@ -15,24 +16,20 @@
 
 namespace roe {
 
-struct IterationReport {
-  std::string_view ruleset;
-  std::string_view backend;
-  std::uint64_t matches = 0;
-  std::size_t rows = 0;  ///< After the iteration.
-  bool changed = false;
-  double search_seconds = 0;
-  double apply_seconds = 0;
-  double rebuild_seconds = 0;
-  DeviceActivity device = {};
-};
-
 struct RunnerOptions {
   unsigned threads = 1;
   Limits limits = {};
   bool naive = false;          ///< Turns semi-naive evaluation off for every rule.
   Matcher* matcher = nullptr;  ///< Null for the host's. Must outlive the runner.
+  bool detailed = false;       ///< Reports count classes, and tell of each rule.
+  /// For the steps that name no scheduler. Each `run` starts one afresh.
+  std::optional<BackOffSettings> back_off = {};
+  /// Rules for which this holds are taken to be in no ruleset.
+  std::function<bool(const Rule&)> leaves_out = {};
+  /// The graph may be behind a device's copy: call `Runner::update_host` before reading it.
   std::function<void(const IterationReport&)> on_iteration = {};
+  /// Every so often inside a long iteration, with its figures so far.
+  std::function<void(const IterationReport&)> on_progress = {};
 };
 
 /// Runs schedules on an engine.
@@ -40,6 +37,10 @@ struct RunnerOptions {
 /// Each iteration is a transaction. If it throws, the graph is as it was before that iteration. If
 /// a limit stops it, what it did is kept where that can be rebuilt within the limits, and is
 /// otherwise undone. Either way the graph is rebuilt and usable.
+///
+/// With an accelerator, each iteration is placed on the host or the device. Iterations that stay on
+/// the device reach the host's graph when something needs it, and at the latest when `run` ends. If
+/// the device fails before then, the host runs them again.
 class Runner {
  public:
   Runner(Engine& engine, RunnerOptions options);
@@ -52,6 +53,9 @@ class Runner {
   /// Whether the query has a match; or, if the search is long and meets a limit, which one.
   std::variant<bool, StopReason> holds(const Query& query);
 
+  /// The outputs of one match, if there is any.
+  std::optional<std::vector<Word>> first_match(const Query& query);
+
   /// The outputs of every match, one match after another.
   std::vector<Word> matches(const Query& query);
 
@@ -62,6 +66,12 @@ class Runner {
   /// Goes back to an earlier copy of the engine.
   void restore(Engine&& earlier);
 
+  /// Brings the graph up to date with a device's copy. Only `on_iteration` can see it behind.
+  void update_host();
+
+  /// Between runs: time counts from now, and an earlier cancellation is forgotten.
+  void restart_limits() { watch_ = Watch(options_.limits); }
+
   Workers& workers() { return workers_; }
 
  private:
@@ -69,22 +79,48 @@ class Runner {
     std::vector<RuleId> rules;
     bool direct = true;
     bool has_naive = false;
+    bool can_retract = false;
+    std::uint64_t last_matches = 0;
+    std::size_t last_rows = 0;                // When its last iteration began.
     std::size_t book_size = ~std::size_t{0};  // When the list was made.
     std::optional<Epoch> quiet_at;            // No rule has anything new to see at this epoch.
   };
 
+  // In runner.cpp.
   bool run_part(const Schedule& schedule);
   bool run_step(const Schedule& schedule);
   RuleList& rule_list(RulesetId ruleset);
   void describe(RuleList& list) const;
-  bool iterate(RuleList& list, std::string_view name, BackOff* scheduler);
-  bool transact(const RuleList& list, BackOff* scheduler, IterationReport& report);
+  bool iterate(RuleList& list, std::string_view name, BackOff* scheduler, const Query* until);
+  void transact(const RuleList& list, BackOff* scheduler);
+  std::optional<Stop> fire_all(const RuleList& list, BackOff* scheduler);
+  bool can_keep(Stop stop) const;
   void fire(RuleId id, bool direct);
   void fire_if_admitted(RuleId id, bool direct, BackOff& scheduler);
+  void begin_rule(RuleReport& report, bool direct);
+  void end_rule();
+  void note_applied();
   std::optional<Epoch> unseen_since(RuleId id, const RuleProgress& progress);
-  void search(RuleId id, Epoch since, Matcher& matcher, MatchSink& sink);
+  Plan& plan(RuleId id);
+  void search(RuleId id, Epoch since, MatchSink& sink);
   void note_searched(RuleId id, RuleProgress& progress);
-  bool has_match(const Query& query, const Poll& poll);
+  void commit_progress();
+  std::optional<std::vector<Word>> first_match(const Query& query, Matcher& matcher,
+                                               const Poll& poll);
+  void poll();
+  std::uint64_t completed_matches() const;
+  const IterationReport& completed_report();
+  GraphState& state();
+
+  // In runner_on_device.cpp.
+  void advance(const RuleList& list, BackOff* scheduler, const Query* until);
+  void place(const RuleList& list, const BackOff* scheduler, const Query* until);
+  std::vector<RuleSearch> list_searches(const RuleList& list);
+  void fire_on_device(const RuleList& list);
+  void run_resident(const RuleList& list);
+  bool has_reached(const Query& until);
+  void write_back();
+  void recover(const DeviceFailure& failure);
 
   template <class Body>
   StopReason run_to_stop(const Body& body);
@@ -96,15 +132,35 @@ class Runner {
   Watch watch_;
   Poll poll_;
   HostMatcher host_;
-  Matcher& matcher_;
+  HostState host_state_;
   Applier applier_;
 
   std::vector<std::unique_ptr<Plan>> plans_;  // By rule.
+  std::deque<Query> full_queries_;  // What those plans search for, where a history is kept.
   std::unordered_map<RulesetId, RuleList> lists_;
   std::deque<BackOff> schedulers_;
+  std::optional<BackOff> default_scheduler_;
   std::vector<std::pair<RuleProgress*, RuleProgress>> searched_;  // In this iteration, to the end.
   std::vector<Word> givens_;
   bool last_pass_saturated_ = false;
+
+  // The iteration in hand.
+  IterationReport report_;
+  std::vector<RuleReport> rule_reports_;  // Never reallocated during one.
+  struct Firing {
+    RuleReport* report;
+    std::uint64_t matches;
+    double apply_seconds;
+    EGraph::Effects effects;
+    Clock::time_point start;
+  };
+  std::optional<Firing> firing_;  // The rule being applied, and the totals that it has had.
+
+  Accelerator* accelerator_;
+  bool has_started_ = false;
+  std::string placement_reason_;
+  std::vector<RuleList> ahead_;                 // The iterations that only the device has seen.
+  std::vector<RuleProgress> progress_on_host_;  // From before those.
 };
 
 }  // namespace roe

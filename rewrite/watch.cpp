@@ -14,12 +14,6 @@ constexpr double kSecondsBetweenMemoryReads = 0.001;
 
 std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
-// What extraction takes. It also covers the largest single step, which is a hash index doubling.
-std::size_t reserved_bytes(const EGraph& graph) {
-  const EGraph::Size size = graph.size();
-  return 16 * (size.rows + size.words) + 32 * std::size_t{graph.values().pool().size()};
-}
-
 }  // namespace
 
 std::string_view name_of(StopReason reason) {
@@ -32,6 +26,14 @@ void Watch::check(const EGraph& graph) { check(graph, 0); }
 
 void Watch::check_with_grace(const EGraph& graph) {
   check(graph, std::max(0.03, 0.02 * limits_.seconds.value_or(0)));
+}
+
+// What extraction takes. It also covers the largest single step, which is a hash index doubling.
+// Rows that are only on a device will need tables too.
+std::size_t Watch::reserved_bytes(const EGraph& graph) const {
+  const EGraph::Size size = size_of(graph);
+  return 16 * (size.rows + size.words) + 32 * std::size_t{graph.values().pool().size()} +
+         (remote_size_ ? 24 * size.rows + sizeof(Word) * size.words : 0);
 }
 
 void Watch::check(const EGraph& graph, double grace) {

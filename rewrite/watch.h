@@ -51,23 +51,31 @@ class Watch {
   void check_with_grace(const EGraph& graph);
 
   void check_rows(const EGraph& graph) const {
-    if (limits_.rows && graph.size().rows > *limits_.rows) {
+    if (limits_.rows && size_of(graph).rows > *limits_.rows) {
       throw Stop{StopReason::RowLimit};
     }
   }
 
   std::size_t rows_left(const EGraph& graph) const {
-    return limits_.rows ? *limits_.rows - std::min(*limits_.rows, graph.size().rows)
+    return limits_.rows ? *limits_.rows - std::min(*limits_.rows, size_of(graph).rows)
                         : ~std::size_t{0};
   }
 
+  /// While a device's copy of the graph is ahead, limits apply to that.
+  void set_remote_size(std::optional<EGraph::Size> size) { remote_size_ = size; }
+
  private:
+  EGraph::Size size_of(const EGraph& graph) const {
+    return remote_size_ ? *remote_size_ : graph.size();
+  }
+  std::size_t reserved_bytes(const EGraph& graph) const;
   void check(const EGraph& graph, double grace);
 
   Limits limits_;
   Clock::time_point start_ = Clock::now();
   std::optional<double> cancelled_at_;
   double memory_read_at_ = 0;
+  std::optional<EGraph::Size> remote_size_;
 };
 
 /// What the process has in memory now.

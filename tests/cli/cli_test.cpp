@@ -101,7 +101,7 @@ TEST_F(Cli, TheReportNamesEachIterationsBackEndAndSurvivesAnError) {
   EXPECT_EQ(report["error"], "check failed");
   EXPECT_EQ(report["runs"][0]["stop_reason"], "saturated");
   EXPECT_EQ(report["runs"][0]["iterations"][0]["backend"], "emulated");
-  EXPECT_EQ(report["runs"][0]["iterations"][0]["device"]["matches"], 5);
+  EXPECT_EQ(report["runs"][0]["iterations"][0]["matches"], 5);
   EXPECT_EQ(report["runs"][0]["iterations"].back()["rows"], 54);
 }
 

@@ -62,7 +62,8 @@ std::string RandomPrograms::dump() {
          "linked)\n";
 }
 
-std::string RandomPrograms::term(unsigned depth, const std::vector<std::string>& variables) {
+std::string RandomPrograms::term(unsigned depth, const std::vector<std::string>& variables,
+                                 const std::vector<std::string>& shapes) {
   // Holes are filled level by level.
   std::string text = "#";
   for (unsigned level = 0; level <= depth; ++level) {
@@ -71,8 +72,7 @@ std::string RandomPrograms::term(unsigned depth, const std::vector<std::string>&
       if (c != '#') {
         filled += c;
       } else if (level < depth && (level == 0 || !choices_.one_in(2))) {
-        filled += choices_.pick<std::string>(
-            {"(F #)", "(G # #)", "(G # #)", "(H # #)", "(L (vec-of # #))"});
+        filled += choices_.pick(shapes);
       } else if (!variables.empty() && !choices_.one_in(6)) {
         filled += choices_.pick(variables);
       } else {

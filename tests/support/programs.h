@@ -47,7 +47,10 @@ class RandomPrograms {
   /// Prints every table.
   static std::string dump();
 
-  std::string term(unsigned depth, const std::vector<std::string>& variables = {});
+  /// In a shape, `#` stands for a subterm.
+  std::string term(unsigned depth, const std::vector<std::string>& variables = {},
+                   const std::vector<std::string>& shapes = {"(F #)", "(G # #)", "(G # #)",
+                                                             "(H # #)", "(L (vec-of # #))"});
 
  private:
   std::string rule();

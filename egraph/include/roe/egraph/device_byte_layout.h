@@ -73,6 +73,8 @@ class CudaEGraphDeviceByteLayout {
   Span number_words() const { return number_words_; }
   /// The 64 bits of each of those numbers, low word first.
   Span number_payloads() const { return number_payloads_; }
+  /// The kind of sort of each of those numbers.
+  Span number_kinds() const { return number_kinds_; }
 
   bool operator==(const CudaEGraphDeviceByteLayout&) const = default;
 
@@ -95,6 +97,7 @@ class CudaEGraphDeviceByteLayout {
   Span row_flags_;
   Span number_words_;
   Span number_payloads_;
+  Span number_kinds_;
 };
 
 }  // namespace roe

@@ -1,0 +1,225 @@
+#include "gpu/accelerators.h"
+
+#include "gpu/match_download.h"
+#include "gpu/resident_changes.h"
+#include "gpu/rule_support.h"
+
+namespace roe {
+namespace gpu {
+namespace {
+
+using DriverMaker = std::function<std::unique_ptr<Driver>()>;
+
+// Copies the join's counts into the reports however a search ends, and whenever it is asked to.
+class MatchCounter {
+ public:
+  MatchCounter(const BulkJoin& join, std::span<const RuleSearch> searches)
+      : join_(join), searches_(searches) {}
+  MatchCounter(const MatchCounter&) = delete;
+  MatchCounter& operator=(const MatchCounter&) = delete;
+  ~MatchCounter() { update(); }
+
+  void update() const {
+    for (std::size_t i = 0; i < searches_.size(); ++i) {
+      update(i);
+    }
+  }
+  void update(std::size_t search) const {
+    searches_[search].report->matches = join_.matches(search);
+  }
+
+ private:
+  const BulkJoin& join_;
+  std::span<const RuleSearch> searches_;
+};
+
+class DeviceAccelerator final : public Accelerator {
+ public:
+  DeviceAccelerator(std::string_view name, DriverMaker make_driver, DeviceOptions options,
+                    DevicePolicy policy)
+      : name_(name),
+        make_driver_(std::move(make_driver)),
+        options_(std::move(options)),
+        policy_(std::move(policy)) {}
+
+  std::string_view name() const override { return name_; }
+  const DevicePolicy& policy() const override { return policy_; }
+
+  bool start() override {
+    try {
+      device();
+      return true;
+    } catch (const DeviceFailure&) {
+      return false;
+    }
+  }
+
+  Device& device() {
+    if (!device_) {
+      const Stopwatch stopwatch(activity_.start_seconds);
+      device_ = std::make_unique<Device>(make_driver_(), options_, activity_);
+    }
+    return *device_;
+  }
+
+  std::string obstacle(Engine& engine, std::span<const RuleId> rules,
+                       const Query* until) const override {
+    return residency_obstacle(engine, rules, until);
+  }
+
+  void search(EGraph& host, const Search& search, MatchSink& sink) override {
+    const JoinRequest request{
+        &search.plan, {search.givens.begin(), search.givens.end()}, search.since};
+    DeviceGraph& graph = copy_of(host);
+    BulkJoin join(graph, {&request, 1}, search.poll);
+    download(graph, join, [&](std::size_t /*request*/, Key words, std::size_t count) {
+      return sink.take(words, count);
+    });
+  }
+
+  void search_rules(EGraph& host, std::span<const RuleSearch> searches, bool prunes,
+                    const Poll& poll, const RuleSink& sink) override {
+    if (searches.empty()) {
+      return;
+    }
+    DeviceGraph& graph = copy_of(host);
+    const std::vector<JoinRequest> requests = requests_for(graph, searches, prunes, true);
+    BulkJoin join(graph, requests, poll);
+    const MatchCounter counter(join, searches);
+    download(graph, join, [&](std::size_t request, Key words, std::size_t count) {
+      counter.update(request);
+      sink(request, words, count);
+      return true;
+    });
+  }
+
+  std::optional<Stop> iterate(EGraph& host, std::span<const RuleSearch> searches, Watch& watch,
+                              const Poll& poll, IterationReport& report) override {
+    return guarded([&] {
+      const Clock::time_point start = Clock::now();
+      DeviceGraph& graph = copy_of(host);
+      graph.begin_iteration();
+      const std::vector<JoinRequest> requests = requests_for(graph, searches, true, false);
+      ResidentChanges changes(graph, requests);
+      std::optional<Stop> stop;
+      try {
+        BulkJoin join(graph, requests, poll);
+        const MatchCounter counter(join, searches);
+        for (std::vector<FoundMatches> found = join.next(); !found.empty(); found = join.next()) {
+          const Stopwatch stopwatch(report.apply_seconds);
+          counter.update();
+          changes.apply(std::exchange(found, {}), watch);
+        }
+      } catch (const Stop& reached) {
+        stop = reached;
+      }
+      report.search_seconds = seconds_since(start) - report.apply_seconds;
+      const Stopwatch stopwatch(report.rebuild_seconds);
+      report.changed = changes.commit();
+      watch.set_remote_size(graph.size());
+      for (std::size_t i = 0; i < searches.size(); ++i) {
+        searches[i].report->effects = changes.effects(i);
+      }
+      return stop;
+    });
+  }
+
+  GraphState* state() override { return graph_ && graph_->is_ahead() ? graph_.get() : nullptr; }
+
+  void write_back(Workers& workers) override {
+    guarded([&] { graph_->write_back(workers); });
+  }
+
+  void discard() override { graph_.reset(); }
+
+  DeviceActivity take_activity() override {
+    activity_.pool_bytes = device_ ? device_->pool_bytes() : 0;
+    return std::exchange(activity_, {});
+  }
+
+ private:
+  // A resident graph that is left half changed cannot be used, whichever memory ran out.
+  template <class Body>
+  static std::invoke_result_t<Body> guarded(const Body& body) {
+    try {
+      return body();
+    } catch (const std::bad_alloc&) {
+      throw DeviceFailure("the host ran out of memory for the device's work");
+    }
+  }
+
+  DeviceGraph& copy_of(EGraph& host) {
+    try {
+      if (!graph_ || !graph_->update()) {
+        graph_.reset();
+        graph_ = std::make_unique<DeviceGraph>(device(), host);
+      }
+    } catch (...) {
+      graph_.reset();
+      throw;
+    }
+    return *graph_;
+  }
+
+  static std::vector<JoinRequest> requests_for(DeviceGraph& graph,
+                                               std::span<const RuleSearch> searches, bool prunes,
+                                               bool wants_keys) {
+    std::vector<JoinRequest> requests;
+    for (const RuleSearch& search : searches) {
+      JoinRequest& request = requests.emplace_back(JoinRequest{
+          search.plan, graph.values_of(search.rule->query.givens), search.since, {}, wants_keys});
+      const Action& action = search.rule->action;
+      if (auto constants = prunes ? constructive_literals(graph.host(), action) : std::nullopt) {
+        for (std::size_t i = 0; i < constants->size(); ++i) {
+          if (const Action::Instruction& instruction = action.code()[i];
+              instruction.op == Action::Op::Constant) {
+            (*constants)[i] = graph.value_of(action.givens()[instruction.subject]);
+          }
+        }
+        request.right_side = {&action, std::move(*constants)};
+      }
+    }
+    return requests;
+  }
+
+  static void download(DeviceGraph& graph, BulkJoin& join, const MatchTaker& take) {
+    for (bool goes_on = true; goes_on;) {
+      std::vector<FoundMatches> found = join.next();
+      goes_on = !found.empty() && download_matches(graph, found, take);
+    }
+  }
+
+  std::string_view name_;
+  DriverMaker make_driver_;
+  DeviceOptions options_;
+  DevicePolicy policy_;
+  DeviceActivity activity_;
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<DeviceGraph> graph_;
+};
+
+}  // namespace
+}  // namespace gpu
+
+std::unique_ptr<Accelerator> make_emulated_accelerator(const DeviceOptions& options,
+                                                       DevicePolicy policy) {
+  return std::make_unique<gpu::DeviceAccelerator>(
+      "emulated", [options] { return gpu::make_emulated_driver(options); }, options,
+      std::move(policy));
+}
+
+std::unique_ptr<Accelerator> make_cuda_accelerator(const DeviceOptions& options,
+                                                   DevicePolicy policy) {
+  const bool falls_back = policy.falls_back;
+  if (falls_back && !gpu::is_built_with_cuda()) {
+    return nullptr;
+  }
+  auto accelerator = std::make_unique<gpu::DeviceAccelerator>("cuda", gpu::make_cuda_driver,
+                                                              options, std::move(policy));
+  if (!falls_back) {
+    accelerator->device();
+  }
+  return accelerator;
+}
+
+}  // namespace roe

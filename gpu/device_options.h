@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+namespace roe {
+
+enum class DeviceCall : std::uint8_t { Allocate, Synchronise };
+
+struct DeviceOptions {
+  /// What matches, partial or whole, may take. Work is cut into chunks to fit. Chunks decide the
+  /// order of new ids, so this is fixed and not taken from the memory that happens to be free.
+  std::size_t match_bytes = std::size_t{1} << 30;
+
+  /// Applied to every hash and signature. Tests narrow it to force collisions.
+  std::uint64_t hash_mask = ~std::uint64_t{0};
+
+  /// Before each such call. Tests throw `DeviceFailure` from it.
+  std::function<void(DeviceCall)> on_call = {};
+
+  /// Emulation only: runs each kernel's threads in an order drawn from this seed.
+  std::optional<std::uint32_t> shuffle_seed = {};
+
+  /// Emulation only: the host threads that run a kernel.
+  unsigned threads = 1;
+};
+
+}  // namespace roe

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "gpu/accelerators.h"
+#include "support/devices.h"
+#include "support/programs.h"
+
+namespace roe::test {
+
+/// Runs each test under emulation and, where there is one, on a GPU.
+class OnDevice : public testing::TestWithParam<std::string> {
+ protected:
+  struct Record {
+    IterationReport report;  ///< Without its views.
+    std::string reason;
+    std::vector<RuleReport> rules;
+  };
+
+  void SetUp() override {
+    if (GetParam() == "cuda") {
+      ROE_SKIP_WITHOUT_GPU();
+    }
+  }
+
+  static std::unique_ptr<Accelerator> make(DeviceOptions options = {}, DevicePolicy policy = {}) {
+    options.shuffle_seed = options.shuffle_seed.value_or(7);
+    return GetParam() == "cuda" ? make_cuda_accelerator(options, std::move(policy))
+                                : make_emulated_accelerator(options, std::move(policy));
+  }
+
+  /// What the program prints. Its iterations are left in `iterations`.
+  std::string run_on(const std::unique_ptr<Accelerator>& device, const std::string& program,
+                     InterpreterOptions options = {}) {
+    iterations.clear();
+    options.runner.matcher = device.get();
+    options.runner.detailed = true;
+    options.runner.on_iteration = [this](const IterationReport& report) {
+      iterations.push_back({report,
+                            std::string(report.placement_reason),
+                            {report.rules.begin(), report.rules.end()}});
+    };
+    return run(program, options);
+  }
+
+  std::size_t count_placed(Placement placement) const {
+    return static_cast<std::size_t>(std::ranges::count(
+        iterations, placement, [](const Record& record) { return record.report.placement; }));
+  }
+
+  std::uint64_t total(std::uint64_t DeviceActivity::* figure) const {
+    std::uint64_t sum = 0;
+    for (const Record& record : iterations) {
+      sum += record.report.device.*figure;
+    }
+    return sum;
+  }
+
+  std::vector<Record> iterations;
+};
+
+#define ROE_ON_EVERY_DEVICE(suite)                                       \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values("emulated", "cuda"), \
+                           [](const auto& test) { return test.param; })
+
+}  // namespace roe::test
