@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
+#include "egraph/image_contents.h"
 #include "lang/interpreter.h"
 #include "pass/match_benchmark.h"
 
@@ -11,6 +12,7 @@ namespace {
 
 struct BenchArguments {
   std::string file;
+  std::string image;
   std::vector<Backend> backends;
   unsigned threads = 1;
   std::string fact_directory;
@@ -19,6 +21,8 @@ struct BenchArguments {
 
 void declare_bench(Options options, BenchArguments& arguments) {
   options.required("file", arguments.file, "FILE", "A rule file");
+  options.text("--image", arguments.image, "IMAGE",
+               "Match on this snapshot, and take only the file's declarations and rules");
   options.backends("A back end to time; may be repeated (default: cpu)",
                    [&](Backend given) { arguments.backends.push_back(given); });
   options.threads(arguments.threads);
@@ -87,8 +91,21 @@ ExitStatus bench(const BenchArguments& arguments) {
   options.runner.limits.memory_bytes = default_memory_limit();
   options.fact_directory = arguments.fact_directory;
   options.on_warning = print_diagnostic;
+  std::optional<SnapshotImage> image;
+  if (!arguments.image.empty()) {
+    options.exact_floats =
+        ImageContents::of(image.emplace(SnapshotImage::read(arguments.image))).exact_floats;
+    options.declares_only = true;
+  }
   Interpreter interpreter(std::move(options));
   interpreter.run_file(arguments.file);
+  if (image) {
+    for (const std::string& name :
+         load_image(*image, interpreter.engine().graph, interpreter.runner().workers())) {
+      print_diagnostic(fmt::format(
+          "warning: the rules do not declare `{}`, so its rows are left out", abbreviate(name)));
+    }
+  }
   if (interpreter.engine().rules.rule_count() == 0) {
     throw Error(fmt::format("`{}` ends with no rules in scope, so there is nothing to match",
                             arguments.file));

@@ -122,6 +122,20 @@ void Options::fact_directory(std::string& value) {
   text("-F,--fact-directory", value, "DIR", "The folder for `input` and `output`");
 }
 
+void parse_options(const std::string& name, const std::string& text,
+                   const std::function<void(Options)>& declare) {
+  CLI::App app;
+  app.set_help_flag();
+  declare(Options(app));
+  try {
+    app.parse(text);
+  } catch (const CLI::ParseError& error) {
+    throw CLI::ValidationError(name, error.what());
+  }
+}
+
+void refuse_usage(const std::string& cause) { throw CLI::ValidationError(cause); }
+
 CommandLine::CommandLine(const std::string& version)
     : app_(std::make_unique<CLI::App>("An equality-saturation optimizer", "roe")) {
   app_->set_version_flag("--version", version);
@@ -147,6 +161,7 @@ ExitStatus CommandLine::dispatch(std::vector<std::string> words) {
   std::ranges::reverse(words);
   try {
     app_->parse(words);
+    return chosen->second();
   } catch (const CLI::Success& request) {
     app_->exit(request);
     return ExitStatus::Success;
@@ -154,7 +169,6 @@ ExitStatus CommandLine::dispatch(std::vector<std::string> words) {
     print_diagnostic(std::string("error: ") + error.what() + "\nRun with --help for the options.");
     return ExitStatus::WrongUsage;
   }
-  return chosen->second();
 }
 
 }  // namespace roe::cli

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "pass/backend.h"
+#include "roe/pass/backend.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
@@ -64,6 +64,12 @@ class Options {
 
   CLI::App& app_;
 };
+
+/// For a running command: both end it as wrong usage does. The first reads `text`, the value of the
+/// option `name`, as more options.
+void parse_options(const std::string& name, const std::string& text,
+                   const std::function<void(Options)>& declare);
+[[noreturn]] void refuse_usage(const std::string& cause);
 
 /// The commands of the program. The first that is added is the default.
 class CommandLine {

@@ -9,7 +9,9 @@ namespace roe::cli {
 void add_run(CommandLine& line);
 void add_extract(CommandLine& line);
 void add_compile_and_exec(CommandLine& line);
+void add_snapshot(CommandLine& line);
 void add_bench(CommandLine& line);
+void add_compare(CommandLine& line);
 
 /// An option that names an extraction method.
 void declare_method(Options options, const std::string& name, ExtractionMethod& method,

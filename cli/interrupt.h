@@ -4,8 +4,11 @@
 
 namespace roe::cli {
 
-/// From now on the first Ctrl-C sets the flag, which stops work as a limit does. A second ends the
-/// process.
+/// Clears the flag. From now on the first Ctrl-C sets it, which stops work as a limit does. A
+/// second ends the process.
 const std::atomic<bool>& catch_interrupt();
+
+/// From now on Ctrl-C only makes a read that is waiting fail with `EINTR`.
+void interrupt_reads();
 
 }  // namespace roe::cli

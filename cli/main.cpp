@@ -8,7 +8,9 @@ int main(int argc, char** argv) {
     cli::add_run(line);
     cli::add_extract(line);
     cli::add_compile_and_exec(line);
+    cli::add_snapshot(line);
     cli::add_bench(line);
+    cli::add_compare(line);
     const cli::ExitStatus status = line.dispatch({argv + 1, argv + argc});
     if (status != cli::ExitStatus::BadInput) {
       cli::flush_results();

@@ -1,28 +1,18 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "rewrite/runner.h"
+#include "cli/run_log.h"
 
 namespace roe::cli {
 
-/// Collects what `--report` writes.
-class Report {
- public:
-  void add_iteration(const IterationReport& iteration);
+/// `error` is what ended the program, or "".
+std::string report_json(const RunLog& log, unsigned threads, const std::string& error);
 
-  /// Gives the iterations since the last call to the command at `place`.
-  void end_run(Span place, StopReason reason);
+/// One page that needs no other file, around a report's JSON.
+std::string report_page(std::string_view json);
 
-  /// `error` is what ended the program, or "".
-  std::string to_json(unsigned threads, const std::string& error) const;
-
- private:
-  // Kept as text, which is far smaller than a JSON tree.
-  std::string runs_;
-  std::string iterations_;
-  Clock::time_point start_ = Clock::now();
-};
+/// The rules that took the most time, as a table.
+std::string profile_table(const RunLog& log);
 
 }  // namespace roe::cli

@@ -1,13 +1,16 @@
 #include <unistd.h>
 
-#include <iostream>
+#include <algorithm>
 
 #include "cli/commands.h"
-#include "cli/interrupt.h"
+#include "cli/graphviz.h"
+#include "cli/progress.h"
 #include "cli/report.h"
+#include "cli/run_settings.h"
+#include "cli/standard_input.h"
 #include "egraph/files.h"
-#include "lang/interpreter.h"
-#include "lang/text_file.h"
+#include "egraph/image_contents.h"
+#include "extract/graph_picture.h"
 
 namespace roe::cli {
 namespace {
@@ -16,163 +19,195 @@ namespace fs = std::filesystem;
 
 struct RunArguments {
   std::vector<std::string> files;
-  unsigned threads = 1;
-  Backend backend = Backend::Auto;
-  std::string fact_directory;
+  RunSettings settings;
   bool json = false;
-  std::string report;
-  std::optional<std::size_t> row_limit;
-  std::optional<double> time_limit;
-  std::optional<std::size_t> memory_limit;
-  ExtractionMethod extractor = ExtractionMethod::Tree;
-  std::optional<double> extract_time_limit;
-  bool exact_floats = false;
-  bool naive = false;
-  bool strict = false;
   bool print_lets = false;
+  bool explain = false;
+  std::vector<std::string> reports;
+  bool profile = false;
   bool to_json = false;
   bool to_dot = false;
+  bool to_svg = false;
+  unsigned picture_nodes = 150;
+  std::string image;
 };
 
 void declare_run(Options options, RunArguments& arguments) {
   options.texts("files", arguments.files, "FILE",
                 "Rule files, in order; standard input if there are none");
-  options.threads(arguments.threads);
-  options.fact_directory(arguments.fact_directory);
-  options.backend(arguments.backend);
+  declare_settings(options, arguments.settings);
   options.flag("--json", arguments.json, "Print one JSON object a line");
-  options.text("--report", arguments.report, "FILE",
-               "Write each iteration's times and back end as JSON");
-  options.amount("--row-limit", arguments.row_limit, "Stop saturating above this many rows");
-  options.seconds("--time-limit", arguments.time_limit,
-                  "Stop saturating this long after the start");
-  options.bytes("--memory-limit", arguments.memory_limit,
-                "Stop saturating near this size, such as 512M or 4G (default: 80% of free memory)");
-  declare_method(options, "--extractor", arguments.extractor,
-                 "Least tree cost (the default), low DAG cost or least DAG cost");
-  options.seconds("--extract-time-limit", arguments.extract_time_limit,
-                  "The longest search for one term of low DAG cost (default: 10)");
-  options.flag("--exact-floats", arguments.exact_floats, "Keep 0.0 and -0.0 apart");
-  options.flag("--naive", arguments.naive, "Fire rules on all matches, not only new ones");
-  options.flag("--strict-mode", arguments.strict, "Require `$` on globals, and on nothing else");
   options.flag("--print-lets", arguments.print_lets, "Print each shared subterm once, with `let`");
+  options.flag("--explain", arguments.explain,
+               "Record why terms are equal, for `(explain a b)` and for errors");
+  options.texts("--report", arguments.reports, "FILE",
+                "Write what each iteration and rule did: a page for FILE.html, or else JSON");
+  options.flag("--profile", arguments.profile,
+               "At the end, list the rules that took the most time");
   options.flag("--to-json", arguments.to_json,
                "After each FILE.egg, write the e-graph to FILE.json");
-  options.flag("--to-dot", arguments.to_dot, "After each FILE.egg, write the e-graph to FILE.dot");
+  options.flag("--to-dot", arguments.to_dot,
+               "After each FILE.egg, write a picture of it to FILE.dot");
+  options.flag("--to-svg", arguments.to_svg, "The same as FILE.svg, laid out by Graphviz");
+  options.count("--picture-nodes", arguments.picture_nodes, 0, 1'000'000'000,
+                "About how many nodes a picture shows; 0 for all (default: 150)");
 }
 
-// Each command runs as soon as it is complete, so another program can hold a dialogue with roe.
-void run_standard_input(Interpreter& interpreter) {
-  if (isatty(STDIN_FILENO) != 0) {
-    print_diagnostic(
-        "roe: reading commands from standard input; end with Ctrl-D, or see roe --help");
-  }
-  FormBoundary boundary;
-  std::string text;
-  std::size_t first_line = 1;
-  std::size_t lines = 0;
-  const auto run_text = [&] {
-    Source source = decode_source("<stdin>", std::exchange(text, {}));
-    source.first_line = std::exchange(first_line, lines + 1);
-    interpreter.run(std::move(source));
-    flush_results();
-  };
-  std::ios::sync_with_stdio(false);
-  for (std::string line; std::getline(std::cin, line);) {
-    ++lines;
-    text += line + '\n';
-    if (text.size() > kMaxFileBytes) {
-      throw Error("a command on standard input is longer than the limit of 1024 MiB");
+void declare_snapshot(Options options, RunArguments& arguments) {
+  options.texts("files", arguments.files, "FILE",
+                "Rule files, in order; standard input if there are none");
+  options.required("-o,--output", arguments.image, "IMAGE", "The image to write");
+  declare_settings(options, arguments.settings);
+}
+
+// Runs the files on one interpreter, with whatever watches it.
+class ProgramRun {
+ public:
+  explicit ProgramRun(const RunArguments& arguments)
+      : arguments_(arguments),
+        prepared_(arguments.settings),
+        shows_progress_(Progress::has_terminal()),
+        keeps_log_(arguments.profile || !arguments.reports.empty()),
+        interpreter_(watched_options()) {}
+
+  ExitStatus run() {
+    std::string failure;
+    try {
+      for (const std::string& file :
+           arguments_.files.empty() ? std::vector<std::string>{"-"} : arguments_.files) {
+        run_file(file);
+        export_graph(file == "-" ? "stdin" : file);
+      }
+      if (!arguments_.image.empty()) {
+        capture_image(interpreter_.engine().graph).write(arguments_.image);
+      }
+    } catch (const Error& error) {
+      print_diagnostic(error.what());
+      failure = error.cause();
     }
-    if (boundary.feed(line)) {
-      run_text();
+    wipe_status();
+    write_reports(failure);
+    if (!failure.empty()) {
+      return ExitStatus::BadInput;
     }
+    return interpreter_.cut_short() ? ExitStatus::CutShort : ExitStatus::Success;
   }
-  run_text();
-}
 
-void export_graph(const RunArguments& arguments, Interpreter& interpreter, const fs::path& file) {
-  const auto write = [&](const char* extension, const auto& render_graph) {
-    fs::path path = file;
-    path =
-        path.extension() == extension ? path.concat(extension) : path.replace_extension(extension);
-    write_file(path, render_graph(interpreter.engine().graph, interpreter.globals()));
-  };
-  if (arguments.to_json) {
-    write(".json", to_serialized_json);
-  }
-  if (arguments.to_dot) {
-    write(".dot", to_dot);
-  }
-}
-
-void run_files(const RunArguments& arguments, Interpreter& interpreter) {
-  for (const std::string& file :
-       arguments.files.empty() ? std::vector<std::string>{"-"} : arguments.files) {
-    if (file == "-") {
-      run_standard_input(interpreter);
-    } else {
-      interpreter.run_file(file);
-    }
-    export_graph(arguments, interpreter, file == "-" ? "stdin" : file);
-  }
-}
-
-InterpreterOptions interpreter_options(const RunArguments& arguments) {
-  InterpreterOptions options;
-  options.runner.threads = arguments.threads;
-  options.runner.limits = {
-      arguments.row_limit, arguments.time_limit,
-      arguments.memory_limit ? *arguments.memory_limit : default_memory_limit(),
-      &catch_interrupt()};
-  options.runner.naive = arguments.naive;
-  options.extraction.method = arguments.extractor;
-  options.extraction.time_limit =
-      arguments.extract_time_limit.value_or(options.extraction.time_limit);
-  options.extraction.cancel = options.runner.limits.cancel;
-  options.exact_floats = arguments.exact_floats;
-  options.strict = arguments.strict;
-  options.print_lets = arguments.print_lets;
-  options.fact_directory = arguments.fact_directory;
-  options.on_output = [json = arguments.json](const printed::Output& output) {
-    (json ? printed::write_json : printed::write_text)(output, print_result);
-  };
-  options.on_warning = print_diagnostic;
-  return options;
-}
-
-ExitStatus run(const RunArguments& arguments) {
-  const std::unique_ptr<Matcher> matcher = make_matcher(arguments.backend);
-  InterpreterOptions options = interpreter_options(arguments);
-  options.runner.matcher = matcher.get();
-  Report report;
-  if (!arguments.report.empty()) {
-    options.runner.on_iteration = [&](const IterationReport& iteration) {
-      report.add_iteration(iteration);
+ private:
+  InterpreterOptions watched_options() {
+    InterpreterOptions options = prepared_.options;
+    options.print_lets = arguments_.print_lets;
+    options.explains = arguments_.explain;
+    options.on_output = [this](const printed::Output& output) {
+      (arguments_.json ? printed::write_json : printed::write_text)(output, print_result);
     };
-    options.on_run = [&](Span place, StopReason reason) { report.end_run(place, reason); };
-  }
-  Interpreter interpreter(std::move(options));
-  const auto write_report = [&](const std::string& error) {
-    if (!arguments.report.empty()) {
-      write_file(arguments.report, report.to_json(interpreter.runner().workers().threads(), error));
+    options.runner.detailed = shows_progress_ || keeps_log_;
+    if (options.runner.detailed) {
+      options.runner.on_iteration = [this](const IterationReport& report) {
+        note_iteration(report);
+      };
     }
-  };
-  try {
-    run_files(arguments, interpreter);
-  } catch (const Error& error) {
-    print_diagnostic(error.what());
-    write_report(error.cause());
-    return ExitStatus::BadInput;
+    if (shows_progress_) {
+      options.runner.on_progress = [this](const IterationReport& report) {
+        progress_.show(interpreter_.engine(), report, false);
+      };
+    }
+    if (keeps_log_) {
+      options.on_command = [this](Form command) {
+        log_.begin_command(interpreter_.engine(), command);
+      };
+      options.on_run = [this](Span /*command*/, StopReason reason) {
+        log_.end_run(reason, prepared_.matcher
+                                 ? prepared_.matcher->as_accelerator()->take_activity()
+                                 : DeviceActivity{});
+      };
+    }
+    return options;
   }
-  write_report("");
-  return interpreter.cut_short() ? ExitStatus::CutShort : ExitStatus::Success;
-}
+
+  void note_iteration(const IterationReport& report) {
+    if (keeps_log_) {
+      log_.add_iteration(interpreter_.engine(), report);
+    }
+    if (shows_progress_) {
+      progress_.show(interpreter_.engine(), report, true);
+    }
+  }
+
+  void run_file(const std::string& file) {
+    if (file != "-") {
+      interpreter_.run_file(file);
+    } else if (isatty(STDIN_FILENO) != 0) {
+      run_repl(interpreter_, [this] { progress_ = {}; });
+    } else {
+      run_piped_input(interpreter_);
+    }
+  }
+
+  void export_graph(const fs::path& file) {
+    const auto write = [&](const char* extension, const std::string& text) {
+      fs::path path = file;
+      write_file(path.extension() == extension ? path.concat(extension)
+                                               : path.replace_extension(extension),
+                 text);
+    };
+    const EGraph& graph = interpreter_.engine().graph;
+    if (arguments_.to_json) {
+      write(".json", to_serialized_json(graph, interpreter_.globals()));
+    }
+    if (arguments_.to_dot || arguments_.to_svg) {
+      const std::string dot = to_dot(
+          graph, interpreter_.globals(),
+          {interpreter_.extracted(), prepared_.options.extraction, arguments_.picture_nodes});
+      if (arguments_.to_dot) {
+        write(".dot", dot);
+      }
+      if (arguments_.to_svg) {
+        write(".svg", render_svg(dot));
+      }
+    }
+  }
+
+  void write_reports(const std::string& failure) {
+    if (!keeps_log_) {
+      return;
+    }
+    log_.finish(interpreter_.engine());
+    if (arguments_.profile) {
+      print_diagnostic(profile_table(log_));
+    }
+    const std::string json =
+        arguments_.reports.empty()
+            ? ""
+            : report_json(log_, interpreter_.runner().workers().threads(), failure);
+    for (const std::string& report : arguments_.reports) {
+      std::string extension = fs::path(report).extension();
+      std::ranges::transform(extension, extension.begin(),
+                             [](unsigned char c) { return std::tolower(c); });
+      write_file(report, extension == ".html" || extension == ".htm" ? report_page(json) : json);
+    }
+  }
+
+  const RunArguments& arguments_;
+  PreparedRun prepared_;
+  bool shows_progress_;
+  bool keeps_log_;
+  Progress progress_;
+  RunLog log_;
+  Interpreter interpreter_;
+};
+
+ExitStatus run(const RunArguments& arguments) { return ProgramRun(arguments).run(); }
 
 }  // namespace
 
 void add_run(CommandLine& line) {
   line.add("run", "Run rule files on one e-graph (the default command)", declare_run, run);
+}
+
+void add_snapshot(CommandLine& line) {
+  line.add("snapshot", "Run rule files, then write their e-graph as an image", declare_snapshot,
+           run);
 }
 
 }  // namespace roe::cli

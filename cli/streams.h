@@ -12,4 +12,8 @@ void flush_results();
 /// A line to standard error, after whatever results came before it.
 void print_diagnostic(const std::string& message);
 
+/// A line on a terminal's standard error, which the next output of any kind replaces.
+void show_status(const std::string& line);
+void wipe_status();
+
 }  // namespace roe::cli

@@ -9,6 +9,12 @@
 
 namespace roe {
 
+/// One span of an image, on the host or on a device.
+template <class Words>
+Words span_of(Words image, CudaEGraphDeviceByteSpan span) {
+  return image.subspan(span.byte_offset / sizeof(Word), span.byte_length / sizeof(Word));
+}
+
 /// The i64 and f64 values in a pool from entry `first` on, as an image's spans hold them.
 struct InternedNumbers {
   InternedNumbers(const Values& values, std::uint32_t first);
@@ -28,9 +34,8 @@ class Snapshot {
   const CudaEGraphDeviceByteLayout& layout() const { return layout_; }
   Key words() const { return words_; }
 
-  Key column(CudaEGraphDeviceByteSpan span) const {
-    return words().subspan(span.byte_offset / sizeof(Word), span.byte_length / sizeof(Word));
-  }
+  Key column(CudaEGraphDeviceByteSpan span) const { return span_of(words(), span); }
+  Buffer<Word> take_words() && { return std::move(words_); }
 
   /// A table's rows in the image, and the first of them that was stamped after `epoch`.
   RowRange rows_of(TableId table) const;

@@ -41,6 +41,9 @@ struct Sort {
 struct Value {
   SortId sort;
   Word word;
+
+  /// For hash maps.
+  std::uint64_t key() const { return std::uint64_t{index_of(sort)} << 32 | word; }
 };
 
 /// The sorts that every e-graph starts with.

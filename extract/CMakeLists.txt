@@ -1,7 +1,8 @@
 roe_add_library(extract
   SOURCES
     best_terms.cpp bottom_up.cpp dag_problem.cpp dag_search.cpp dual_bound.cpp extraction.cpp
-    graph_export.cpp implications.cpp integer_program.cpp live_extraction.cpp live_graph.cpp
+    graph_export.cpp graph_listing.cpp graph_picture.cpp
+    implications.cpp integer_program.cpp live_extraction.cpp live_graph.cpp
     local_search.cpp part_search.cpp serialized_graph.cpp simplify.cpp solver.cpp
     tree_extractor.cpp working_dag.cpp zone_finder.cpp
   USES roe::egraph nlohmann_json::nlohmann_json)

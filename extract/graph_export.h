@@ -17,7 +17,4 @@ struct NamedValue {
 /// extraction leaves out are marked `"subsumed": true` or `"extractable": false`.
 std::string to_serialized_json(const EGraph& graph, std::span<const NamedValue> roots);
 
-/// The graph for Graphviz, with each class as a cluster.
-std::string to_dot(const EGraph& graph, std::span<const NamedValue> roots);
-
 }  // namespace roe

@@ -7,11 +7,6 @@
 #include "roe/egraph/error.h"
 
 namespace roe {
-namespace {
-
-std::uint64_t key_of(Value value) { return std::uint64_t{index_of(value.sort)} << 32 | value.word; }
-
-}  // namespace
 
 LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots)
     : graph_(graph), class_indexes_(graph.classes().size(), TermGraph::kNone) {
@@ -41,7 +36,7 @@ LiveGraph::ClassIndex LiveGraph::find(Value value) const {
   if (graph_.values().sort(value.sort).is_class()) {
     return value.word < class_indexes_.size() ? class_indexes_[value.word] : TermGraph::kNone;
   }
-  const auto found = value_indexes_.find(key_of(value));
+  const auto found = value_indexes_.find(value.key());
   return found == value_indexes_.end() ? TermGraph::kNone : found->second;
 }
 
@@ -50,7 +45,7 @@ LiveGraph::ClassIndex LiveGraph::include(Value value) {
     ClassIndex& index = class_indexes_[value.word];
     return index == TermGraph::kNone ? index = terms_.add_class() : index;
   }
-  const auto [entry, is_new] = value_indexes_.try_emplace(key_of(value), terms_.class_count());
+  const auto [entry, is_new] = value_indexes_.try_emplace(value.key(), terms_.class_count());
   if (is_new) {
     values_.emplace_back(value, terms_.add_class());
   }

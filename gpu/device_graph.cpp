@@ -36,9 +36,7 @@ void DeviceGraph::add_tables() {
 
 void DeviceGraph::unpack(const Snapshot& snapshot, Words image) {
   const CudaEGraphDeviceByteLayout& layout = snapshot.layout();
-  const auto column = [&](CudaEGraphDeviceByteSpan span) {
-    return image.subspan(span.byte_offset / sizeof(Word), span.byte_length / sizeof(Word));
-  };
+  const auto column = [&](CudaEGraphDeviceByteSpan span) { return span_of(image, span); };
   for (std::uint32_t op = 0; op < tables_.size(); ++op) {
     const RowRange rows = snapshot.rows_of(TableId{op});
     if (rows.size() == 0) {

@@ -346,6 +346,7 @@ void Interpreter::save(std::uint64_t pushes) {
 
 void Interpreter::restore() {
   printer_.forget();
+  extracted_.clear();
   runner_.restore(std::move(saved_.back().engine));
   scope_ = std::move(saved_.back().scope);
   saved_.pop_back();

@@ -58,6 +58,15 @@ class Interpreter {
   /// The first limit that cut a command short.
   std::optional<StopReason> cut_short() const { return cut_short_; }
 
+  /// For a dialogue, in which each command has the limits to itself.
+  void restart_limits() {
+    runner_.restart_limits();
+    cut_short_.reset();
+  }
+
+  /// The last few values whose best term was printed, unless a `pop` has followed.
+  std::vector<Value> extracted() const;
+
   Engine& engine() { return engine_; }
   Runner& runner() { return runner_; }
   const Names& names() const { return scope_.names; }
@@ -161,6 +170,7 @@ class Interpreter {
   std::set<std::string, std::less<>> given_advice_;
   printed::Statistics statistics_;
   std::optional<StopReason> cut_short_;
+  std::vector<Value> extracted_;
 };
 
 }  // namespace roe

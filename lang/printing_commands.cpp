@@ -34,10 +34,23 @@ void Interpreter::print(const printed::Output& output) const {
 
 void Interpreter::print_extraction(Value value, std::uint64_t variants) {
   if (variants == 0) {
+    constexpr std::size_t kMostKept = 8;
     print(printer_.best(value));
+    extracted_.push_back(value);
+    if (extracted_.size() > kMostKept) {
+      extracted_.erase(extracted_.begin());
+    }
   } else {
     print(printed::Variants{printer_.variants(value, variants)});
   }
+}
+
+std::vector<Value> Interpreter::extracted() const {
+  std::vector<Value> values = extracted_;
+  for (Value& value : values) {
+    value.word = engine_.graph.canonical(value.sort, value.word);
+  }
+  return values;
 }
 
 Interpreter::Execution Interpreter::extract(Form form) {

@@ -11,8 +11,6 @@
 namespace roe {
 namespace {
 
-std::uint64_t key_of(Value value) { return std::uint64_t{index_of(value.sort)} << 32 | value.word; }
-
 // A constant has no sort of its own: it has that of the place where it is used.
 SortId operand_sort(const EGraph& graph, const Action& action, const Action::Instruction& user,
                     std::size_t position) {
@@ -241,14 +239,14 @@ TermId HistoryTerms::of_value(Value value) {
   std::vector<TermId> children;
   for (std::vector<Value> open = {value}; !open.empty();) {
     const Value top = open.back();
-    if (values_.contains(key_of(top))) {
+    if (values_.contains(top.key())) {
       open.pop_back();
       continue;
     }
     const std::size_t waiting = open.size();
     children.clear();
     for (const Value part : parts_of(top)) {
-      const auto known = values_.find(key_of(part));
+      const auto known = values_.find(part.key());
       known != values_.end() ? children.push_back(known->second) : open.push_back(part);
     }
     if (open.size() != waiting) {
@@ -256,17 +254,16 @@ TermId HistoryTerms::of_value(Value value) {
     }
     const auto& sort = graph_.values().sort(top.sort);
     if (sort.is_container()) {
-      values_[key_of(top)] = container(top, children);
+      values_[top.key()] = container(top, children);
     } else if (const auto origin = sort.is_class() ? graph_.origin(top.word) : std::nullopt) {
-      values_[key_of(top)] = call(origin->table, children);
+      values_[top.key()] = call(origin->table, children);
     } else {
       std::string text = sort.is_class() ? fmt::format("<{} {}>", sort.name, top.word)
                                          : base_value_text(graph_.values(), top.sort, top.word);
-      values_[key_of(top)] =
-          make(label_for(std::move(text), top.sort, false, Children::Ordered), {});
+      values_[top.key()] = make(label_for(std::move(text), top.sort, false, Children::Ordered), {});
     }
   }
-  return values_[key_of(value)];
+  return values_[value.key()];
 }
 
 TermId HistoryTerms::of_given(const Given& given, Value value) {

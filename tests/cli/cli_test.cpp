@@ -1,11 +1,10 @@
 // The command as people run it.
 
 #include <fmt/core.h>
-#include <sys/wait.h>
 
 #include <nlohmann/json.hpp>
 
-#include "support/programs.h"
+#include "support/shell.h"
 
 namespace roe::test {
 namespace {
@@ -13,32 +12,7 @@ namespace {
 using Json = nlohmann::json;
 using testing::HasSubstr;
 
-class Cli : public testing::Test {
- protected:
-  // Runs a shell line in the scratch folder, with roe on the path, and returns its exit status.
-  int shell(const std::string& line) {
-    const std::filesystem::path programs =
-        std::filesystem::read_symlink("/proc/self/exe").parent_path();
-    scratch.write("line.sh", fmt::format("cd '{}'; PATH='{}':$PATH; exec >out 2>err </dev/null\n{}",
-                                         scratch.path().string(), programs.string(), line));
-    const int status =
-        std::system(fmt::format("bash '{}/line.sh'", scratch.path().string()).c_str());
-    out = scratch.read("out");
-    err = scratch.read("err");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  void expect_error(const std::string& line, int status, const std::string& message) {
-    EXPECT_EQ(shell(line), status) << line;
-    EXPECT_THAT(err, HasSubstr(message)) << line;
-    EXPECT_EQ(err.find("error:"), err.rfind("error:")) << line;
-    EXPECT_EQ(out, "") << line;
-  }
-
-  Scratch scratch;
-  std::string out;
-  std::string err;
-};
+using Cli = ShellTest;
 
 TEST_F(Cli, FilesShareOneGraphAndPrintTextOrJson) {
   scratch.write("a.egg", R"((datatype T (S String)) (S "\"é"))");
@@ -116,6 +90,20 @@ TEST_F(Cli, EgglogsFlags) {
   EXPECT_THAT(scratch.read("p.dot"), testing::StartsWith("digraph"));
   EXPECT_EQ(shell("roe -F facts --strict-mode p.egg"), 1);
   EXPECT_EQ(out, "3\n");
+}
+
+TEST_F(Cli, ExtractsFromAnExportAndWithAChosenMethod) {
+  scratch.write("s.egg", R"((datatype T (Leaf :cost 6) (S :cost 4) (P T T)) (let $x (Leaf))
+                            (union $x (P (S) (S))) (extract $x))");
+  EXPECT_EQ(shell("roe s.egg --extractor exact --json --to-json"), 0);
+  EXPECT_EQ(Json::parse(out)["cost"], 5);
+  EXPECT_EQ(shell("roe extract - < s.json"), 0);
+  EXPECT_THAT(out, HasSubstr("; tree cost 9, DAG cost 5, optimal\n"));
+  EXPECT_EQ(shell("roe extract s.json --method tree --json"), 0);
+  EXPECT_EQ(Json::parse(out)["dag_cost"], 6);
+  EXPECT_EQ(Json::parse(out)["choices"].size(), 1);
+  expect_error("roe extract s.json --root lost", 1, "root class `lost`");
+  expect_error("roe extract s.json --method best", 2, "best");
 }
 
 TEST_F(Cli, BenchComparesBackEndsOnEachRule) {

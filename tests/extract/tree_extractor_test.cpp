@@ -1,4 +1,5 @@
 #include "extract/tree_extractor.h"
+#include "extract/graph_picture.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/run_settings.h"
+
+namespace roe::cli {
+
+/// A rule as it is written, so a `birewrite` is one. It is the same in every run of the same files.
+struct WrittenRule {
+  std::string name;
+  std::string file;
+  std::uint32_t offset;
+};
+
+/// How one run of some files ended.
+struct Trial {
+  std::vector<std::uint64_t> costs = {};  ///< Of each term that `extract` printed.
+  std::size_t rows = 0;                   ///< The most after any iteration, or at the end.
+  std::uint64_t matches = 0;
+  double seconds = 0;
+  std::optional<StopReason> stop_reason =
+      {};  ///< The first limit, or else how the last schedule ended.
+  std::optional<std::string> error = {};
+  std::vector<WrittenRule> rules = {};  ///< Those that a schedule was given.
+
+  /// The sum of the costs, if there are any.
+  std::optional<std::uint64_t> cost() const;
+};
+
+/// Runs the files on a fresh e-graph and prints nothing. An error ends only this trial.
+Trial run_trial(const std::vector<std::string>& files, const RunSettings& settings,
+                const WrittenRule* left_out);
+
+/// What a rule is worth, from the trials with and without it. Times are too noisy to decide this.
+std::string_view judge_rule(const Trial& with, const Trial& without);
+
+}  // namespace roe::cli

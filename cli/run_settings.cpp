@@ -1,0 +1,57 @@
+#include "cli/run_settings.h"
+
+#include "cli/commands.h"
+#include "cli/interrupt.h"
+
+namespace roe::cli {
+
+void declare_settings(Options options, RunSettings& settings) {
+  options.threads(settings.threads);
+  options.fact_directory(settings.fact_directory);
+  options.backend(settings.backend);
+  options.amount("--row-limit", settings.row_limit, "Stop saturating above this many rows");
+  options.seconds("--time-limit", settings.time_limit, "Stop saturating this long after the start");
+  options.bytes("--memory-limit", settings.memory_limit,
+                "Stop saturating near this size, such as 512M or 4G (default: 80% of free memory)");
+  options.choice<bool>(
+      "--scheduler", {{"simple", false}, {"back-off", true}},
+      "For runs that name none: apply every match (the default), or hold busy rules back",
+      [&](bool backs_off) { settings.backs_off = backs_off; });
+  options.amount("--match-limit", settings.match_limit,
+                 "Back off from a rule above this many matches (default: 1000)");
+  options.amount("--ban-length", settings.ban_length,
+                 "Back off for this many iterations at first (default: 5)");
+  declare_method(options, "--extractor", settings.extractor,
+                 "Least tree cost (the default), low DAG cost or least DAG cost");
+  options.seconds("--extract-time-limit", settings.extract_time_limit,
+                  "The longest search for one term of low DAG cost (default: 10)");
+  options.flag("--exact-floats", settings.exact_floats, "Keep 0.0 and -0.0 apart");
+  options.flag("--naive", settings.naive, "Fire rules on all matches, not only new ones");
+  options.flag("--strict-mode", settings.strict, "Require `$` on globals, and on nothing else");
+}
+
+PreparedRun::PreparedRun(const RunSettings& settings)
+    : matcher(make_matcher(settings.backend, print_diagnostic)) {
+  RunnerOptions& runner = options.runner;
+  runner.threads = settings.threads;
+  runner.limits = {settings.row_limit, settings.time_limit,
+                   settings.memory_limit ? *settings.memory_limit : default_memory_limit(),
+                   &catch_interrupt()};
+  runner.naive = settings.naive;
+  runner.matcher = matcher.get();
+  if (settings.backs_off || settings.match_limit || settings.ban_length) {
+    const BackOffSettings usual;
+    runner.back_off = {settings.match_limit.value_or(usual.match_limit),
+                       settings.ban_length.value_or(usual.ban_length)};
+  }
+  options.extraction.method = settings.extractor;
+  options.extraction.time_limit =
+      settings.extract_time_limit.value_or(options.extraction.time_limit);
+  options.extraction.cancel = runner.limits.cancel;
+  options.exact_floats = settings.exact_floats;
+  options.strict = settings.strict;
+  options.fact_directory = settings.fact_directory;
+  options.on_warning = print_diagnostic;
+}
+
+}  // namespace roe::cli

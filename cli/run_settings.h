@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/command_line.h"
+#include "lang/interpreter.h"
+
+namespace roe::cli {
+
+/// The options that decide how rule files run, whichever command runs them.
+struct RunSettings {
+  unsigned threads = 1;
+  Backend backend = Backend::Auto;
+  std::string fact_directory;
+  std::optional<std::size_t> row_limit;
+  std::optional<double> time_limit;
+  std::optional<std::size_t> memory_limit;
+  bool backs_off = false;
+  std::optional<std::size_t> match_limit;
+  std::optional<std::size_t> ban_length;
+  ExtractionMethod extractor = ExtractionMethod::Tree;
+  std::optional<double> extract_time_limit;
+  bool exact_floats = false;
+  bool naive = false;
+  bool strict = false;
+};
+
+void declare_settings(Options options, RunSettings& settings);
+
+/// Interpreter options for some settings, with the back end that they point to. Warnings go to
+/// standard error, and Ctrl-C stops saturation.
+struct PreparedRun {
+  /// Throws `Error` if the back end cannot run.
+  explicit PreparedRun(const RunSettings& settings);
+
+  std::unique_ptr<Matcher> matcher;
+  InterpreterOptions options;
+};
+
+}  // namespace roe::cli
