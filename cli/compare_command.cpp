@@ -187,11 +187,10 @@ ExitStatus compare(const CompareArguments& arguments) {
     if (run.without.empty() && run.trial.error) {
       return ExitStatus::BadInput;
     }
-    const std::optional<StopReason> reason = run.trial.stop_reason;
-    status =
-        reason && is_cut_short(*reason) && (run.without.empty() || reason == StopReason::Cancelled)
-            ? ExitStatus::CutShort
-            : status;
+    if (run.without.empty() ? run.trial.is_cut_short()
+                            : run.trial.stop_reason == StopReason::Cancelled) {
+      status = ExitStatus::CutShort;
+    }
   }
   return status;
 }

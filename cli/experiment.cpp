@@ -25,8 +25,7 @@ void run_into(Trial& trial, const std::vector<std::string>& files, const RunSett
     }
   };
   options.on_run = [&](Span /*command*/, StopReason reason) {
-    trial.stop_reason =
-        trial.stop_reason && is_cut_short(*trial.stop_reason) ? trial.stop_reason : reason;
+    trial.stop_reason = trial.is_cut_short() ? trial.stop_reason : reason;
   };
   options.runner.on_iteration = [&](const IterationReport& report) {
     trial.rows = std::max(trial.rows, report.rows);
@@ -83,6 +82,12 @@ std::string_view judge_rule(const Trial& with, const Trial& without) {
   }
   if (with.rows == without.rows && with.matches == without.matches) {
     return "no effect";
+  }
+  if (with.is_cut_short() != without.is_cut_short()) {
+    return with.is_cut_short() ? "causes the blow-up" : "saves time";
+  }
+  if (with.is_cut_short()) {
+    return "undecided";
   }
   return without.matches < with.matches ? "only costs time" : "saves time";
 }

@@ -26,6 +26,8 @@ struct Trial {
   std::optional<std::string> error = {};
   std::vector<WrittenRule> rules = {};  ///< Those that a schedule was given.
 
+  bool is_cut_short() const { return stop_reason && roe::is_cut_short(*stop_reason); }
+
   /// The sum of the costs, if there are any.
   std::optional<std::uint64_t> cost() const;
 };

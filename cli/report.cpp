@@ -153,16 +153,15 @@ std::string profile_table(const RunLog& log) {
   std::ranges::sort(rules, std::greater{}, [](const RunLog::LoggedRule* rule) {
     return std::pair(rule->total.seconds(), rule->total.matches);
   });
-  TextTable table({"search ms", "apply ms", "matches", "rows added", "unions", "rule"},
-                  {true, true, true, true, true, false});
+  TextTable table({"search ms", "apply ms", "matches", "rows added", "unions", "rule", ""},
+                  {true, true, true, true, true, false, false});
   for (const RunLog::LoggedRule* rule :
        std::span(rules).first(std::min(kMostRules, rules.size()))) {
     const RunLog::Tally& total = rule->total;
-    table.add(
-        {fmt::format("{:.1f}", 1e3 * total.search_seconds),
-         fmt::format("{:.1f}", 1e3 * total.apply_seconds), std::to_string(total.matches),
-         std::to_string(total.rows_added), std::to_string(total.unions),
-         fmt::format("{}  {}", rule->name, abbreviate(on_one_line(source_text(rule->span))))});
+    table.add({fmt::format("{:.1f}", 1e3 * total.search_seconds),
+               fmt::format("{:.1f}", 1e3 * total.apply_seconds), std::to_string(total.matches),
+               std::to_string(total.rows_added), std::to_string(total.unions),
+               abbreviate(rule->name), abbreviate(on_one_line(source_text(rule->span)))});
   }
   double rebuild_seconds = 0;
   std::size_t iterations = 0;

@@ -98,8 +98,7 @@ class Picture {
     std::string caption = marked_.empty() ? "" : "The extracted term is marked. ";
     if (!is_whole_) {
       caption += fmt::format(
-          "Left out: {} of {} nodes, and {} of {} classes. An argument that is left out is shown "
-          "as ... .",
+          "Left out: {} of {} nodes, and {} of {} classes (shown as `...` among arguments).",
           node_count_ - nodes, node_count_, class_count_ - classes, class_count_);
     }
     return fmt::format(

@@ -68,8 +68,8 @@ TEST_F(Experiments, RulesOfScopesThatWerePoppedStayApartInTheReport) {
   const nlohmann::json rules = nlohmann::json::parse(scratch.read("r.json"))["rules"];
   EXPECT_EQ(rules[0]["matches"], 1);
   EXPECT_EQ(rules[1]["matches"], 0);
-  EXPECT_THAT(err,
-              AllOf(HasSubstr("a  (rule ((r x))"), HasSubstr("2 rules, of which 1 never fired")));
+  EXPECT_THAT(
+      err, AllOf(HasSubstr("a     (rule ((r x))"), HasSubstr("2 rules, of which 1 never fired")));
   EXPECT_EQ(out, "");
 }
 
@@ -80,9 +80,8 @@ TEST_F(Experiments, ThePageDrawsSortsAndKeepsNamesAsText) {
       const byRows = names();
       document.querySelector("#rules th").click();
       document.querySelector("main").append(`[${byRows.split("|").at(-1)}] [${names()}]`);)");
-  EXPECT_THAT(page,
-              HasSubstr("[one] [one|&lt;/script&gt;&lt;b&gt;|rules.egg:4=&gt;|rules.egg:4&lt;=]"));
-  EXPECT_THAT(page, AllOf(Not(HasSubstr("<b>")), HasSubstr("<polyline"), HasSubstr("of the rows: "),
+  EXPECT_THAT(page, HasSubstr("[one] [one|&lt;/script&gt;&lt;b&gt;|line 4=&gt;|line 4&lt;=]"));
+  EXPECT_THAT(page, AllOf(Not(HasSubstr("<b>")), HasSubstr("<polyline"), HasSubstr("% of the rows"),
                           HasSubstr("1. look up (N 1)")));
   EXPECT_THAT(page.substr(page.find("1 rule never fired")), HasSubstr("=zero"));
 }
@@ -122,7 +121,7 @@ TEST_F(Experiments, CompareRunsEverySettingAndOutlivesAFailure) {
 
 TEST_F(Experiments, AblationTellsWhichRulesMatter) {
   ASSERT_EQ(shell("roe compare input.egg --rules rules.egg --ablate --format csv | cut -d, -f4- | "
-                  "sed -E 's/,[0-9]+,[0-9]+,[0-9.]+,/,/'"),
+                  "sed -E 's/,[0-9]+,[0-9]+,[0-9]+[.][0-9]+,/,/'"),
             0);
   EXPECT_EQ(out, R"(without,cost,rows,matches,seconds,stop_reason,verdict,error
 ,11,saturated,,

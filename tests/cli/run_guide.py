@@ -23,20 +23,30 @@ def plain(line):
 def commands(page):
     for block in re.findall(r"(?m)^    \$ .*\n(?:    (?!\$ ).*\n)*", page):
         command, *shown = block.splitlines()
-        yield command.removeprefix("    $ "), [plain(line) for line in shown if line.strip() != "..."]
+        yield (
+            command.removeprefix("    $ "),
+            [plain(line) for line in shown if line.strip() != "..."],
+        )
 
 
 def check(page, folder):
     ran = 0
     for command, shown in commands(page):
         result = subprocess.run(
-            ["bash", "-c", command], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+            ["bash", "-c", command],
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
         )
         printed = [plain(line) for line in result.stdout.splitlines()]
         missing = [line for line in shown if not any(other.startswith(line) for other in printed)]
         may_fail = any("error:" in line or "warning:" in line or "_limit" in line for line in shown)
         if missing or (result.returncode != 0 and not may_fail):
-            sys.exit(f"$ {command}\nexit status {result.returncode}, missing {missing}\n{result.stdout}")
+            sys.exit(
+                f"$ {command}\nexit status {result.returncode}, missing {missing}\n{result.stdout}"
+            )
         ran += 1
     if ran == 0:
         sys.exit("the page has no commands")

@@ -73,22 +73,25 @@ class Terminal {
   bool read_more() {
     pollfd waiting{keys_, POLLIN, 0};
     std::array<char, 4096> bytes{};
-    const ssize_t count =
-        poll(&waiting, 1, 60'000) == 1 ? read(keys_, bytes.data(), bytes.size()) : 0;
+    const ssize_t count = reads_left_ > 0 && poll(&waiting, 1, 60'000) == 1
+                              ? read(keys_, bytes.data(), bytes.size())
+                              : 0;
+    --reads_left_;
     screen_.append(bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
     return count > 0;
   }
 
   pid_t child_;
   int keys_ = -1;
+  int reads_left_ = 2000;  // Progress alone would keep a test that is failing waiting for ever.
   std::string screen_;
 };
 
 using OnATerminal = ShellTest;
 
 const char* const kEndless =
-    "(relation n (i64)) (n 0) (rule ((n x)) ((n (+ x 1)) (delete (n x))) :name \"next\") "
-    "(run-schedule (saturate (run)))";
+    R"((function n () i64 :merge new) (set (n) 0) )"
+    R"((rule ((= x (n))) ((set (n) (+ x 1))) :name "next") (run-schedule (saturate (run))))";
 
 TEST_F(OnATerminal, TheReplSurvivesErrorsAndKeepsAHistory) {
   {
@@ -115,9 +118,9 @@ TEST_F(OnATerminal, CtrlCStopsOneCommandOrDropsOneLine) {
   ASSERT_TRUE(terminal.shows("the run was cancelled"));
   ASSERT_TRUE(terminal.type_at("roe> ", "(never closed\n"));
   ASSERT_TRUE(terminal.type_at("...> ", "\x03"));
-  ASSERT_TRUE(terminal.type_at(
-      "roe> ",
-      "(ruleset s) (rule () ((n -1)) :ruleset s) (run s 1) (check (n -1)) (extract (* 7 111))\n"));
+  ASSERT_TRUE(terminal.type_at("roe> ",
+                               "(ruleset s) (rule () ((set (n) -1)) :ruleset s) (run s 1) (check "
+                               "(= (n) -1)) (extract (* 7 111))\n"));
   EXPECT_TRUE(terminal.shows("777"));
 }
 

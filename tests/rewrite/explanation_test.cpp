@@ -141,7 +141,8 @@ TEST(Explanation, EveryStepOfARandomSystemReplays) {
     RandomPrograms programs(choices);
     Rewrites rules;
     for (std::uint32_t count = 2 + choices.below(5); count != 0; --count) {
-      const std::string left = programs.term(1 + choices.below(2), {"?x", "?y", "?z"});
+      const std::string left =
+          programs.term(1 + choices.below(2), {"?x", "?y", "?z"}, {"(F #)", "(G # #)", "(H # #)"});
       std::vector<std::string> bound;
       std::ranges::copy_if(tokens_of(left), std::back_inserter(bound),
                            [](const std::string& token) { return token[0] == '?'; });
