@@ -70,10 +70,12 @@ class DeviceAccelerator final : public Accelerator {
   void search(EGraph& host, const Search& search, MatchSink& sink) override {
     const JoinRequest request{
         &search.plan, {search.givens.begin(), search.givens.end()}, search.since};
-    DeviceGraph& graph = copy_of(host);
-    BulkJoin join(graph, {&request, 1}, search.poll);
-    download(graph, join, [&](std::size_t /*request*/, Key words, std::size_t count) {
-      return sink.take(words, count);
+    guarded([&] {
+      DeviceGraph& graph = copy_of(host);
+      BulkJoin join(graph, {&request, 1}, search.poll);
+      download(graph, join, [&](std::size_t /*request*/, Key words, std::size_t count) {
+        return sink.take(words, count);
+      });
     });
   }
 
@@ -82,14 +84,16 @@ class DeviceAccelerator final : public Accelerator {
     if (searches.empty()) {
       return;
     }
-    DeviceGraph& graph = copy_of(host);
-    const std::vector<JoinRequest> requests = requests_for(graph, searches, prunes, true);
-    BulkJoin join(graph, requests, poll);
-    const MatchCounter counter(join, searches);
-    download(graph, join, [&](std::size_t request, Key words, std::size_t count) {
-      counter.update(request);
-      sink(request, words, count);
-      return true;
+    guarded([&] {
+      DeviceGraph& graph = copy_of(host);
+      const std::vector<JoinRequest> requests = requests_for(graph, searches, prunes, true);
+      BulkJoin join(graph, requests, poll);
+      const MatchCounter counter(join, searches);
+      download(graph, join, [&](std::size_t request, Key words, std::size_t count) {
+        counter.update(request);
+        sink(request, words, count);
+        return true;
+      });
     });
   }
 
@@ -138,7 +142,7 @@ class DeviceAccelerator final : public Accelerator {
   }
 
  private:
-  // A resident graph that is left half changed cannot be used, whichever memory ran out.
+  // A copy that is left half changed cannot be used, whichever memory ran out.
   template <class Body>
   static std::invoke_result_t<Body> guarded(const Body& body) {
     try {

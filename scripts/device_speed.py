@@ -2,8 +2,8 @@
 """Times whole saturations on a device, beside the host on one thread and on all cores.
 
 The workloads are the sums of more and more variables, and any rule files that are given. A time is
-that of all iterations and of bringing the host's tables up to date, so transfers are in it. Starting
-CUDA is listed apart. The exit status is 1 if a back end prints anything different.
+that of all iterations and of bringing the host's tables up to date, so transfers are in it.
+Starting CUDA is listed apart. The exit status is 1 if the back ends print different results.
 """
 
 import argparse

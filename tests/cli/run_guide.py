@@ -13,14 +13,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 
-def plain(line):
+def plain(line: str) -> str:
     return " ".join(re.sub(r"\d+\.\d+", "T", line).split())
 
 
-def commands(page):
+def commands(page: str) -> Iterator[tuple[str, list[str]]]:
     for block in re.findall(r"(?m)^    \$ .*\n(?:    (?!\$ ).*\n)*", page):
         command, *shown = block.splitlines()
         yield (
@@ -29,7 +30,7 @@ def commands(page):
         )
 
 
-def check(page, folder):
+def check(page: str, folder: Path) -> None:
     ran = 0
     for command, shown in commands(page):
         result = subprocess.run(

@@ -141,7 +141,7 @@ TEST_P(DeviceMatcher, CountsMoreCandidatesThanFitAWord) {
     bool take(Key /*words*/, std::size_t count) override { return (seen += count) < 200'000; }
   } sink;
   Plan plan(interpreter.engine().rules[RuleId{0}].rule.query);
-  make({.match_bytes = std::size_t{16} << 20})->search(graph, {plan, {}, 0, {}}, sink);
+  make({.match_bytes = std::size_t{4} << 20})->search(graph, {plan, {}, 0, {}}, sink);
   EXPECT_GE(sink.seen, 200'000);
 }
 
