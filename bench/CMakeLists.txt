@@ -7,4 +7,4 @@ roe_set_options(roe_bench)
 
 add_test(NAME Bench.TheSmallestCasesRun
   COMMAND roe_bench --benchmark_min_time=0.001
-    "--benchmark_filter=^(add|pack|match/cpu|apply|extract)/rows:4096|rows:65536/unions|variables:7|iterations:4|idle")
+    "--benchmark_filter=^(add|pack|match/cpu|apply|extract)/rows:4096|rows:65536/unions|variables:7|iterations:4|idle|^optimize(_afresh)?/")

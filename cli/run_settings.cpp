@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/interrupt.h"
+#include "pass/backend.h"
 
 namespace roe::cli {
 

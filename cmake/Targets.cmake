@@ -14,14 +14,15 @@ function(roe_set_options target)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
     target_link_options(${target} PRIVATE -fsanitize=${ROE_SANITIZE})
   endif()
+  set_target_properties(${target} PROPERTIES ROE_SEES_PRIVATE_HEADERS ON)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${options}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
 endfunction()
 
 # Makes the current folder the library roe::<name>.
 #
-# Other folders reach its private headers as "<name>/header.h", through a link that only those who
-# depend on it can see. A wrong dependency therefore fails to compile.
+# Other folders reach its private headers as "<name>/header.h", through a link that only those of
+# roe's targets that depend on it can see. A wrong dependency therefore fails to compile.
 function(roe_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   set(private_root "${PROJECT_BINARY_DIR}/private/${name}")
@@ -30,10 +31,15 @@ function(roe_add_library name)
 
   add_library(roe_${name} STATIC ${arg_SOURCES})
   add_library(roe::${name} ALIAS roe_${name})
-  target_include_directories(roe_${name} PUBLIC "$<BUILD_INTERFACE:${private_root}>")
+  target_compile_features(roe_${name} PUBLIC cxx_std_20)
+  # A compiler's pass is often a plugin. Without interposition, that costs no inlining.
+  set_target_properties(roe_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(roe_${name} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition;-fvisibility-inlines-hidden>")
+  target_include_directories(roe_${name} PUBLIC
+    "$<$<BOOL:$<TARGET_PROPERTY:ROE_SEES_PRIVATE_HEADERS>>:${private_root}>")
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/include")
-    target_include_directories(roe_${name} PUBLIC
-      "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+    target_include_directories(roe_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}/include")
   endif()
   target_link_libraries(roe_${name} PUBLIC ${arg_USES})
   roe_set_options(roe_${name})

@@ -48,7 +48,8 @@ Allocation::~Allocation() {
 bool Allocation::is_mapped() const { return bytes_ >= kMapFrom; }
 
 void Allocation::grow(std::size_t bytes, std::size_t used) {
-  bytes = std::max<std::size_t>(bytes, 64);
+  // A buffer that outgrows its first allocation skips the next few.
+  bytes = std::max<std::size_t>(bytes, bytes_ == 0 ? 256 : 1024);
   if (bytes < kMapFrom) {
     void* grown = std::realloc(data_, bytes);
     if (grown == nullptr) {

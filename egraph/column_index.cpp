@@ -72,9 +72,11 @@ void ColumnIndex::add_to(Group& group, RowId row) {
 }
 
 void ColumnIndex::grow() {
-  auto old = Buffer<Group>::zeroed(2 * groups_.size());
+  // An index that outgrows its first few groups seldom stops at twice as many.
+  const unsigned doublings = groups_.size() < 128 ? 4 : 1;
+  auto old = Buffer<Group>::zeroed(groups_.size() << doublings);
   old.swap(groups_);
-  --shift_;
+  shift_ -= doublings;
   for (const Group& group : old) {
     if (group.size != 0) {
       groups_[probe(group.key, [](const Group&) { return false; })] = group;

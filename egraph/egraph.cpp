@@ -237,6 +237,7 @@ void EGraph::roll_back(Workers& workers) {
 
 void EGraph::restore(EGraph&& earlier) {
   earlier.version_ = version_ + 1;
+  earlier.embedder_ = embedder_;
   earlier.flag_log_ = std::move(flag_log_);
   earlier.flag_log_.stop();
   *this = std::move(earlier);

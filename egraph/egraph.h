@@ -18,6 +18,13 @@ namespace roe {
 
 class EGraph;
 
+/// Whoever holds a graph and has put callbacks into it. They find their state through this, since
+/// copies of a graph share them.
+class Embedder {
+ public:
+  virtual ~Embedder() = default;
+};
+
 /// Decides a function's value when a key gets a second one. May add terms and unions, or throw.
 using MergeFunction = std::function<Word(EGraph& graph, Word old_value, Word new_value)>;
 
@@ -52,6 +59,11 @@ class EGraph {
   const Values& values() const { return values_; }
   const UnionFind& classes() const { return classes_; }
 
+  /// It stays through `restore`.
+  void set_embedder(Embedder& embedder) { embedder_ = &embedder; }
+  bool has_embedder() const { return embedder_ != nullptr; }
+  Embedder& embedder() const { return *embedder_; }
+
   /// Invalidates references to tables.
   TableId add_table(Schema schema);
   std::size_t table_count() const { return tables_.size(); }
@@ -65,6 +77,9 @@ class EGraph {
   /// A global's value follows unions once they are committed.
   GlobalId add_global(SortId sort, Word value);
   Word global(GlobalId id);
+  Word global(GlobalId id) const {
+    return committed_form(global_sort(id), globals_[index_of(id)].word);
+  }
   SortId global_sort(GlobalId id) const { return globals_[index_of(id)].sort; }
 
   /// Classes for rows that are yet to be written, with consecutive ids. Returns the first.
@@ -201,6 +216,7 @@ class EGraph {
   Word append_fresh(TableId id, Key key);
   void seal();
 
+  Embedder* embedder_ = nullptr;
   Values values_;
   UnionFind classes_;
   ContainerForwarding containers_;

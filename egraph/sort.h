@@ -27,7 +27,7 @@ enum class SortKind : std::uint8_t {
   Function = 14,
 };
 
-struct Sort {
+struct SortInfo {
   std::string name;
   SortKind kind = SortKind::Class;
   /// A container's element sorts. For a function, its parameters and then its result.

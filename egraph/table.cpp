@@ -10,6 +10,12 @@
 #include "roe/egraph/error.h"
 
 namespace roe {
+namespace {
+
+// Spares a small table its first four rehashes.
+constexpr std::size_t kLeastSlots = 256;
+
+}  // namespace
 
 Table::Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, Workers& workers)
     : arity_(arity),
@@ -131,7 +137,7 @@ void Table::reserve(std::size_t more, Workers& workers) {
 }
 
 void Table::rebuild_slots(std::size_t rows, Workers& workers) {
-  const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(16, 2 * rows));
+  const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(kLeastSlots, 2 * rows));
   if (capacity > slots_.size()) {
     Buffer<std::uint32_t> larger;
     larger.resize(capacity);

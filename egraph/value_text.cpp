@@ -98,7 +98,7 @@ std::string container_head(const Values& values, SortId sort, Word word) {
 }
 
 std::string describe(const Values& values, SortId sort, Word word) {
-  const Sort& info = values.sort(sort);
+  const SortInfo& info = values.sort(sort);
   if (info.is_class() || info.is_container()) {
     return fmt::format("<{}>", info.name);
   }

@@ -31,7 +31,7 @@ Values::Values(bool exact_floats) : exact_floats_(exact_floats) {
   add_sort({"Rational", SortKind::Rational});
 }
 
-SortId Values::add_sort(Sort sort) {
+SortId Values::add_sort(SortInfo sort) {
   const bool holds =
       sort.is_class() || sort.kind == SortKind::Function ||
       std::ranges::any_of(sort.parameters, [this](SortId part) { return holds_classes(part); });
@@ -78,7 +78,7 @@ Word Values::intern(SortId sort, Key words) {
 }
 
 Word Values::make_container(SortId id, std::vector<Word>& items) {
-  const Sort& container = sort(id);
+  const SortInfo& container = sort(id);
   if (container.kind == SortKind::Set) {
     const SortId element = container.parameters[0];
     std::ranges::sort(items, [&](Word a, Word b) { return compare(element, a, b) < 0; });
@@ -89,7 +89,7 @@ Word Values::make_container(SortId id, std::vector<Word>& items) {
   return intern(id, items);
 }
 
-void Values::fold_pairs(const Sort& sort, std::vector<Word>& items) {
+void Values::fold_pairs(const SortInfo& sort, std::vector<Word>& items) {
   std::vector<std::tuple<Word, Word, std::size_t>> pairs(items.size() / 2);
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     pairs[i] = {items[2 * i], items[2 * i + 1], i};
@@ -114,7 +114,7 @@ void Values::fold_pairs(const Sort& sort, std::vector<Word>& items) {
 }
 
 SortId Values::element_sort(SortId container, Key words, std::size_t position) const {
-  const Sort& info = sort(container);
+  const SortInfo& info = sort(container);
   switch (info.kind) {
     case SortKind::Map:
     case SortKind::Pair:

@@ -39,8 +39,8 @@ class Values {
   bool exact_floats() const { return exact_floats_; }
 
   /// A container's parameters must have been added before it.
-  SortId add_sort(Sort sort);
-  const Sort& sort(SortId id) const { return sorts_[index_of(id)]; }
+  SortId add_sort(SortInfo sort);
+  const SortInfo& sort(SortId id) const { return sorts_[index_of(id)]; }
   std::size_t sort_count() const { return sorts_.size(); }
 
   /// True if a union can change a value of this sort.
@@ -97,10 +97,10 @@ class Values {
 
   Word from_bits(SortId sort, std::uint64_t bits);
   std::strong_ordering compare_pooled(SortId sort, Word a, Word b) const;
-  void fold_pairs(const Sort& sort, std::vector<Word>& items);
+  void fold_pairs(const SortInfo& sort, std::vector<Word>& items);
 
   bool exact_floats_;
-  std::vector<Sort> sorts_;
+  std::vector<SortInfo> sorts_;
   std::vector<std::uint8_t> holds_classes_;
   std::vector<std::shared_ptr<const Callee>> callees_;
   Pool pool_;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <thread>
+#include <utility>
 
 #if defined(ROE_PLAIN_THREADS)
 #include <future>
@@ -52,8 +53,14 @@ class Workers::Arena {
 
 #endif
 
-Workers::Workers(unsigned threads)
-    : threads_(threads != 0 ? threads : std::max(1U, std::thread::hardware_concurrency())) {}
+Workers::Workers(unsigned threads) { set_threads(threads); }
+
+void Workers::set_threads(unsigned threads) {
+  threads = threads != 0 ? threads : std::max(1U, std::thread::hardware_concurrency());
+  if (std::exchange(threads_, threads) != threads) {
+    arena_.reset();
+  }
+}
 
 Workers::~Workers() = default;
 

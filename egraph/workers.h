@@ -32,6 +32,7 @@ class Workers {
   ~Workers();
 
   unsigned threads() const { return threads_; }
+  void set_threads(unsigned threads);
 
   /// Calls `body(task)` for each task below `tasks`, in any order. An exception comes out here.
   template <class Body>
@@ -57,7 +58,7 @@ class Workers {
 
   void run(std::size_t tasks, const std::function<void(std::size_t)>& body);
 
-  unsigned threads_;
+  unsigned threads_ = 1;
   std::unique_ptr<Arena> arena_;
 };
 

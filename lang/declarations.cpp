@@ -37,7 +37,7 @@ class Declarer {
     form.require_size(2, kAnySize, "(sort Name) or (sort Name (Container Sorts...))");
     const bool is_container = form.size() > 2 && form[2].is_list();
     const KeywordOptions options(form, is_container ? 3 : 2, {":internal-uf"});
-    const SortId id = add_sort(form[1], is_container ? container(form[2]) : Sort{});
+    const SortId id = add_sort(form[1], is_container ? container(form[2]) : SortInfo{});
     if (const std::optional<Form> table = options[":internal-uf"]) {
       context_.scope.redirections[id] = table->name("the name of a function");
     }
@@ -164,7 +164,7 @@ class Declarer {
     }
   }
 
-  SortId add_sort(Form name, Sort sort) {
+  SortId add_sort(Form name, SortInfo sort) {
     sort.name = name.name("a sort's name");
     names_.check_free(sort.name, name.span());
     const SortId id = context_.values().add_sort(std::move(sort));
@@ -173,7 +173,7 @@ class Declarer {
     return id;
   }
 
-  Sort container(Form form) const {
+  SortInfo container(Form form) const {
     const auto* syntax = std::ranges::find(kContainers, form.head(), &ContainerSyntax::name);
     if (syntax == kContainers.end()) {
       std::vector<std::string_view> known;

@@ -106,7 +106,7 @@ std::vector<Expressions::Candidate> Expressions::function_candidates(Form form) 
   const std::size_t bound = form.size() - 2;
   std::vector<Candidate> candidates;
   for (std::uint32_t index = 0; index < context_.values().sort_count(); ++index) {
-    const Sort& sort = context_.values().sort(SortId{index});
+    const SortInfo& sort = context_.values().sort(SortId{index});
     for (const Overload& overload :
          overloads.first(sort.kind == SortKind::Function ? overloads.size() : 0)) {
       std::optional<Primitive> called = specialise(overload, bound, sort.parameters);
@@ -211,7 +211,7 @@ void Expressions::solve() {
 
 Primitive Expressions::primitive(NodeId id) const {
   const Primitive& general = calls_[nodes_[id].subject].candidates.front().overload->primitive;
-  Primitive exact{general.name, general.function, {}, sort(id), general.effect};
+  Primitive exact{general.name, general.function, {}, sort(id), general.effect, general.native};
   exact.parameters.reserve(children(id).size());
   for (const NodeId child : children(id)) {
     exact.parameters.push_back(sort(child));

@@ -10,6 +10,7 @@
 #include "lang/rule_compiler.h"
 #include "lang/rule_forms.h"
 #include "lang/schedule_forms.h"
+#include "lang/shipped_rules.h"
 #include "lang/suggestion.h"
 #include "lang/text_file.h"
 
@@ -59,10 +60,19 @@ class Interpreter::Nesting {
   unsigned& depth_;
 };
 
-Interpreter::Interpreter(InterpreterOptions options)
+Interpreter::Interpreter(InterpreterOptions options) : Interpreter(std::move(options), nullptr) {}
+
+Interpreter::Interpreter(const Interpreter& original, InterpreterOptions options)
+    : Interpreter(std::move(options), &original) {
+  documents_ = original.documents_;
+  saved_ = original.saved_;
+  given_advice_ = original.given_advice_;
+}
+
+Interpreter::Interpreter(InterpreterOptions options, const Interpreter* original)
     : options_(std::move(options)),
-      engine_{EGraph(options_.exact_floats)},
-      scope_{Names(engine_.graph.values())},
+      engine_(original != nullptr ? original->engine_ : Engine{EGraph(options_.exact_floats)}),
+      scope_(original != nullptr ? original->scope_ : Scope{Names(engine_.graph.values())}),
       context_{
           engine_, scope_, options_.strict,
           [this](Span place, std::string_view advice) {
@@ -74,7 +84,7 @@ Interpreter::Interpreter(InterpreterOptions options)
       runner_(engine_, runner_options()),
       printer_(engine_.graph, scope_, options_.print_lets, options_.extraction,
                [this](std::string_view message) { warn({}, message); }) {
-  if (options_.explains) {
+  if (options_.explains && !engine_.history) {
     engine_.keep_history();
   }
 }
@@ -104,7 +114,7 @@ void Interpreter::record(const IterationReport& report) {
 
 void Interpreter::run(Source source) {
   const Form forms =
-      documents_.emplace_back(std::make_unique<Document>(std::move(source)))->forms();
+      documents_.emplace_back(std::make_shared<const Document>(std::move(source)))->forms();
   for (std::size_t i = 0; i < forms.size(); ++i) {
     located(forms[i].span(), [&] {
       if (options_.on_command) {
@@ -361,6 +371,9 @@ fs::path Interpreter::path_in(Form form) const {
 
 Interpreter::Execution Interpreter::include(Form form) {
   form.require_size(2, 2, R"((include "path"))");
+  if (std::optional<Source> shipped = shipped_include(form[1].string("a path"))) {
+    return [this, source = std::move(*shipped)] { run(source); };
+  }
   return [this, form, path = path_in(form[1])] {
     const Nesting nesting(*this, form);
     std::error_code ignored;

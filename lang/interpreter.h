@@ -47,6 +47,9 @@ class Interpreter {
   static constexpr unsigned kMaxNesting = 64;
 
   explicit Interpreter(InterpreterOptions options);
+
+  /// Goes on from where `original` is, which it only reads.
+  Interpreter(const Interpreter& original, InterpreterOptions options);
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
   ~Interpreter() = default;
@@ -68,6 +71,8 @@ class Interpreter {
   std::vector<Value> extracted() const;
 
   Engine& engine() { return engine_; }
+  const Engine& engine() const { return engine_; }
+  Context& context() { return context_; }
   Runner& runner() { return runner_; }
   const Names& names() const { return scope_.names; }
 
@@ -92,6 +97,8 @@ class Interpreter {
   };
 
   class Nesting;
+
+  Interpreter(InterpreterOptions options, const Interpreter* original);
 
   static std::span<const Command> commands();
   Execution prepare(Form form);
@@ -157,7 +164,7 @@ class Interpreter {
   void warn(Span place, std::string_view message) const;
 
   InterpreterOptions options_;
-  std::vector<std::unique_ptr<Document>> documents_;  // Rules and names point into these.
+  std::vector<std::shared_ptr<const Document>> documents_;  // Rules and names point into these.
   Engine engine_;
   Scope scope_;
   Context context_;

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "rewrite/explanation.h"
+#include "roe/rewrite/explanation.h"
 
 namespace roe::printed {
 

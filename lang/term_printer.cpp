@@ -22,7 +22,7 @@ BestTerms& TermPrinter::terms_for(std::span<const Value> roots) {
 }
 
 bool TermPrinter::is_base(Value value) const {
-  const Sort& sort = graph_.values().sort(value.sort);
+  const SortInfo& sort = graph_.values().sort(value.sort);
   return !sort.is_class() && !sort.is_container();
 }
 

@@ -4,10 +4,10 @@
 
 #include "extract/extraction.h"
 #include "lang/interpreter.h"
+#include "lang/shipped_rules.h"
 #include "lang/text_file.h"
 #include "lowering/tensor_extraction.h"
 #include "pass/backend.h"
-#include "pass/shipped_rules.h"
 
 namespace roe {
 namespace {
@@ -25,7 +25,7 @@ InterpreterOptions tensor_interpreter_options(const TensorCompileOptions& compil
 }
 
 void declare_dialect(Interpreter& interpreter, const HostOps& host_ops) {
-  interpreter.run({"tensor_dialect.egg", std::string(shipped_rules::tensor_dialect)});
+  interpreter.run(shipped_source("tensor_dialect"));
   for (const HostOp& op : host_ops.all()) {
     std::string operands = "Tensor";
     for (std::size_t i = 1; i < op.operand_count; ++i) {
@@ -133,7 +133,7 @@ std::vector<TensorGraph> rewrite_tensor_program(const TensorGraph& program,
   settings.runner.matcher = matcher.get();
   Interpreter interpreter(std::move(settings));
   declare_dialect(interpreter, program.host_ops());
-  interpreter.run({"tensor.egg", std::string(shipped_rules::tensor)});
+  interpreter.run(shipped_source("tensor"));
   for (const TensorText& rules : options.rules) {
     interpreter.run(decode_source(rules.name, rules.text));
   }

@@ -27,15 +27,25 @@ void Applier::begin(RuleId id, bool direct) {
 }
 
 std::size_t Applier::batch_size() const {
-  const std::size_t words = std::min(kMostRegisterWords, watch_.rows_left(graph_));
-  return std::clamp<std::size_t>(words / (action_->code().size() + 1), 1, kMostMatches);
+  const std::span<const Action::Instruction> code = action_->code();
+  const auto may_add_rows = std::ranges::count_if(code, [](const Action::Instruction& instruction) {
+    return instruction.op != Action::Op::Input && instruction.op != Action::Op::Constant &&
+           instruction.op != Action::Op::Unite;
+  });
+  const std::size_t within_limit =
+      watch_.rows_left(graph_) / std::max<std::size_t>(1, static_cast<std::size_t>(may_add_rows));
+  return std::clamp<std::size_t>(std::min(kMostRegisterWords / (code.size() + 1), within_limit), 1,
+                                 kMostMatches);
 }
 
+// Passing the row limit ends the search without an exception, which a small run would feel.
 bool Applier::take(Key words, std::size_t count) {
-  matches_ += count;
   while (count != 0) {
     const std::size_t batch = batch_size();
+    const std::size_t rows = graph_.size().rows;
+    const std::size_t rows_left = watch_.rows_left(graph_);
     const std::size_t taken = std::min(count, batch - waiting_count_);
+    matches_ += taken;
     if (taken == batch) {
       apply_and_check(words.data(), batch);
     } else {
@@ -44,6 +54,9 @@ bool Applier::take(Key words, std::size_t count) {
       if (waiting_count_ == batch) {
         finish();
       }
+    }
+    if (graph_.size().rows - rows > rows_left) {
+      return false;
     }
     words = words.subspan(taken * width_);
     count -= taken;
@@ -67,7 +80,6 @@ void Applier::apply_and_check(const Word* matches, std::size_t count) {
   } else {
     apply(matches, count);
   }
-  watch_.check_rows(graph_);
   watch_.check(graph_);
 }
 

@@ -13,26 +13,27 @@ std::uint64_t doubled(std::uint64_t value, std::uint64_t times) {
 
 }  // namespace
 
-bool BackOff::admit(RuleState& state) const {
-  state.held_back = ++state.steps < state.banned_until;
-  if (!state.held_back && state.waiting.count > doubled(settings_.match_limit, state.bans)) {
-    state.banned_until = state.steps + doubled(settings_.ban_length, state.bans++);
+std::size_t BackOff::admit(RuleId rule, RuleState& state) {
+  Record& record = records_[rule];
+  state.held_back = ++record.steps < record.banned_until;
+  if (!state.held_back && state.waiting.count > doubled(settings_.match_limit, record.bans)) {
+    record.banned_until = record.steps + doubled(settings_.ban_length, record.bans++);
     state.held_back = true;
   }
-  return !state.held_back;
+  return state.held_back ? 0 : state.waiting.count;
 }
 
-bool BackOff::shorten_bans(std::span<const RuleId> rules) {
-  std::vector<RuleState*> banned;
+bool BackOff::goes_on(std::span<const RuleId> rules) {
+  std::vector<Record*> banned;
   std::uint64_t shortest = kHuge;
   for (const RuleId rule : rules) {
-    if (RuleState& rule_state = state(rule); rule_state.banned_until > rule_state.steps) {
-      banned.push_back(&rule_state);
-      shortest = std::min(shortest, rule_state.banned_until - rule_state.steps);
+    if (Record& record = records_[rule]; record.banned_until > record.steps) {
+      banned.push_back(&record);
+      shortest = std::min(shortest, record.banned_until - record.steps);
     }
   }
-  for (RuleState* rule_state : banned) {
-    rule_state->banned_until -= shortest;
+  for (Record* record : banned) {
+    record->banned_until -= shortest;
   }
   return !banned.empty();
 }

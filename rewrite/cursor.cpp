@@ -167,28 +167,35 @@ void Cursor::emit_all(Frame& frame, std::uint32_t end) {
   steps_ += (end - std::exchange(frame.next, end)) / 4;
 }
 
+// The frame is built in its place, field by field: copying one that was just written stalls.
 inline Cursor::Outcome Cursor::choose(PlanNode& node) {
-  Frame best{};
+  Frame& best = frames_[depth_];
+  std::uint64_t fewest = kEverything;
   for (Step& step : node.steps) {
     if (step.kind == Step::Kind::Probe && step.index_version != graph_->version()) {
       wants_index_ = &step;
       return Outcome::Blocked;
     }
     const Frame frame = candidates(step);
-    if (best.step == nullptr || frame.end - frame.next < best.end - best.next) {
-      best = frame;
-      if (best.end - best.next <= 1) {
+    if (frame.end - frame.next < fewest) {
+      fewest = frame.end - frame.next;
+      best.step = &step;
+      best.rows = frame.rows;
+      best.next = frame.next;
+      best.end = frame.end;
+      best.conflict = frame.conflict;
+      if (fewest <= 1) {
         break;
       }
     }
   }
-  if (best.next != best.end && advance(best)) {
-    frames_[depth_++] = best;
+  if (fewest != 0 && advance(best)) {
+    ++depth_;
     entering_ = best.step;
     return Outcome::Descend;
   }
   if (best.next != best.end) {
-    frames_[depth_++] = best;  // Paused: backtracking takes it up again.
+    ++depth_;  // Paused: backtracking takes it up again.
     conflict_ = kEverything;
   } else {
     conflict_ = best.conflict;

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "rewrite/explanation.h"
 #include "rewrite/proof_forest.h"
+#include "roe/rewrite/explanation.h"
 
 namespace roe {
 

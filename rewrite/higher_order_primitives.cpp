@@ -127,7 +127,7 @@ class HigherOrder {
   std::vector<SortId> sorts(SortKind kind, SortId element) const {
     std::vector<SortId> found;
     for (std::uint32_t index = 0; index <= index_of(newest_); ++index) {
-      const Sort& sort = values_.sort(SortId{index});
+      const SortInfo& sort = values_.sort(SortId{index});
       if (sort.kind == kind && (element == kAnySort || sort.parameters[0] == element)) {
         found.push_back(SortId{index});
       }

@@ -6,6 +6,14 @@ namespace {
 // Steps between two looks at the limits.
 constexpr std::size_t kFuel = 16384;
 
+// A function value may call anything.
+bool may_call_embedder(const EGraph& graph, const Query& query) {
+  return graph.has_embedder() &&
+         std::ranges::any_of(query.computations, [](const Query::Computation& call) {
+           return call.primitive.native || call.primitive.effect == Effect::Calls;
+         });
+}
+
 }  // namespace
 
 void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
@@ -15,6 +23,7 @@ void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
     atoms_.push_back({{0, table.sealed()}, table.first_after(search.since)});
   }
   search.plan.refresh(graph);
+  stays_alone_ = workers_.threads() == 1 || may_call_embedder(graph, search.plan.query());
   for_each_variant(atoms_, search.since, ranges_, [&](std::uint32_t newest) {
     spares_.splice(spares_.begin(), cursors_);
     spare().start(graph, search, ranges_, newest);
@@ -27,7 +36,7 @@ Cursor& HostMatcher::spare() { return spares_.empty() ? spares_.emplace_back() :
 
 bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
   Cursor& cursor = cursors_.front();
-  for (std::size_t taken = 0; taken < grain::kSoloSteps || workers_.threads() == 1;) {
+  for (std::size_t taken = 0; taken < grain::kSoloSteps || stays_alone_;) {
     cursor.unblock();
     const std::size_t steps = cursor.run(kFuel);
     if (!cursor.flush(sink)) {

@@ -29,6 +29,14 @@ struct MatchList final : MatchSink {
     count += more_count;
     return true;
   }
+
+  /// `dropped` is at least 1.
+  void drop_first(std::size_t dropped) {
+    const std::size_t gone = words.size() / count * dropped;
+    std::shift_left(words.begin(), words.end(), static_cast<std::ptrdiff_t>(gone));
+    words.resize(words.size() - gone);
+    count -= dropped;
+  }
 };
 
 /// Asks for each match that uses a row stamped after `since`, once. With `since` 0 that is every

@@ -13,11 +13,14 @@ constexpr std::size_t kMostChoices = 12;
 
 constexpr std::size_t kMostNodes = 20000;
 
+constexpr std::uint32_t kSmallTable = 1024;
+
 bool is_done(Key state, std::size_t item) { return ((state[item / 32] >> (item % 32)) & 1) != 0; }
 
 }  // namespace
 
-Plan::Plan(const Query& query) : query_(query), bits_(query.var_count) {
+Plan::Plan(const Query& query, bool levels_small_tables)
+    : query_(query), levels_small_tables_(levels_small_tables), bits_(query.var_count) {
   std::vector<std::uint32_t> uses(query.var_count);
   for (std::size_t item = 0; item < item_count(); ++item) {
     for (const Var var : vars_of(item)) {
@@ -43,7 +46,8 @@ const std::vector<Var>& Plan::vars_of(std::size_t item) const {
 
 void Plan::refresh(const EGraph& graph) {
   const auto size_of = [&](std::size_t atom) {
-    return graph.table(query_.atoms[atom].table).live_when_sealed();
+    const std::uint32_t size = graph.table(query_.atoms[atom].table).live_when_sealed();
+    return levels_small_tables_ && size < kSmallTable ? 0 : size;
   };
   bool outgrown = sizes_.size() != query_.atoms.size();
   for (std::size_t atom = 0; atom < sizes_.size() && !outgrown; ++atom) {
@@ -61,6 +65,12 @@ void Plan::refresh(const EGraph& graph) {
   if (outgrown || nodes_.size() > kMostNodes) {
     starts_.clear();
     nodes_.clear();
+  }
+}
+
+void Plan::forget_large_tables() {
+  if (std::ranges::any_of(sizes_, [](std::uint32_t size) { return size != 0; })) {
+    sizes_.clear();
   }
 }
 

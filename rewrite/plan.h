@@ -66,14 +66,18 @@ struct PlanNode {
 
 class Plan {
  public:
-  /// `query` must outlive the plan.
-  explicit Plan(const Query& query);
+  /// `query` must outlive the plan. With `levels_small_tables`, those count as equal in size, so
+  /// that one plan serves every small graph.
+  explicit Plan(const Query& query, bool levels_small_tables = false);
 
   const Query& query() const { return query_; }
 
   /// Starts afresh if the tables have changed much in size. Call before each search: between calls,
   /// a node does not depend on when it is planned. Invalidates steps.
   void refresh(const EGraph& graph);
+
+  /// Makes a plan that levels small tables do from now on what a new one would.
+  void forget_large_tables();
 
   /// Where a search begins in which atom `newest` ranges over new rows only (or `kNoAtom`).
   Step& start(std::uint32_t newest);
@@ -95,6 +99,7 @@ class Plan {
   std::size_t item_count() const { return query_.atoms.size() + query_.computations.size(); }
 
   const Query& query_;
+  bool levels_small_tables_;
   std::vector<std::uint64_t> bits_;   // By variable; 0 for one that nothing else needs.
   std::vector<std::uint32_t> sizes_;  // By atom.
   std::vector<bool> is_function_;     // By atom.

@@ -22,6 +22,12 @@ enum class Effect : std::uint8_t {
   Writes,  ///< Only for actions.
 };
 
+/// What a primitive of the embedder's needs beside its function. Such a primitive runs only on the
+/// thread that called roe.
+struct NativeCode {
+  virtual ~NativeCode() = default;
+};
+
 /// A primitive at one signature.
 struct Primitive {
   std::string_view name;
@@ -29,6 +35,7 @@ struct Primitive {
   std::vector<SortId> parameters;
   SortId result{};
   Effect effect = Effect::None;
+  std::shared_ptr<const NativeCode> native = {};
 };
 
 /// What an `unstable-fn` value calls: a table or a primitive.

@@ -26,6 +26,18 @@ bool can_retract(const Action& action) {
   });
 }
 
+// What such code reads cannot be known, so no match that has been seen is sure to give the same.
+bool has_native_reads(const Rule& rule) {
+  const auto reads = [](const Primitive& called) {
+    return called.native && called.effect == Effect::Calls;
+  };
+  return std::ranges::any_of(rule.query.computations, reads, &Query::Computation::primitive) ||
+         std::ranges::any_of(rule.action.code(), [&](const Action::Instruction& instruction) {
+           return instruction.op == Action::Op::Compute &&
+                  reads(rule.action.primitive(instruction));
+         });
+}
+
 }  // namespace
 
 std::string label_of(const Rule& rule) {
@@ -76,6 +88,7 @@ RuleId RuleBook::add_rule(const EGraph& graph, Rule rule) {
   entry->sets_functions =
       std::ranges::count(rule.action.code(), Action::Op::Write, &Action::Instruction::op) != 0;
   entry->can_retract = can_retract(rule.action);
+  rule.naive = rule.naive || has_native_reads(rule);
   entry->rule = std::move(rule);
   entries_.push_back(std::move(entry));
   return RuleId{to_u32(entries_.size() - 1)};

@@ -39,28 +39,50 @@ StopReason Runner::run_to_stop(const Body& body) {
   plans_.resize(engine_.rules.rule_count());
   engine_.progress.resize(engine_.rules.rule_count());
   schedulers_.clear();
+  default_scheduler_ = nullptr;
   last_pass_saturated_ = false;
+  std::optional<StopReason> stopped;
+  std::exception_ptr failure;
   try {
-    try {
-      body();
-    } catch (...) {
-      update_host();
-      throw;
-    }
-    update_host();
-    return last_pass_saturated_ ? StopReason::Saturated : StopReason::Finished;
+    body();
   } catch (const Stop& stop) {
-    schedulers_.clear();
-    graph_.drop_indexes();
-    return stop.reason;
+    stopped = stop.reason;
+  } catch (...) {
+    failure = std::current_exception();
   }
+  try {
+    update_host();
+  } catch (const Stop& stop) {
+    stopped = stop.reason;
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+  if (!stopped) {
+    return last_pass_saturated_ ? StopReason::Saturated : StopReason::Finished;
+  }
+  schedulers_.clear();
+  graph_.drop_indexes();
+  return *stopped;
 }
 
 StopReason Runner::run(const Schedule& schedule) {
-  if (options_.back_off) {
-    default_scheduler_.emplace(*options_.back_off);
-  }
-  return run_to_stop([&] { run_part(schedule); });
+  std::optional<BackOff> back_off(options_.back_off);
+  return run_to_stop([&] {
+    default_scheduler_ = back_off ? &*back_off : nullptr;
+    run_part(schedule);
+  });
+}
+
+StopReason Runner::run_passes(const Schedule& schedule, RuleScheduler* scheduler,
+                              const std::function<bool(bool)>& wants_more) {
+  return run_to_stop([&] {
+    default_scheduler_ = scheduler;
+    for (bool goes_on = true; wants_more(goes_on);) {
+      schedulers_.clear();
+      goes_on = run_part(schedule);
+    }
+  });
 }
 
 StopReason Runner::run(RuleId rule) {
@@ -128,6 +150,30 @@ void Runner::restore(Engine&& earlier) {
   engine_.history = std::move(earlier.history);
 }
 
+void Runner::rewind(const Engine& earlier) {
+  for (std::unique_ptr<Plan>& plan : plans_) {
+    if (plan) {
+      plan->forget_large_tables();
+    }
+  }
+  for (auto& entry : lists_) {
+    entry.second.quiet_at.reset();
+    entry.second.last_matches = entry.second.last_rows = 0;
+  }
+  graph_.restore(EGraph(earlier.graph));
+  engine_.progress = earlier.progress;
+  engine_.history = earlier.history;
+}
+
+bool Runner::must_stop() {
+  try {
+    watch_.check(graph_);
+    return false;
+  } catch (const Stop&) {
+    return true;
+  }
+}
+
 // Returns whether an enclosing loop should go on. Recursion is bounded by kMaxScheduleDepth.
 // NOLINTNEXTLINE(misc-no-recursion)
 bool Runner::run_part(const Schedule& schedule) {
@@ -163,11 +209,11 @@ bool Runner::run_step(const Schedule& schedule) {
     return false;
   }
   RuleList& list = rule_list(schedule.ruleset);
-  BackOff* scheduler = schedule.scheduler ? &schedulers_[*schedule.scheduler]
-                                          : (default_scheduler_ ? &*default_scheduler_ : nullptr);
+  RuleScheduler* scheduler =
+      schedule.scheduler ? &schedulers_[*schedule.scheduler] : default_scheduler_;
   const Query* until = schedule.until ? &*schedule.until : nullptr;
   const bool goes_on = iterate(list, engine_.rules.name(schedule.ruleset), scheduler, until) ||
-                       (scheduler != nullptr && scheduler->shorten_bans(list.rules));
+                       (scheduler != nullptr && scheduler->goes_on(list.rules));
   last_pass_saturated_ = !goes_on;
   return goes_on;
 }
@@ -195,7 +241,7 @@ void Runner::describe(RuleList& list) const {
   }
 }
 
-bool Runner::iterate(RuleList& list, std::string_view name, BackOff* scheduler,
+bool Runner::iterate(RuleList& list, std::string_view name, RuleScheduler* scheduler,
                      const Query* until) {
   watch_.check_rows(graph_);
   watch_.check(graph_);
@@ -258,7 +304,7 @@ void Runner::poll() {
   }
 }
 
-void Runner::transact(const RuleList& list, BackOff* scheduler) {
+void Runner::transact(const RuleList& list, RuleScheduler* scheduler) {
   const double applying = applier_.seconds();
   std::optional<Stop> stop;
   searched_.clear();
@@ -301,7 +347,7 @@ void Runner::transact(const RuleList& list, BackOff* scheduler) {
   }
 }
 
-std::optional<Stop> Runner::fire_all(const RuleList& list, BackOff* scheduler) {
+std::optional<Stop> Runner::fire_all(const RuleList& list, RuleScheduler* scheduler) {
   try {
     if (report_.placement == Placement::DeviceMatching) {
       fire_on_device(list);
@@ -309,6 +355,9 @@ std::optional<Stop> Runner::fire_all(const RuleList& list, BackOff* scheduler) {
     }
     for (const RuleId id : list.rules) {
       scheduler != nullptr ? fire_if_admitted(id, list.direct, *scheduler) : fire(id, list.direct);
+      if (firing_) {
+        return Stop{StopReason::RowLimit};
+      }
     }
     return std::nullopt;
   } catch (const Stop& stop) {
@@ -330,29 +379,31 @@ void Runner::fire(RuleId id, bool direct) {
     begin_rule(rule_reports_.emplace_back(RuleReport{id}), direct);
     search(id, *since, applier_);
     end_rule();
-    note_searched(id, progress);
+    if (!firing_) {
+      note_searched(id, progress);
+    }
   }
 }
 
-void Runner::fire_if_admitted(RuleId id, bool direct, BackOff& scheduler) {
-  BackOff::RuleState& state = scheduler.state(id);
-  const std::optional<Epoch> since =
-      state.held_back ? std::nullopt : unseen_since(id, state.progress);
+void Runner::fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler) {
+  RuleScheduler::RuleState& state = scheduler.state(id);
+  const std::optional<Epoch> since = unseen_since(id, state.progress);
   begin_rule(rule_reports_.emplace_back(RuleReport{id}), direct);
-  if (since) {
+  state.missed_search = since && state.held_back;
+  if (since && !state.held_back) {
     search(id, *since, state.waiting);
     note_searched(id, state.progress);
   }
-  if (scheduler.admit(state) && state.waiting.count != 0) {
+  if (const std::size_t admitted = scheduler.admit(id, state)) {
     const Rule& rule = engine_.rules[id].rule;
     const std::vector<SortId> sorts =
         engine_.history ? variable_sorts(graph_, rule.query) : rule.output_sorts;
-    Buffer<Word>& words = state.waiting.words;
+    const std::span<Word> words = std::span(state.waiting.words).first(admitted * sorts.size());
     for (std::size_t i = 0; i < words.size(); ++i) {
       words[i] = graph_.committed_form(sorts[i % sorts.size()], words[i]);
     }
-    applier_.take(words, std::exchange(state.waiting.count, 0));
-    words.clear();
+    applier_.take(words, admitted);
+    state.waiting.drop_first(admitted);
   }
   end_rule();
 }
@@ -366,11 +417,14 @@ void Runner::begin_rule(RuleReport& report, bool direct) {
   }
 }
 
+// A rule that has passed the row limit may have matches left, and so is still `firing_`.
 void Runner::end_rule() {
   if (firing_) {
     applier_.finish();
     note_applied();
-    firing_.reset();
+    if (!options_.limits.rows || graph_.size().rows <= *options_.limits.rows) {
+      firing_.reset();
+    }
   }
 }
 
@@ -419,7 +473,8 @@ Plan& Runner::plan(RuleId id) {
   if (!plan) {
     const Query& query = engine_.rules[id].rule.query;
     plan = std::make_unique<Plan>(
-        engine_.history ? full_queries_.emplace_back(with_all_outputs(query)) : query);
+        engine_.history ? full_queries_.emplace_back(with_all_outputs(query)) : query,
+        options_.rewinds);
   }
   return *plan;
 }

@@ -26,6 +26,7 @@ struct RunnerOptions {
   std::optional<BackOffSettings> back_off = {};
   /// Rules for which this holds are taken to be in no ruleset.
   std::function<bool(const Rule&)> leaves_out = {};
+  bool rewinds = false;  ///< Small tables are planned as if equal, so plans outlast `rewind`.
   /// The graph may be behind a device's copy: call `Runner::update_host` before reading it.
   std::function<void(const IterationReport&)> on_iteration = {};
   /// Every so often inside a long iteration, with its figures so far.
@@ -47,6 +48,11 @@ class Runner {
 
   StopReason run(const Schedule& schedule);
 
+  /// Runs passes of `schedule` while `wants_more` says so. It is told whether a loop would go on
+  /// after the last one. `scheduler`, if any, serves the steps that name none.
+  StopReason run_passes(const Schedule& schedule, RuleScheduler* scheduler,
+                        const std::function<bool(bool goes_on)>& wants_more);
+
   /// One iteration of a rule that is in no ruleset.
   StopReason run(RuleId rule);
 
@@ -66,11 +72,22 @@ class Runner {
   /// Goes back to an earlier copy of the engine.
   void restore(Engine&& earlier);
 
+  /// The same for an engine with the same tables and rules. It keeps memory and plans, where that
+  /// cannot affect a result.
+  void rewind(const Engine& earlier);
+
+  /// Whether a limit but that on rows has been met.
+  bool must_stop();
+
   /// Brings the graph up to date with a device's copy. Only `on_iteration` can see it behind.
   void update_host();
 
   /// Between runs: time counts from now, and an earlier cancellation is forgotten.
   void restart_limits() { watch_ = Watch(options_.limits); }
+  void set_limits(const Limits& limits) {
+    options_.limits = limits;
+    restart_limits();
+  }
 
   Workers& workers() { return workers_; }
 
@@ -91,12 +108,12 @@ class Runner {
   bool run_step(const Schedule& schedule);
   RuleList& rule_list(RulesetId ruleset);
   void describe(RuleList& list) const;
-  bool iterate(RuleList& list, std::string_view name, BackOff* scheduler, const Query* until);
-  void transact(const RuleList& list, BackOff* scheduler);
-  std::optional<Stop> fire_all(const RuleList& list, BackOff* scheduler);
+  bool iterate(RuleList& list, std::string_view name, RuleScheduler* scheduler, const Query* until);
+  void transact(const RuleList& list, RuleScheduler* scheduler);
+  std::optional<Stop> fire_all(const RuleList& list, RuleScheduler* scheduler);
   bool can_keep(Stop stop) const;
   void fire(RuleId id, bool direct);
-  void fire_if_admitted(RuleId id, bool direct, BackOff& scheduler);
+  void fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler);
   void begin_rule(RuleReport& report, bool direct);
   void end_rule();
   void note_applied();
@@ -113,8 +130,8 @@ class Runner {
   GraphState& state();
 
   // In runner_on_device.cpp.
-  void advance(const RuleList& list, BackOff* scheduler, const Query* until);
-  void place(const RuleList& list, const BackOff* scheduler, const Query* until);
+  void advance(const RuleList& list, RuleScheduler* scheduler, const Query* until);
+  void place(const RuleList& list, const RuleScheduler* scheduler, const Query* until);
   std::vector<RuleSearch> list_searches(const RuleList& list);
   void fire_on_device(const RuleList& list);
   void run_resident(const RuleList& list);
@@ -139,7 +156,7 @@ class Runner {
   std::deque<Query> full_queries_;  // What those plans search for, where a history is kept.
   std::unordered_map<RulesetId, RuleList> lists_;
   std::deque<BackOff> schedulers_;
-  std::optional<BackOff> default_scheduler_;
+  RuleScheduler* default_scheduler_ = nullptr;
   std::vector<std::pair<RuleProgress*, RuleProgress>> searched_;  // In this iteration, to the end.
   std::vector<Word> givens_;
   bool last_pass_saturated_ = false;

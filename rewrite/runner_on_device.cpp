@@ -8,15 +8,16 @@
 
 namespace roe {
 
-void Runner::advance(const RuleList& list, BackOff* scheduler, const Query* until) {
+void Runner::advance(const RuleList& list, RuleScheduler* scheduler, const Query* until) {
   if (options_.matcher == nullptr) {
     transact(list, scheduler);
     return;
   }
   // What the device did counts even where a stop or a failure ends the iteration.
-  const auto take_activity = [this] {
-    report_.device = options_.matcher->as_accelerator()->take_activity();
+  const auto take_activity = [this](IterationReport* report) {
+    report->device = options_.matcher->as_accelerator()->take_activity();
   };
+  const std::unique_ptr<IterationReport, decltype(take_activity)> at_exit(&report_, take_activity);
   try {
     place(list, scheduler, until);
     if (report_.placement == Placement::Resident) {
@@ -29,14 +30,10 @@ void Runner::advance(const RuleList& list, BackOff* scheduler, const Query* unti
     recover(failure);
     place(list, scheduler, until);
     transact(list, scheduler);
-  } catch (const Stop&) {
-    take_activity();
-    throw;
   }
-  take_activity();
 }
 
-void Runner::place(const RuleList& list, const BackOff* scheduler, const Query* until) {
+void Runner::place(const RuleList& list, const RuleScheduler* scheduler, const Query* until) {
   const auto choose = [this](Placement placement, std::string_view reason) {
     report_.placement = placement;
     report_.placement_reason = reason;
@@ -96,6 +93,7 @@ void Runner::fire_on_device(const RuleList& list) {
   const auto finish_before = [&](std::size_t end) {
     for (; finished < end; ++finished) {
       end_rule();
+      watch_.check_rows(graph_);
       const RuleId id = searches[finished].report->rule;
       note_searched(id, engine_.progress[index_of(id)]);
     }
@@ -108,6 +106,7 @@ void Runner::fire_on_device(const RuleList& list) {
                                  begin_rule(*searches[index].report, list.direct);
                                }
                                applier_.take(words, count);
+                               watch_.check_rows(graph_);
                              });
   finish_before(searches.size());
 }

@@ -22,6 +22,10 @@ std::string_view name_of(StopReason reason) {
   return kNames.at(static_cast<std::size_t>(reason));
 }
 
+std::ostream& operator<<(std::ostream& stream, StopReason reason) {
+  return stream << name_of(reason);
+}
+
 void Watch::check(const EGraph& graph) { check(graph, 0); }
 
 void Watch::check_with_grace(const EGraph& graph) {
@@ -37,6 +41,10 @@ std::size_t Watch::reserved_bytes(const EGraph& graph) const {
 }
 
 void Watch::check(const EGraph& graph, double grace) {
+  if (!limits_.seconds && !limits_.memory_bytes && !cancelled_at_ &&
+      (limits_.cancel == nullptr || !limits_.cancel->load())) {
+    return;
+  }
   const double now = seconds_since(start_);
   if (!cancelled_at_ && limits_.cancel != nullptr && limits_.cancel->load()) {
     cancelled_at_ = now;

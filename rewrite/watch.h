@@ -3,27 +3,12 @@
 #include <atomic>
 #include <cstddef>
 #include <optional>
-#include <string_view>
 
 #include "egraph/egraph.h"
 #include "egraph/stopwatch.h"
+#include "roe/rewrite/stop_reason.h"
 
 namespace roe {
-
-/// Why a schedule ended.
-enum class StopReason : std::uint8_t {
-  Saturated,  ///< Its last pass changed nothing.
-  Finished,   ///< It ran all its iterations, or met its `:until`.
-  RowLimit,
-  TimeLimit,
-  MemoryLimit,
-  Cancelled,
-};
-
-constexpr bool is_cut_short(StopReason reason) { return reason >= StopReason::RowLimit; }
-
-/// As in reports: `saturated`, `row_limit`, ...
-std::string_view name_of(StopReason reason);
 
 struct Limits {
   std::optional<std::size_t> rows = {};
@@ -74,7 +59,7 @@ class Watch {
   Limits limits_;
   Clock::time_point start_ = Clock::now();
   std::optional<double> cancelled_at_;
-  double memory_read_at_ = 0;
+  double memory_read_at_ = -1;
   std::optional<EGraph::Size> remote_size_;
 };
 

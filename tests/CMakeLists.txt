@@ -4,7 +4,7 @@ include(GoogleTest)
 
 # Each folder is one translation unit, because parsing GoogleTest is most of a file's time.
 add_executable(roe_tests)
-foreach(folder cli egraph extract gpu lang lowering pass rewrite support)
+foreach(folder cli egraph extract gpu lang lowering pass rewrite rules support)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   target_sources(roe_tests PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
@@ -22,6 +22,7 @@ gtest_discover_tests(roe_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES 
 
 # The tests compile emitted CUDA for the host, with headers that they look for beside themselves.
 file(GLOB shims CONFIGURE_DEPENDS support/cuda_on_host*.h)
+file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 foreach(shim ${shims})
   configure_file(${shim} "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/" COPYONLY)
 endforeach()
@@ -31,6 +32,22 @@ foreach(example ${examples})
   cmake_path(GET example STEM name)
   add_test(NAME Example.${name} COMMAND roe run ${example})
 endforeach()
+
+# The tutorial holds the C++ examples' expected output.
+find_program(ROE_PYTHON python3 REQUIRED)
+foreach(name start memory analysis)
+  roe_set_options(example_${name})
+  add_test(NAME Example.${name} COMMAND ${ROE_PYTHON}
+    ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_tutorial.py $<TARGET_FILE:example_${name}>)
+endforeach()
+add_test(NAME Guide.experiments COMMAND ${ROE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/run_guide.py
+  ${PROJECT_SOURCE_DIR}/docs/experiments.md ${PROJECT_SOURCE_DIR}/examples/taming $<TARGET_FILE:roe>)
+if(TARGET roe_llvm)
+  roe_set_options(roe_llvm)
+  target_compile_options(roe_llvm PRIVATE -O0)
+  add_test(NAME Example.llvm COMMAND ${ROE_PYTHON}
+    ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_llvm.py ${ROE_LLVM_CONFIG} $<TARGET_FILE:roe_llvm>)
+endif()
 
 # Without libFuzzer the target is only compiled, which keeps it in step with the library.
 if(ROE_SANITIZE MATCHES "fuzzer")

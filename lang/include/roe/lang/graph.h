@@ -1,0 +1,105 @@
+#pragma once
+
+// An e-graph to drive by hand. To optimize a term and no more, `Optimizer` is shorter and faster.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "roe/egraph/snapshot_image.h"
+#include "roe/lang/options.h"
+#include "roe/lang/rules.h"
+#include "roe/lang/term.h"
+#include "roe/rewrite/explanation.h"
+
+namespace roe {
+
+struct RunResult : Progress {
+  StopReason stop_reason = StopReason::Finished;
+};
+
+struct Best {
+  Term term;                ///< The first of `terms`.
+  std::vector<Term> terms;  ///< One for each root. They share their subterms.
+  double cost = 0;          ///< Of all roots: by tree for `Tree`, and otherwise by DAG.
+  bool is_optimal = false;  ///< The graph is known to hold nothing cheaper.
+};
+
+/// Terms in classes of equal ones. Congruence and analyses hold after every call, so there is no
+/// rebuild to remember. After any exception or stop the graph is still usable.
+///
+/// A class is handed out as a `Term` of kind `Class`, and can stand wherever a term can. It stays
+/// valid through unions, and in copies of the graph that are made later. A graph, even a `const`
+/// one, is for one thread at a time; a copy is independent.
+class Graph {
+ public:
+  explicit Graph(Rules rules = Rules());
+
+  /// More can be declared at any time but during a run.
+  Rules& rules() { return rules_; }
+  const Rules& rules() const { return rules_; }
+
+  /// Returns the term's class; or its value, if its sort has no classes.
+  Term add(const Term& term);
+  std::vector<Term> add(const std::vector<Term>& terms);
+
+  /// Each returns whether the graph changed. All but `remove` add the terms that they are given.
+  bool unite(const Term& a, const Term& b);
+  bool set(const Term& function_call, const Term& value);
+  bool subsume(const Term& call);
+  bool remove(const Term& call);
+
+  /// What `add` would return, if the term is here. The results for equal terms are `==` until the
+  /// graph next changes. This also reads a function.
+  std::optional<Term> find(const Term& term) const;
+
+  /// True if both are here, and are equal.
+  bool equal(const Term& a, const Term& b) const;
+
+  /// The calls in a term's class, with classes for arguments. Subsumed ones are left out.
+  std::vector<Term> nodes(const Term& term) const;
+
+  /// The classes of a sort, oldest first.
+  std::vector<Term> classes(const Sort& sort) const;
+
+  /// Every match of a pattern, or of several facts at once.
+  std::vector<Match> query(const Term& pattern) const;
+  std::vector<Match> query(const std::vector<Term>& facts) const;
+
+  /// What the analysis of type `T` knows about a term's class. The reference lasts as long as the
+  /// graph, but does not follow its changes.
+  template <class T>
+  const T& data(const Term& term) const {
+    return *static_cast<const T*>(erased_data(&detail::kTypeTag<T>, term));
+  }
+
+  /// In all tables.
+  std::size_t rows() const;
+
+  /// The graph as it is now, frozen in the form that a device reads.
+  SnapshotImage snapshot() const;
+
+  /// Applies the rules until an iteration changes nothing or a limit is met.
+  RunResult run(const Options& options = {});
+
+  /// The cheapest terms that equal the roots, by the `extraction` and `cost` of the options.
+  Best extract(const Term& root, const Options& options = {}) const;
+  Best extract(const std::vector<Term>& roots, const Options& options = {}) const;
+
+  /// Adds two terms, and gives the chain of rewrites that makes them equal. Throws `Error` if they
+  /// are not, or if the rules were made without `explanations`.
+  Explanation explain(const Term& a, const Term& b);
+
+  /// Runs commands in the rule language within the options' row, time and memory limits, and
+  /// returns what they print. A limit that cuts one short is a warning.
+  std::string execute(std::string_view commands, const Options& options = {});
+
+ private:
+  const void* erased_data(const void* type, const Term& term) const;
+
+  Rules rules_;
+};
+
+}  // namespace roe

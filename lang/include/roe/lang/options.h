@@ -1,0 +1,105 @@
+#pragma once
+
+// How to saturate and extract, and what a run reports.
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "roe/extract/method.h"
+#include "roe/lang/term.h"
+#include "roe/rewrite/stop_reason.h"
+
+namespace roe {
+
+class Graph;
+
+using Seconds = std::chrono::duration<double>;
+
+inline constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
+
+struct Timings {
+  Seconds search{};
+  Seconds apply{};
+  Seconds rebuild{};  ///< With analyses.
+  Seconds extract{};
+  Seconds total{};
+};
+
+/// A run so far.
+struct Progress {
+  std::size_t iterations = 0;
+  std::size_t matches = 0;
+  std::size_t rows = 0;  ///< In all tables, now.
+  Timings timings = {};
+};
+
+/// Decides which matches are applied when. By default, all of them at once.
+class Scheduler {
+ public:
+  /// A rule's matches that have not been applied.
+  struct Backlog {
+    std::string_view rule;  ///< Its name, or else its file and line.
+    std::size_t matches = 0;
+    std::size_t iteration = 0;  ///< From 0.
+    /// The step before changed nothing. If this one applies nothing, the run ends.
+    bool stalled = false;
+  };
+
+  Scheduler() = default;
+
+  /// `admit` says how many of a rule's matches to apply now. The rest wait, and the rule looks for
+  /// no more until they are gone. Each run gets its own copy of `admit`, so it can keep state.
+  template <class Admit>
+    requires std::is_invocable_r_v<std::size_t, Admit&, const Backlog&>
+  Scheduler(Admit admit) : admit_(std::move(admit)) {}
+
+  /// Bans a rule with over `match_limit` matches for `ban_length` steps. Each ban doubles both.
+  static Scheduler back_off(std::size_t match_limit = 1000, std::size_t ban_length = 5) {
+    Scheduler scheduler;
+    scheduler.back_off_ = {match_limit, ban_length};
+    return scheduler;
+  }
+
+ private:
+  friend struct detail::Access;
+
+  std::function<std::size_t(const Backlog&)> admit_;
+  std::optional<std::pair<std::size_t, std::size_t>> back_off_;
+};
+
+/// The defaults give the same answer on every run and every machine.
+struct Options {
+  std::size_t iteration_limit = 30;
+  std::size_t row_limit = 10'000;
+  Seconds time_limit = Seconds::max();
+  std::size_t memory_limit = kUnlimited;  ///< In bytes, of the whole process.
+  std::stop_token stop = {};
+
+  /// What one iteration runs, as after `run-schedule`: a ruleset's name, or for example
+  /// "(saturate types) rewrites". If empty, the rules that name no ruleset.
+  std::string schedule = {};
+  Scheduler scheduler = {};
+
+  /// Called after each whole iteration. It may add and unite terms, and returns false to stop.
+  std::function<bool(Graph& graph, const Progress& progress)> on_iteration = {};
+
+  /// For one run; 0 is one a core. Small graphs gain nothing from more.
+  unsigned threads = 1;
+
+  ExtractionMethod extraction = ExtractionMethod::Tree;
+  Seconds extraction_time_limit = std::chrono::seconds(10);
+
+  /// A node's own cost, with its literals and without its other arguments: 0 or more, or infinity
+  /// to rule it out. If empty, each constructor has its declared cost and each literal costs 1.
+  std::function<double(const Graph& graph, const Term& node)> cost = {};
+};
+
+}  // namespace roe

@@ -1,0 +1,167 @@
+#pragma once
+
+// Declarations and rules, from text and from C++. The two mix freely: text can name whatever C++
+// has declared, and C++ finds what text has declared through `sort` and `op`.
+//
+// A callback runs on the thread that called roe, never on a worker or a device. It may read the
+// graph that it is given but not change it. What it throws comes out unchanged.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "roe/lang/detail/callbacks.h"
+#include "roe/lang/term.h"
+
+namespace roe {
+
+class Graph;
+
+/// The values of a pattern's variables: literals, containers and classes.
+class Match {
+ public:
+  /// Throws `Error` if the pattern has no such variable.
+  const Term& operator[](const Term& variable) const;
+
+  /// What the left side, or the first fact, matched.
+  const Term& root() const { return values_.front(); }
+
+ private:
+  friend struct detail::Access;
+  Match() = default;
+
+  std::shared_ptr<const std::vector<Term>> variables_;
+  std::vector<Term> values_;
+};
+
+struct LanguageOptions {
+  /// Lets rule text read and write files: `include`, `input`, `output` and `:file`.
+  bool allow_files = false;
+  /// Keeps 0.0 and -0.0 apart.
+  bool exact_floats = false;
+  /// Records what `Graph::explain` needs, which makes runs slower and larger.
+  bool explanations = false;
+  std::function<void(const std::string& message)> on_warning = {};
+};
+
+struct ConstructorOptions {
+  std::uint32_t cost = 1;
+  bool extractable = true;
+};
+
+struct RuleOptions {
+  std::string name = {};
+  std::string ruleset = {};     ///< Declared if it is new.
+  std::vector<Term> when = {};  ///< Further facts that must match.
+  /// Sees the graph as it was when the iteration began.
+  std::function<bool(const Graph& graph, const Match& match)> guard = {};
+  bool subsume = false;  ///< Hides a rewrite's left side from rules and extraction.
+};
+
+/// A fact of type `T` about every class of a sort, which roe keeps up to date.
+template <class T>
+struct Analysis {
+  /// The fact that one node gives. It can read `graph.data<T>` of the node's arguments.
+  std::function<T(const Graph& graph, const Term& node)> make;
+
+  /// What follows from two facts about one class. It must be commutative, associative and
+  /// idempotent, and able to change a fact only finitely often.
+  std::function<T(const T& a, const T& b)> join;
+
+  /// Optional: a term that every class with this fact equals, such as a constant.
+  std::function<std::optional<Term>(const T& fact)> equal_to = {};
+};
+
+enum class Container : std::uint8_t { Vec, Set, MultiSet, Map, Pair };
+
+/// Sorts, operators, rules and analyses, with any terms that their text added. A copy is
+/// independent. Threads may share `const` access. Bad input throws `Error`.
+class Rules {
+ public:
+  using Primitive = detail::PrimitiveCallback;
+  using RightSide = std::function<std::optional<Term>(const Graph& graph, const Match& match)>;
+
+  explicit Rules(LanguageOptions options = {});
+  static Rules from_text(std::string_view text, LanguageOptions options = {});
+  static Rules from_file(const std::filesystem::path& path, LanguageOptions options = {});
+
+  /// One of the files that ship with roe, such as "arithmetic". They are in the library.
+  static Rules shipped(std::string_view name, LanguageOptions options = {});
+
+  Rules(const Rules& other);
+  Rules(Rules&& other) noexcept = default;
+  Rules& operator=(Rules other);
+  ~Rules() = default;
+
+  /// Each runs more commands. After an error, those before it stay in effect.
+  void load_text(std::string_view text, std::string_view name = "<text>");
+  void load_file(const std::filesystem::path& path);
+  void load_shipped(std::string_view name);
+
+  Sort sort(std::string_view name) const;
+  Op op(std::string_view name) const;
+
+  /// Reads one term or pattern. A global stands for its value, and any other name is a variable.
+  Term parse(std::string_view text) const;
+
+  Sort add_sort(std::string_view name);
+  Sort add_sort(std::string_view name, Container container, const std::vector<Sort>& elements);
+
+  Op add_constructor(std::string_view name, const std::vector<Sort>& parameters, const Sort& result,
+                     ConstructorOptions options = {});
+  Op add_relation(std::string_view name, const std::vector<Sort>& parameters);
+
+  /// `merge` combines a key's old and new values. Without it, a second value is an error.
+  Op add_function(std::string_view name, const std::vector<Sort>& parameters, const Sort& result,
+                  const std::optional<Op>& merge = {});
+
+  /// A pure function of `std::int64_t`, `std::uint64_t`, `double`, `bool` and strings. It returns
+  /// one of those, or a `std::optional` where it can have no value. If it returns a plain `bool` it
+  /// is a test, like `<`: it has no value where it returns false.
+  template <class Function>
+  Op add_primitive(std::string_view name, Function function) {
+    return add_pure_primitive(name, detail::erase_primitive(std::function(std::move(function))));
+  }
+
+  /// A primitive on any sorts, which may read the graph. In a query, the term that it returns is
+  /// only looked up.
+  Op add_primitive(std::string_view name, const std::vector<Sort>& parameters, const Sort& result,
+                   Primitive primitive);
+
+  /// Unites each match of `left` with `right`. A callback returns nothing to pass a match over.
+  void add_rewrite(const Term& left, const Term& right, const RuleOptions& options = {},
+                   std::source_location where = std::source_location::current());
+  void add_rewrite(const Term& left, RightSide right, const RuleOptions& options = {},
+                   std::source_location where = std::source_location::current());
+
+  /// For each match of all `facts`, adds the terms in `actions` and takes the `roe::actions`.
+  void add_rule(const std::vector<Term>& facts, const std::vector<Term>& actions,
+                const RuleOptions& options = {},
+                std::source_location where = std::source_location::current());
+
+  /// A sort can have one analysis of each type.
+  template <std::equality_comparable T>
+  void add_analysis(const Sort& sort, Analysis<T> analysis) {
+    add_erased_analysis(
+        sort, detail::erase_analysis<T>(std::move(analysis.make), std::move(analysis.join),
+                                        std::move(analysis.equal_to)));
+  }
+
+ private:
+  friend struct detail::Access;
+  explicit Rules(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
+
+  Op add_pure_primitive(std::string_view name, detail::ErasedPrimitive primitive);
+  void add_erased_analysis(const Sort& sort, detail::ErasedAnalysis analysis);
+
+  std::shared_ptr<detail::Session> session_;
+};
+
+}  // namespace roe

@@ -1,0 +1,59 @@
+#pragma once
+
+// Equality saturation in one call: load the rules once, then optimize any number of terms.
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "roe/lang/adapter.h"
+#include "roe/lang/graph.h"
+#include "roe/pass/backend.h"
+
+namespace roe {
+
+/// Limits for one call. Each that is set takes the place of the optimizer's.
+struct Budget {
+  std::optional<std::size_t> iteration_limit = {};
+  std::optional<std::size_t> row_limit = {};
+  std::optional<Seconds> time_limit = {};
+  std::optional<std::size_t> memory_limit = {};
+  std::stop_token stop = {};  ///< The optimizer's own still stops the call too.
+};
+
+/// `term`, `terms`, `cost` and `is_optimal`; `stop_reason`, `iterations`, `matches`, `rows` and
+/// `timings`.
+struct Result : Best, RunResult {};
+
+/// Any number of threads may call one optimizer at once. Each call works on an e-graph of its own,
+/// so its result does not depend on any other. Callbacks in the rules and options run on the
+/// calling thread, and so must be safe on as many threads as call. Copies share their memory.
+class Optimizer {
+ public:
+  /// Throws `Error` if the schedule is wrong or the back end cannot run.
+  explicit Optimizer(const Rules& rules, Options options = {}, Backend backend = Backend::Auto);
+
+  Optimizer(const Optimizer&) = default;
+  Optimizer& operator=(const Optimizer&) = default;
+  ~Optimizer() = default;
+
+  const Rules& rules() const;
+
+  /// The best term that was found, whatever ended the search.
+  Result optimize(const Term& term, const Budget& budget = {}) const;
+
+  /// Optimizes several terms in one e-graph, so that the results can share subterms.
+  Result optimize(const std::vector<Term>& terms, const Budget& budget = {}) const;
+
+  /// An e-graph to drive by hand, with these rules and on this back end.
+  Graph make_graph() const;
+
+ private:
+  class Shared;
+
+  std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace roe

@@ -1,0 +1,107 @@
+#include "roe/pass/optimizer.h"
+
+#include <algorithm>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "lang/session.h"
+#include "pass/backend.h"
+
+namespace roe {
+
+using detail::Access;
+using detail::Session;
+
+namespace {
+
+Rules on_backend(const Rules& rules, const Options& options, Backend backend) {
+  auto session =
+      std::make_shared<Session>(Access::session(rules), std::bind_front(make_matcher, backend));
+  passing_failures([&] {
+    const Session::Doing busy(*session, Session::Activity::Busy);
+    session->schedule(options.schedule);
+    session->analyses().settle(*session);
+  });
+  return Access::rules(std::move(session));
+}
+
+}  // namespace
+
+// The rules, which are only read, and the graphs that no call is using. Reusing a graph spares a
+// call its allocations and its query plans.
+class Optimizer::Shared {
+ public:
+  Shared(const Rules& of, Options with, Backend backend)
+      : rules(on_backend(of, with, backend)), options(std::move(with)) {}
+
+  Graph take() {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) {
+      lock.unlock();
+      return Graph(rules);
+    }
+    // A thread's own last graph is still in its core's cache.
+    auto found = std::ranges::find(idle_, std::this_thread::get_id(), &Idle::last_user);
+    found = found == idle_.end() ? idle_.begin() : found;
+    Graph graph = std::move(found->graph);
+    idle_.erase(found);
+    return graph;
+  }
+
+  void give_back(Graph graph) {
+    if (Access::session(graph.rules()).rewind(Access::session(rules))) {
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back({std::this_thread::get_id(), std::move(graph)});
+    }
+  }
+
+  const Rules rules;
+  const Options options;
+
+ private:
+  struct Idle {
+    std::thread::id last_user;
+    Graph graph;
+  };
+
+  std::mutex mutex_;
+  std::vector<Idle> idle_;
+};
+
+Optimizer::Optimizer(const Rules& rules, Options options, Backend backend)
+    : shared_(std::make_shared<Shared>(rules, std::move(options), backend)) {}
+
+const Rules& Optimizer::rules() const { return shared_->rules; }
+
+Graph Optimizer::make_graph() const { return Graph(shared_->rules); }
+
+Result Optimizer::optimize(const Term& term, const Budget& budget) const {
+  return optimize(std::vector{term}, budget);
+}
+
+Result Optimizer::optimize(const std::vector<Term>& terms, const Budget& budget) const {
+  const Clock::time_point start = Clock::now();
+  Options options = shared_->options;
+  options.iteration_limit = budget.iteration_limit.value_or(options.iteration_limit);
+  options.row_limit = budget.row_limit.value_or(options.row_limit);
+  options.time_limit = budget.time_limit.value_or(options.time_limit);
+  options.memory_limit = budget.memory_limit.value_or(options.memory_limit);
+  std::stop_source either;
+  const auto stop = [&either] { either.request_stop(); };
+  const std::stop_callback on_own(options.stop, stop);
+  const std::stop_callback on_callers(budget.stop, stop);
+  options.stop = either.get_token();
+
+  Graph graph = shared_->take();
+  const std::vector<Term> roots = graph.add(terms);
+  const RunResult run = graph.run(options);
+  const Clock::time_point saturated = Clock::now();
+  Result result{graph.extract(roots, options), run};
+  result.timings.extract = Clock::now() - saturated;
+  shared_->give_back(std::move(graph));
+  result.timings.total = Clock::now() - start;
+  return result;
+}
+
+}  // namespace roe

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <string_view>
+
+namespace roe {
+
+/// Why a run ended.
+enum class StopReason : std::uint8_t {
+  Saturated,  ///< Its last pass changed nothing.
+  Finished,   ///< It ran all its iterations, or its `:until`, hook or scheduler ended it.
+  RowLimit,
+  TimeLimit,
+  MemoryLimit,
+  Cancelled,
+};
+
+constexpr bool is_cut_short(StopReason reason) { return reason >= StopReason::RowLimit; }
+
+/// As in reports: `saturated`, `row_limit`, ...
+std::string_view name_of(StopReason reason);
+
+std::ostream& operator<<(std::ostream& stream, StopReason reason);
+
+}  // namespace roe

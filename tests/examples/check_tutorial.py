@@ -1,0 +1,30 @@
+#!/usr/bin/env python3
+"""Runs one example, and checks that the tutorial shows its output and quotes only real code."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def squeeze(text: str) -> str:
+    return " ".join(text.split())
+
+
+def main() -> None:
+    tutorial = (ROOT / "docs/embedding.md").read_text()
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```$", tutorial, re.MULTILINE | re.DOTALL)
+    output = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True).stdout
+    if ("text", output) not in blocks:
+        sys.exit(f"docs/embedding.md does not show this output:\n{output}")
+
+    code = squeeze(" ".join(path.read_text() for path in (ROOT / "examples").rglob("*.cpp")))
+    for language, block in blocks:
+        if language == "cpp" and squeeze(block) not in code:
+            sys.exit(f"docs/embedding.md quotes code that no example has:\n{block}")
+
+
+if __name__ == "__main__":
+    main()
