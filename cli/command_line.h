@@ -43,7 +43,7 @@ class Options {
   /// Calls `take` each time the option is given.
   template <class Choice, class Take>
   void choice(const std::string& name, const Choices<Choice>& choices, const std::string& help,
-              Take take) {
+              const Take& take) {
     std::vector<std::string> names;
     names.reserve(choices.size());
     for (const auto& named : choices) {

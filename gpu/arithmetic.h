@@ -33,7 +33,10 @@ enum class Arithmetic : std::uint8_t {
 };
 
 /// The outcomes for which a comparison holds, as bits.
-enum Outcome : std::uint8_t { kLess = 1, kEqual = 2, kGreater = 4 };
+using Outcome = std::uint32_t;
+inline constexpr Outcome kLess = 1;
+inline constexpr Outcome kEqual = 2;
+inline constexpr Outcome kGreater = 4;
 
 /// A number's bits, unless the operation has no value.
 struct Computed {

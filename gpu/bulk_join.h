@@ -86,7 +86,7 @@ class BulkJoin {
   void filter_on_host(Task& task);
   void count_candidates(std::span<const TaskAt> arrivals);
   Access access(const Task& task, const Step& step, std::vector<Operand>& operands);
-  JoinTask take_chunk(Task& task, const CodeRange& code, std::uint64_t size);
+  static JoinTask take_chunk(Task& task, const CodeRange& code, std::uint64_t size);
   void expand();
 
   DeviceGraph& graph_;

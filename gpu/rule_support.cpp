@@ -14,9 +14,9 @@ using OperationKind = DeviceOperation::Kind;
 
 // An embedder's primitive may have any name, so the code is what identifies one.
 bool is_built_in(const Primitive& primitive) {
-  static const Catalog kCatalog;
+  static const Catalog catalog;
   return primitive.effect == Effect::None &&
-         std::ranges::any_of(kCatalog.overloads(primitive.name), [&](const Overload& overload) {
+         std::ranges::any_of(catalog.overloads(primitive.name), [&](const Overload& overload) {
            return overload.primitive.function == primitive.function;
          });
 }

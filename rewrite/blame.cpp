@@ -41,6 +41,7 @@ std::vector<RecordedWrite> writes_to(const Engine& engine, Explainer& explainer,
                                      const Conflict& conflict) {
   HistoryTerms& terms = explainer.terms();
   std::vector<TermId> operands;
+  operands.reserve(conflict.key.size());
   for (const Word word : conflict.key) {
     operands.push_back(
         terms.of_value({engine.graph.schema(conflict.table).columns[operands.size()], word}));

@@ -89,7 +89,7 @@ class Terminal {
 
 using OnATerminal = ShellTest;
 
-const char* const kEndless =
+constexpr const char* kEndless =
     R"((function n () i64 :merge new) (set (n) 0) )"
     R"((rule ((= x (n))) ((set (n) (+ x 1))) :name "next") (run-schedule (saturate (run))))";
 

@@ -6,14 +6,14 @@ namespace {
 
 using testing::HasSubstr;
 
-const char* const kEverySort = R"(
+constexpr const char* kEverySort = R"(
     (datatype* (T (A) (N i64) (R f64) (S String) (Big BigInt BigRat) (F T) (L Ts) (M Counts Table) (Call Fn))
                (sort Ts (Vec T)) (sort Counts (MultiSet T)) (sort Table (Map String Ts)) (sort Fn (UnstableFn (T) T)))
     (function best (T) T :merge (ordering-min old new)) (relation flag (bool))
     (rule ((= t (F x)) (flag false)) ((Call (unstable-fn "F"))))
     (let $a (F (A))))";
 
-const char* const kEveryRow = R"(
+constexpr const char* kEveryRow = R"(
     (N 9000000000) (N -1) (R 0.5) (S "é\"") (Big (bigint -7) (bigrat (bigint 2) (bigint 6))) (Call (unstable-fn "F"))
     (M (multiset-of (A) (A) $a) (map-insert (map-empty) "k" (vec-of $a (N 2)))) (flag true)
     (union $a (L (vec-of $a))) (subsume (F (N 3))) (set (best $a) (A)))";

@@ -36,6 +36,7 @@ class DeviceArithmetic : public OnDevice {
       const std::string& sort, const std::vector<std::string>& binary,
       const std::vector<std::string>& unary) {
     std::vector<std::pair<std::string, std::string>> all;
+    all.reserve(binary.size() + unary.size());
     for (const std::string& name : binary) {
       all.emplace_back(sort, fmt::format("(= r ({} a b))", name));
     }

@@ -260,7 +260,7 @@ TEST(Explanation, SaysWhyItHasNone) {
   EXPECT_THAT(blamed("(datatype E (A)) (explain (A) 1)"), HasSubstr("cannot be equal"));
 }
 
-const char* const kBadRule =
+constexpr const char* kBadRule =
     R"((datatype E (N i64) (Z E)) (rewrite (Z a) (N 0) :name "zero") (rewrite (Z a) a :name "oops") (Z (N 1))
 )";
 
