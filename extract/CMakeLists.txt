@@ -15,8 +15,10 @@ set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/roe")
 target_compile_definitions(roe_extract PRIVATE
   "ROE_CBC_PLUGIN=\"lib${plugin}.so\"" "ROE_PLUGIN_FOLDER=\"${plugin_folder}\"")
 
-pkg_check_modules(CBC IMPORTED_TARGET cbc)
-if(NOT CBC_FOUND)
+if(NOT ROE_EGRAPH_ONLY)
+  pkg_check_modules(CBC IMPORTED_TARGET cbc)
+endif()
+if(ROE_EGRAPH_ONLY OR NOT CBC_FOUND)
   message(STATUS "roe: building without CBC; exact extraction will prove less")
   return()
 endif()
@@ -30,11 +32,11 @@ set_target_properties(roe_cbc PROPERTIES
   CXX_VISIBILITY_PRESET hidden)
 roe_set_options(roe_cbc)
 add_dependencies(roe_extract roe_cbc)
-install(TARGETS roe_cbc LIBRARY DESTINATION "${plugin_folder}")
+if(ROE_INSTALL)
+  install(TARGETS roe_cbc LIBRARY DESTINATION "${plugin_folder}")
+endif()
 
 # roe's own programs find the plugin beside them. Other projects' programs get a run path to it.
-target_link_options(roe_extract INTERFACE
-  "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${plugin_folder}>")
 if(NOT PROJECT_IS_TOP_LEVEL)
   target_link_options(roe_extract INTERFACE
     "$<BUILD_INTERFACE:LINKER:-rpath,${PROJECT_BINARY_DIR}/${plugin_folder}>")

@@ -32,7 +32,7 @@ Interpreter::Execution Interpreter::explain(Form form) {
 }
 
 Error Interpreter::unexpected_success(Form form) {
-  const Error error = error_at(form.span(), "this command was expected to fail, but it succeeded");
+  Error error = error_at(form.span(), "this command was expected to fail, but it succeeded");
   if (!engine_.history || form[1].head() != "check") {
     return error;
   }

@@ -72,7 +72,7 @@ bool NumberedAdapter::is_interned(const Term& call) const {
   return interned_nodes_.contains(Access::node(call));
 }
 
-const Term& NumberedAdapter::filled(const Term& leaf) const {
+Term NumberedAdapter::filled(const Term& leaf) const {
   const std::optional<std::size_t> node = awaited_node(leaf);
   if (!node) {
     return leaf;
@@ -87,7 +87,7 @@ const Term& NumberedAdapter::filled(const Term& leaf) const {
 
 std::vector<Term> NumberedAdapter::intern(std::span<const Term> roots) {
   std::unordered_map<const TermNode*, Term> twins;
-  const auto twin_of = [&](const Term& term) -> const Term& {
+  const auto twin_of = [&](const Term& term) {
     return term.kind() != Term::Kind::Call || is_interned(term) ? filled(term)
                                                                 : twins.at(Access::node(term));
   };

@@ -39,8 +39,8 @@ Rules unowned_rules(Session* session) {
   return Access::rules(std::shared_ptr<Session>(std::shared_ptr<Session>(), session));
 }
 
-const Session& quiescent(const Session& session) {
-  session.require(Session::Activity::Hook);
+const Session* quiescent(const Session* session) {
+  session->require(Session::Activity::Hook);
   return session;
 }
 
@@ -64,7 +64,7 @@ Session::Session(LanguageOptions options)
 
 Session::Session(const Session& original, MakeMatcher make_matcher)
     : Embedder(),
-      options_(quiescent(original).options_),
+      options_(quiescent(&original)->options_),
       make_matcher_(std::move(make_matcher)),
       matcher_(make_matcher_ ? make_matcher_(std::bind_front(&Session::warn, this)) : nullptr),
       interpreter_(original.interpreter_, interpreter_options()),

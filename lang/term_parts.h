@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "egraph/sort.h"
@@ -107,6 +108,7 @@ struct Access {
 
   /// Throws `Error` if the rules have been moved from.
   static Session& session(const Rules& rules);
+  static Session& session(Rules& rules) { return session(std::as_const(rules)); }
 
   static const auto& admit(const Scheduler& scheduler) { return scheduler.admit_; }
   static const auto& back_off(const Scheduler& scheduler) { return scheduler.back_off_; }

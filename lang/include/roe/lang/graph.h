@@ -72,7 +72,7 @@ class Graph {
   /// graph, but does not follow its changes.
   template <class T>
   const T& data(const Term& term) const {
-    return *static_cast<const T*>(erased_data(&detail::kTypeTag<T>, term));
+    return *static_cast<const T*>(erased_data(detail::kTypeTag<T>, term));
   }
 
   /// In all tables.

@@ -92,9 +92,9 @@ ErasedPrimitive erase_primitive(std::function<Return(Parameters...)> function) {
   return {{sort_for<std::remove_cvref_t<Parameters>>()...}, Result::sort(), std::move(call)};
 }
 
-/// Its address stands for the type. Compilers are often built without RTTI.
+/// Its own address, which stands for the type. Compilers are often built without RTTI.
 template <class T>
-inline constexpr const void* kTypeTag = &kTypeTag<T>;
+inline constexpr const void* kTypeTag = static_cast<const void*>(&kTypeTag<T>);
 
 struct ErasedAnalysis {
   using Fact = std::shared_ptr<const void>;
@@ -108,7 +108,7 @@ struct ErasedAnalysis {
 template <class T, class Make, class Join, class EqualTo>
 ErasedAnalysis erase_analysis(Make make, Join join, EqualTo equal_to) {
   ErasedAnalysis erased;
-  erased.type = &kTypeTag<T>;
+  erased.type = kTypeTag<T>;
   if (make) {
     erased.make = [make = std::move(make)](const Graph& graph, const Term& node) {
       return std::make_shared<const T>(make(graph, node));

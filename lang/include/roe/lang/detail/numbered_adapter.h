@@ -32,7 +32,7 @@ class NumberedAdapter {
  private:
   std::vector<Term> intern(std::span<const Term> roots);
   bool is_interned(const Term& call) const;
-  const Term& filled(const Term& leaf) const;
+  Term filled(const Term& leaf) const;
   bool is_node(const Term& call) const;
 
   std::vector<Sort> attribute_sorts_;
