@@ -31,6 +31,8 @@ void declare_compile(Options options, CompileArguments& arguments) {
   options.texts("--rules", arguments.rules, "FILE", "More rules; may be repeated");
   options.flag("--strict-math", arguments.options.strict_math,
                "Leave out rules that change rounding");
+  options.flag("--skip-rewriting", arguments.options.skip_rewriting,
+               "Lower the program as it is written");
   const Choices<CostTarget> targets = {{"h100", CostTarget::H100}, {"cpu", CostTarget::Cpu}};
   options.choice("--target", targets, "The machine that costs are estimated for (default: h100)",
                  [&](CostTarget given) { arguments.options.target = given; });
@@ -172,7 +174,7 @@ ExitStatus exec(const ExecArguments& arguments) {
   options.kernel_cache = kernel_cache_folder();
   ExecutionCatalog catalog(options);
   // Recording takes two trial runs, which a single wave would never repay.
-  if (arguments.repeat != 0 || arguments.deterministic) {
+  if (arguments.repeat != 0 || arguments.deterministic || arguments.max_graphs) {
     catalog.open_preparation(arguments.max_graphs.value_or(program.node_count()));
   }
   PreparedProgram prepared =

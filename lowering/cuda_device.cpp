@@ -190,7 +190,7 @@ class CudaTensorDevice final : public TensorDevice {
     std::vector<Launch> body;
     body.reserve(scan.body.size());
     for (const BodyNode& node : scan.body) {
-      body.push_back(std::visit([&](const auto& part) { return bind(part); }, node));
+      body.push_back(std::visit([&](const auto& part) { return this->bind(part); }, node));
     }
     return [body = std::move(body), length = scan.length](std::size_t /*step*/) {
       for (std::size_t step = 0; step < length; ++step) {

@@ -49,6 +49,20 @@ constexpr auto kCudaForms = std::to_array<std::string_view>(
     {"-{}", "expf({})", "logf({})", "sqrtf({})", "tanhf({})", "erff({})", "{} + {}", "{} - {}",
      "{} * {}", "{} / {}", "maximum({}, {})", "minimum({}, {})", "{} + {}", "maximum({}, {})"});
 
+std::string cuda_expression(TensorOp op, std::string_view a, std::string_view b) {
+  const auto form = static_cast<std::size_t>(op) - static_cast<std::size_t>(TensorOp::Neg);
+  return fmt::format(fmt::runtime(kCudaForms.at(form)), a, b);
+}
+
+// An expression with exactly these bits.
+std::string cuda_literal(float value) {
+  if (!std::isfinite(value)) {
+    return fmt::format("__uint_as_float({:#x}u)", std::bit_cast<std::uint32_t>(value));
+  }
+  const std::string digits = fmt::format("{}", value);
+  return digits + (digits.find_first_of(".e") == std::string::npos ? ".0f" : "f");
+}
+
 class StatementWriter {
  public:
   StatementWriter(const Kernel& kernel, const KernelPlacement& placement, std::size_t indent)
@@ -226,19 +240,6 @@ std::string_view cuda_prelude() { return kPrelude; }
 std::string cuda_statements(const Kernel& kernel, const KernelPlacement& placement,
                             std::size_t indent) {
   return StatementWriter(kernel, placement, indent).write();
-}
-
-std::string cuda_expression(TensorOp op, std::string_view a, std::string_view b) {
-  const auto form = static_cast<std::size_t>(op) - static_cast<std::size_t>(TensorOp::Neg);
-  return fmt::format(fmt::runtime(kCudaForms.at(form)), a, b);
-}
-
-std::string cuda_literal(float value) {
-  if (!std::isfinite(value)) {
-    return fmt::format("__uint_as_float({:#x}u)", std::bit_cast<std::uint32_t>(value));
-  }
-  const std::string digits = fmt::format("{}", value);
-  return digits + (digits.find_first_of(".e") == std::string::npos ? ".0f" : "f");
 }
 
 }  // namespace roe

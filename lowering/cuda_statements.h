@@ -33,10 +33,4 @@ std::string_view cuda_prelude();
 std::string cuda_statements(const Kernel& kernel, const KernelPlacement& placement,
                             std::size_t indent);
 
-/// An elementwise op, or one step of a reduction, of the names `a` and `b`.
-std::string cuda_expression(TensorOp op, std::string_view a, std::string_view b = {});
-
-/// An expression with exactly these bits.
-std::string cuda_literal(float value);
-
 }  // namespace roe

@@ -1,6 +1,7 @@
 #include "lowering/fusion.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "egraph/word.h"
@@ -67,8 +68,8 @@ struct Group {
 class KernelBuilder {
  public:
   explicit KernelBuilder(const Group& group) : domain_(group.domain) {
-    for (auto member = group.members.rbegin(); member != group.members.rend(); ++member) {
-      add(*member->task, member->stored);
+    for (const Group::Member& member : std::views::reverse(group.members)) {
+      add(*member.task, member.stored);
     }
   }
 
@@ -145,11 +146,11 @@ class Fusion {
  public:
   Fusion(std::vector<Task>& tasks, const AddressSpace& space) : space_(space) {
     find_reductions(tasks);
-    for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
-      if (const auto* pointwise = std::get_if<Pointwise>(&*task)) {
+    for (Task& task : std::views::reverse(tasks)) {
+      if (const auto* pointwise = std::get_if<Pointwise>(&task)) {
         place(*pointwise);
       } else {
-        place(std::get<ProgramNode>(*task));
+        place(std::get<ProgramNode>(task));
       }
     }
   }
@@ -157,9 +158,9 @@ class Fusion {
   std::vector<ProgramNode> nodes() && {
     std::vector<ProgramNode> nodes;
     nodes.reserve(groups_.size());
-    for (auto group = groups_.rbegin(); group != groups_.rend(); ++group) {
-      nodes.push_back(group->node != nullptr ? std::move(*group->node)
-                                             : ProgramNode(KernelBuilder(*group).finish()));
+    for (const Group& group : std::views::reverse(groups_)) {
+      nodes.push_back(group.node != nullptr ? std::move(*group.node)
+                                            : ProgramNode(KernelBuilder(group).finish()));
     }
     return nodes;
   }

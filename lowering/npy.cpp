@@ -89,6 +89,10 @@ HostTensor from_npy(std::string_view bytes) {
   Strides strides = dense_strides(reversed);
   std::ranges::reverse(strides);
   tensor.values.resize(count);
+  if (type == "<f4" && !transposed) {
+    data.copy(reinterpret_cast<char*>(tensor.values.data()), data.size());
+    return tensor;
+  }
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t stored = transposed ? strided_index(i, tensor.shape, strides) : i;
     tensor.values[i] = type[2] == '4' ? decode<float>(data, stored, type[0] == '>')

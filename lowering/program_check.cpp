@@ -186,7 +186,7 @@ class NodeCheck {
 
   void check_body(const std::vector<BodyNode>& body) const {
     check_each("body", body, [&](const BodyNode& node) {
-      std::visit([&](const auto& part) { check(part); }, node);
+      std::visit([&](const auto& part) { this->check(part); }, node);
     });
   }
 

@@ -33,7 +33,7 @@ double count_of(const Shape& shape) {
 
 class TensorTerms::RowCosts {
  public:
-  RowCosts(const TensorTerms& terms, CostTarget target) : terms_(terms), target_(target) {
+  RowCosts(const TensorTerms& terms, const WorkCost& cost) : terms_(terms), cost_(cost) {
     for (const auto& [id, tensor, operands] : terms.written_) {
       most_elements_ = std::max(most_elements_, count_of(terms.program_[id].shape));
       written_.insert(terms.canonical(tensor));
@@ -107,11 +107,11 @@ class TensorTerms::RowCosts {
     }
     const auto slices = slice_counts_.find(tensor);
     const bool is_shared = share && op == TensorOp::MatMul && slices != slice_counts_.end();
-    return estimated_seconds(work, target_) / (is_shared ? slices->second : 1);
+    return cost_(work) / (is_shared ? slices->second : 1);
   }
 
   const TensorTerms& terms_;
-  CostTarget target_;
+  const WorkCost& cost_;
   double most_elements_ =
       1 << 26;  // Or the program's largest tensor: time is not bought with more.
   std::unordered_set<Word> written_;
@@ -232,13 +232,13 @@ bool TensorTerms::analyse_registered_ops() {
   });
 }
 
-std::vector<TensorGraph> TensorTerms::extract(CostTarget target) const {
+std::vector<TensorGraph> TensorTerms::extract(const WorkCost& cost) const {
   std::vector<Value> roots;
   roots.reserve(program_.outputs().size());
   for (const auto& output : program_.outputs()) {
     roots.push_back({tensor_sort_, canonical(outer_.at(output.second))});
   }
-  const RowCosts costs(*this, target);
+  const RowCosts costs(*this, cost);
   std::vector<TensorGraph> programs;
   for (int share = 0; share <= (costs.has_shared_products() ? 1 : 0); ++share) {
     const CostModel model{

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "lowering/tensor_rows.h"
 #include "roe/lowering/work.h"
 
 namespace roe {
+
+/// The seconds that some work takes.
+using WorkCost = std::function<double(const Work&)>;
 
 /// A program in an e-graph that has rules/tensor.egg, and the ways back out of it.
 class TensorTerms {
@@ -20,7 +24,7 @@ class TensorTerms {
 
   /// Low-cost programs for the same outputs. Fusion and shared products make a node's cost depend
   /// on its neighbours, so there may be several, and only lowering them tells which is best.
-  std::vector<TensorGraph> extract(CostTarget target) const;
+  std::vector<TensorGraph> extract(const WorkCost& cost) const;
 
  private:
   using Id = TensorGraph::Id;

@@ -122,7 +122,7 @@ Shape scanned_shape(Shape init, const Shape& body, std::int64_t length, bool sav
   return init;
 }
 
-const Shape& square_shape(const Shape& a) {
+Shape square_shape(const Shape& a) {
   if (a.size() < 2 || a.back() != a[a.size() - 2]) {
     throw Error("it needs a square matrix");
   }

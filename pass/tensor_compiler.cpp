@@ -42,7 +42,11 @@ CompiledTensorProgram compile_tensor_program(const TensorText& program,
   const TensorProgram unoptimized(lower(original), options.host_ops);
   CompiledTensorProgram best{unoptimized, original.to_egg(), unoptimized, work_as_written(original),
                              room_for_every_result(original)};
-  for (const TensorGraph& candidate : rewrite_tensor_program(original, options)) {
+  if (options.skip_rewriting) {
+    return best;
+  }
+  const auto seconds = [&](const Work& work) { return estimated_seconds(work, options.target); };
+  for (const TensorGraph& candidate : rewrite_tensor_program(original, options, seconds)) {
     TensorProgram lowered(lower(candidate), options.host_ops);
     if (cost_of(lowered, options.target) < cost_of(best.program, options.target)) {
       best.program = std::move(lowered);

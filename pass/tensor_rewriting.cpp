@@ -6,7 +6,6 @@
 #include "lang/interpreter.h"
 #include "lang/shipped_rules.h"
 #include "lang/text_file.h"
-#include "lowering/tensor_extraction.h"
 #include "pass/backend.h"
 
 namespace roe {
@@ -126,7 +125,8 @@ TensorGraph read_tensor_program(const TensorText& text, const TensorCompileOptio
 }
 
 std::vector<TensorGraph> rewrite_tensor_program(const TensorGraph& program,
-                                                const TensorCompileOptions& options) {
+                                                const TensorCompileOptions& options,
+                                                const WorkCost& cost) {
   const std::unique_ptr<Matcher> matcher = make_matcher(options.backend);
   InterpreterOptions settings = tensor_interpreter_options(options);
   settings.runner.limits.rows = kMostRows;
@@ -140,14 +140,14 @@ std::vector<TensorGraph> rewrite_tensor_program(const TensorGraph& program,
   try {
     TensorTerms terms(interpreter.engine().graph, interpreter.runner().workers(), program);
     saturate_tensors(interpreter, terms, options.strict_math);
-    return terms.extract(options.target);
+    return terms.extract(cost);
   } catch (const NoTermError&) {
     return {};  // Rules have deleted or subsumed what the outputs need.
   } catch (const Error& error) {
-    if (error.location() && error.location()->file != "tensor.egg") {
+    if (options.rules.empty() || (error.location() && error.location()->file != "tensor.egg")) {
       throw;
     }
-    throw Error("a rule equates tensors that cannot be equal: " + error.cause());
+    throw Error("the added rules must keep every shape: " + error.cause());
   }
 }
 

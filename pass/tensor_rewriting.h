@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "lowering/tensor_graph.h"
+#include "lowering/tensor_extraction.h"
 #include "roe/pass/tensor_compiler.h"
 
 namespace roe {
@@ -14,6 +14,7 @@ TensorGraph read_tensor_program(const TensorText& text, const TensorCompileOptio
 
 /// Saturates within bounds in rounds and rows, and extracts some programs that equal this one.
 std::vector<TensorGraph> rewrite_tensor_program(const TensorGraph& program,
-                                                const TensorCompileOptions& options);
+                                                const TensorCompileOptions& options,
+                                                const WorkCost& cost);
 
 }  // namespace roe

@@ -1,17 +1,27 @@
 # A part of gpu-check: execution programs.
 # shellcheck shell=bash disable=SC2154  # gpu-check sets the variables.
 
+# tensor_program NAME DEVICE FLAG...: times an example, and keeps its outputs under NAME/DEVICE.
 tensor_program() {
-  "$bin/roe" compile "$data/examples/tensor/linear_attention.egg" -o "$work/program" &&
-    python3 "$here/random_inputs.py" "$work/program" "$work/inputs" &&
-    "$bin/roe" exec "$work/program" --inputs "$work/inputs" --outputs "$work/outputs" --device "$1" --repeat 200
+  local folder=$work/tensors/$1
+  "$bin/roe" compile "$data/examples/tensor/$1.egg" -o "$folder/program" &&
+    python3 "$here/random_inputs.py" "$folder/program" "$folder/inputs" &&
+    XDG_CACHE_HOME=$work/cache "$bin/roe" exec "$folder/program" --inputs "$folder/inputs" \
+      --outputs "$folder/$2" --device "$2" --repeat 200 "${@:3}"
 }
 
+tensor_device=cpu
 if [[ $backend == cuda ]]; then
-  check "executor tests" PASSED "$bin/roe_tests" --gtest_filter='CudaExecutor.*'
+  tensor_device=cuda
+  check "tensor results" PASSED "$bin/roe_tests" --gtest_filter='CudaExecutor.AgreesOnChosenCases'
+  check "same bits on 100 waves" PASSED "$bin/roe_tests" --gtest_filter='CudaExecutor.Replays*'
   sanitize executor 'CudaExecutor.AgreesOnChosenCases'
-  check "tensor program on cuda" 'ms a run' tensor_program cuda
 else
-  check "executor tests" PASSED "$bin/roe_tests" --gtest_filter='CpuExecutor.*'
+  check "tensor results" PASSED "$bin/roe_tests" --gtest_filter='CpuExecutor.*'
 fi
-check "tensor program on cpu" 'ms a run' tensor_program cpu
+for example in linear_attention encoder_layer reservoir; do
+  check "$example replay" 'ms a wave' tensor_program $example $tensor_device --deterministic
+  check "$example eager" 'ms a wave' tensor_program $example $tensor_device --max-graphs 0
+done
+measure "replay beside eager" '^tensor_wave' \
+  "$bin/roe_bench" --benchmark_min_time=0.1 --benchmark_filter="^tensor_wave/$tensor_device/"

@@ -5,6 +5,13 @@
 #include "support/programs.h"
 #include "support/tensors.h"
 
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#include <sanitizer/allocator_interface.h>
+#define ROE_COUNTS_ALLOCATIONS
+#endif
+#endif
+
 namespace roe::test {
 namespace {
 
@@ -289,6 +296,30 @@ TEST_F(TensorCatalog, WrongBuffersAreRefusedBeforeAnythingIsWritten) {
   EXPECT_THAT(y, testing::Each(7));
   EXPECT_THAT(error_from([&] { prepare(program); }), HasSubstr("the weight \"w\""));
 }
+
+// Only the sanitizer can count every allocation without replacing the allocator for all tests.
+#ifdef ROE_COUNTS_ALLOCATIONS
+
+thread_local std::size_t allocations_here = 0;
+
+TEST(TensorWave, AllocatesNothing) {
+  __sanitizer_install_malloc_and_free_hooks(
+      [](const volatile void*, std::size_t) { ++allocations_here; }, [](const volatile void*) {});
+  for (const TensorGraph& graph : seeded_tensor_graphs(60)) {
+    const TensorProgram program = lowered(graph);
+    const NamedTensors sources = sources_for(graph);
+    const std::size_t at_first = allocations_here;
+    const auto inputs = bindings_of(sources);
+    PreparedProgram prepared = prepare(program, inputs, {ExecutionDevice::Cpu});
+    std::vector<float> last = run_wave(program, prepared, sources)["last"].values;
+    const std::size_t before = allocations_here;
+    ASSERT_GT(before, at_first);
+    prepared.run(inputs, {{"last", last}});
+    ASSERT_EQ(allocations_here, before) << graph.to_egg();
+  }
+}
+
+#endif
 
 TEST(CatalogRow, APartialOneGivesTheBitsOfAReadyOneOnRandomPrograms) {
   check_property(150, [](Choices& choices) {

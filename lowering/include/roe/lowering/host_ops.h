@@ -13,7 +13,7 @@ namespace roe {
 /// An op that an embedder adds to the tensor dialect, written `(Name operand...)`. It must be a
 /// function of its operands alone: equal calls are shared, and one on weights is made only once.
 struct HostOp {
-  std::string name;  ///< A letter, then letters, digits or `_`.
+  std::string name;  ///< A capital, then letters, digits or `_`.
   std::size_t operand_count = 1;
 
   /// The result's shape. Throws `Error` if the operands do not fit.

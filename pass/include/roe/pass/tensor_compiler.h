@@ -24,6 +24,7 @@ struct TensorCompileOptions {
   Backend backend = Backend::Auto;  ///< Where saturation runs. The result is the same.
   CostTarget target = CostTarget::H100;
   bool strict_math = false;            ///< Leaves out the ruleset `tensor-rounding`.
+  bool skip_rewriting = false;         ///< Lowers the program as it is written.
   std::vector<TensorText> rules = {};  ///< Added to the shipped rules.
   HostOps host_ops = {};
   std::function<void(const std::string& message)> on_warning = {};
