@@ -27,6 +27,11 @@ add_example(start roe::pass)
 add_example(memory roe::pass)
 add_example(analysis roe::lang)
 
+if(TARGET roe::pass)
+  add_executable(example_serve tensor/serve.cpp)
+  target_link_libraries(example_serve PRIVATE roe::pass)
+endif()
+
 if(ROE_LLVM_EXAMPLE AND TARGET roe::pass)
   # A plugin takes LLVM's code from the `opt` that loads it, so only headers are needed.
   find_program(ROE_LLVM_CONFIG NAMES llvm-config-19)
