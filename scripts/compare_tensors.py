@@ -101,7 +101,8 @@ def statements(name: str, nodes: dict[str, Node]) -> list[str]:
 def numpy_milliseconds(program: Path, inputs: Path, waves: int) -> float:
     """Turn the program into straight-line Python, so that no interpreter of ours is timed."""
     nodes = read_nodes((program / "optimized.egg").read_text(encoding="utf-8"))
-    once, wave = [], []
+    once: list[str] = []
+    wave: list[str] = []
     for name, node in nodes.items():
         if not node.in_loop:
             is_repeated = node.per_wave and node.op != "Input"
