@@ -10,20 +10,19 @@
 
 namespace roe {
 
-using detail::Access;
 using detail::Session;
 
 namespace {
 
 Rules on_backend(const Rules& rules, const Options& options, Backend backend) {
-  auto session =
-      std::make_shared<Session>(Access::session(rules), std::bind_front(make_matcher, backend));
+  auto session = std::make_shared<Session>(detail::Access::session(rules),
+                                           std::bind_front(make_matcher, backend));
   passing_failures([&] {
     const Session::Doing busy(*session, Session::Activity::Busy);
     session->schedule(options.schedule);
     session->analyses().settle(*session);
   });
-  return Access::rules(std::move(session));
+  return detail::Access::rules(std::move(session));
 }
 
 }  // namespace
@@ -50,7 +49,7 @@ class Optimizer::Shared {
   }
 
   void give_back(Graph graph) {
-    if (Access::session(graph.rules()).rewind(Access::session(rules))) {
+    if (detail::Access::session(graph.rules()).rewind(detail::Access::session(rules))) {
       const std::scoped_lock lock(mutex_);
       idle_.push_back({std::this_thread::get_id(), std::move(graph)});
     }

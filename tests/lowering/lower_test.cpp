@@ -1,5 +1,7 @@
 #include "lowering/lower.h"
 
+#include <fmt/core.h>
+
 #include "lowering/arena.h"
 #include "lowering/cuda_source.h"
 #include "lowering/node_text.h"
@@ -28,9 +30,9 @@ ExecutionProgram lower_text(const std::string& text) {
 
 TEST(Fusion, SoftmaxIsOneKernelAlongEitherAxis) {
   for (const std::string axis : {"0", "1"}) {
-    const ExecutionProgram program =
-        lower_text("(let $e (Exp (Sub $x (ReduceMax $x " + axis + "))))" +
-                   "(Output \"y\" (Div $e (ReduceSum $e " + axis + ")))");
+    const ExecutionProgram program = lower_text(fmt::format(
+        R"((let $e (Exp (Sub $x (ReduceMax $x {0})))) (Output "y" (Div $e (ReduceSum $e {0}))))",
+        axis));
     ASSERT_EQ(kinds_of(program.nodes), "K");
     EXPECT_THAT(describe(std::get<Kernel>(program.nodes[0])),
                 ElementsAre("v3 = exp(t0 - max(t0))", "t6 = v3 / sum(v3)"));
@@ -51,7 +53,7 @@ TEST(Fusion, LayerNormIsOneKernel) {
 TEST(Fusion, ALongChainIsCutIntoKernelsOfBoundedSize) {
   std::string term = "$x";
   for (int i = 0; i < 300; ++i) {
-    term = "(Add " + term + " (Scalar 0.5))";
+    term.insert(0, "(Add ").append(" (Scalar 0.5))");
   }
   EXPECT_EQ(kinds_of(lower_text("(Output \"y\" " + term + ")").nodes), "KKK");
 }
@@ -130,7 +132,7 @@ TEST(Arena, PacksLifetimesWithoutOverlap) {
 TEST(Arena, ReusesTheMemoryOfDeadTensors) {
   std::string term = "$x";
   for (int i = 0; i < 10; ++i) {
-    term = "(Tanh (MatMul " + term + " $w))";
+    term.insert(0, "(Tanh (MatMul ").append(" $w))");
   }
   const ExecutionProgram program = lower_text("(Output \"y\" " + term + ")");
   EXPECT_EQ(program.arena_bytes - program.work_offset, 2 * 256);

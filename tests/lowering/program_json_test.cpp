@@ -37,7 +37,7 @@ TEST(ProgramJson, RefusesWhatWouldBeUnsafeToRun) {
   const std::string text = lowered(graph_of_every_node()).to_json();
   const nlohmann::json whole = nlohmann::json::parse(text);
   const auto at = [&](const char* pointer) { return whole[nlohmann::json::json_pointer(pointer)]; };
-  const nlohmann::json end = whole["arena_bytes"];
+  const nlohmann::json& end = whole["arena_bytes"];
   for (const auto& [pointer, value, cause] :
        std::vector<std::tuple<std::string, nlohmann::json, std::string>>{
            {"/version", 2, "version 2"},

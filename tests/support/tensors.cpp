@@ -81,8 +81,9 @@ void expect_close(const NamedTensors& actual, const NamedTensors& expected) {
     for (std::size_t i = 0; i < want.values.size(); ++i) {
       const float a = got.values[i];
       const float b = want.values[i];
-      if (a != b && !(std::isnan(a) && std::isnan(b)) &&
-          !(std::isfinite(b) && std::abs(a - b) <= 2e-4F * (1 + std::abs(b)))) {
+      const bool both_nan = std::isnan(a) && std::isnan(b);
+      const bool is_close = std::isfinite(b) && std::abs(a - b) <= 2e-4F * (1 + std::abs(b));
+      if (a != b && !both_nan && !is_close) {
         FAIL() << name << "[" << i << "] is " << a << ", not " << b;
       }
     }
