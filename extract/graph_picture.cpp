@@ -144,8 +144,9 @@ class Picture {
   // From the top down, leaving a third of the room for alternatives.
   void show_marked() {
     const std::size_t reserved = is_whole_ ? 0 : room_ / 3;
-    for (std::size_t next = 0; next < found_.size(); ++next) {
-      const std::size_t index = found_[next];
+    std::size_t next = 0;
+    while (next < found_.size()) {  // It grows as nodes are shown.
+      const std::size_t index = found_[next++];
       const bool is_container = graph_.values().sort(classes_[index].value.sort).is_container();
       for (std::size_t position = 0; position < classes_[index].nodes.size() && room_ > reserved;
            ++position) {
