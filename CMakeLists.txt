@@ -30,6 +30,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
+add_subdirectory(support)
 add_subdirectory(egraph)
 add_subdirectory(rewrite)
 add_subdirectory(extract)

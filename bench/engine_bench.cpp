@@ -5,9 +5,9 @@
 #include <array>
 #include <numeric>
 
-#include "egraph/snapshot.h"
+#include "egraph/image/snapshot.h"
 #include "extract/best_terms.h"
-#include "lang/interpreter.h"
+#include "lang/commands/interpreter.h"
 #include "pass/backend.h"
 #include "workloads.h"
 

@@ -4,7 +4,7 @@
 #include <benchmark/benchmark.h>
 
 #include "extract/live_extraction.h"
-#include "lang/interpreter.h"
+#include "lang/commands/interpreter.h"
 #include "workloads.h"
 
 namespace roe::bench {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "rewrite/watch.h"
+#include "rewrite/run/watch.h"
 #include "roe/pass/optimizer.h"
 
 namespace roe::bench {

@@ -9,10 +9,10 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "egraph/stopwatch.h"
-#include "lowering/tensor_device.h"
+#include "lowering/device/tensor_device.h"
 #include "roe/lowering/catalog.h"
 #include "roe/pass/tensor_compiler.h"
+#include "support/stopwatch.h"
 
 namespace roe::bench {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "egraph/egraph.h"
-#include "rewrite/query.h"
+#include "rewrite/rule/query.h"
 
 namespace roe::bench {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "cli/streams.h"
+#include "cli/terminal/streams.h"
 
 namespace roe::cli {
 namespace {

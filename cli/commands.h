@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "cli/streams.h"
+#include "cli/terminal/streams.h"
 #include "roe/extract/method.h"
 
 namespace roe::cli {

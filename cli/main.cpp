@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/heap.h"
+#include "cli/terminal/heap.h"
 #include "roe/egraph/error.h"
 
 int main(int argc, char** argv) {

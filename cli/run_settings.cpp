@@ -1,7 +1,7 @@
 #include "cli/run_settings.h"
 
 #include "cli/commands.h"
-#include "cli/interrupt.h"
+#include "cli/terminal/interrupt.h"
 #include "pass/backend.h"
 
 namespace roe::cli {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/command_line.h"
-#include "lang/interpreter.h"
+#include "lang/commands/interpreter.h"
 
 namespace roe::cli {
 

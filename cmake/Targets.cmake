@@ -19,17 +19,19 @@ function(roe_set_options target)
     "$<$<COMPILE_LANGUAGE:CXX>:${options}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
 endfunction()
 
-# Makes the current folder the library roe::<name>.
+# Makes the library roe::<name> of the .cpp files in and below the current folder, but for EXCEPT.
 #
 # Other folders reach its private headers as "<name>/header.h", through a link that only those of
 # roe's targets that depend on it can see. A wrong dependency therefore fails to compile.
 function(roe_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXCEPT;GENERATED;USES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  list(REMOVE_ITEM sources ${arg_EXCEPT})
   set(private_root "${PROJECT_BINARY_DIR}/private/${name}")
   file(MAKE_DIRECTORY "${private_root}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${private_root}/${name}" SYMBOLIC)
 
-  add_library(roe_${name} STATIC ${arg_SOURCES})
+  add_library(roe_${name} STATIC ${sources} ${arg_GENERATED})
   add_library(roe::${name} ALIAS roe_${name})
   target_compile_features(roe_${name} PUBLIC cxx_std_20)
   # A compiler's pass is often a plugin. Without interposition, that costs no inlining.

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "egraph/buffer.h"
-#include "egraph/union_find.h"
-#include "egraph/values.h"
+#include "egraph/table/union_find.h"
+#include "egraph/values/values.h"
+#include "support/buffer.h"
 
 namespace roe {
 

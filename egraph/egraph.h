@@ -10,9 +10,9 @@
 #include "egraph/container_forwarding.h"
 #include "egraph/flag_log.h"
 #include "egraph/origins.h"
-#include "egraph/table.h"
-#include "egraph/union_find.h"
-#include "egraph/values.h"
+#include "egraph/table/table.h"
+#include "egraph/table/union_find.h"
+#include "egraph/values/values.h"
 
 namespace roe {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "egraph/table.h"
+#include "egraph/table/table.h"
 
 namespace roe {
 

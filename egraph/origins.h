@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "egraph/buffer.h"
-#include "egraph/word.h"
+#include "egraph/values/word.h"
+#include "support/buffer.h"
 
 namespace roe {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "egraph/distinct.h"
 #include "egraph/stale_rows.h"
-#include "egraph/value_text.h"
+#include "egraph/values/value_text.h"
 #include "roe/egraph/error.h"
+#include "support/distinct.h"
 
 namespace roe {
 namespace {

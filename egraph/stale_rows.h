@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "egraph/container_forwarding.h"
-#include "egraph/table.h"
+#include "egraph/table/table.h"
 
 namespace roe {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "egraph/word.h"
+#include "egraph/values/word.h"
 #include "roe/egraph/error.h"
 
 namespace roe {

@@ -1,11 +1,4 @@
-roe_add_library(extract
-  SOURCES
-    best_terms.cpp bottom_up.cpp dag_problem.cpp dag_search.cpp dual_bound.cpp extraction.cpp
-    graph_export.cpp graph_listing.cpp graph_picture.cpp
-    implications.cpp integer_program.cpp live_extraction.cpp live_graph.cpp
-    local_search.cpp part_search.cpp serialized_graph.cpp simplify.cpp solver.cpp
-    tree_extractor.cpp working_dag.cpp zone_finder.cpp
-  USES roe::egraph nlohmann_json::nlohmann_json)
+roe_add_library(extract EXCEPT dag/cbc_plugin.cpp USES roe::egraph nlohmann_json::nlohmann_json)
 
 # CBC is in a plugin, because linking it would add 10 ms to every start. The plugin's interface is
 # private, so its name has the version.
@@ -23,7 +16,7 @@ if(ROE_EGRAPH_ONLY OR NOT CBC_FOUND)
   return()
 endif()
 
-add_library(roe_cbc MODULE cbc_plugin.cpp)
+add_library(roe_cbc MODULE dag/cbc_plugin.cpp)
 target_include_directories(roe_cbc PRIVATE $<TARGET_PROPERTY:roe_extract,INCLUDE_DIRECTORIES>)
 target_link_libraries(roe_cbc PRIVATE PkgConfig::CBC)
 set_target_properties(roe_cbc PROPERTIES

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "egraph/term_dag.h"
-#include "extract/live_graph.h"
-#include "extract/tree_extractor.h"
+#include "extract/tree/live_graph.h"
+#include "extract/tree/tree_extractor.h"
 
 namespace roe {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "extract/dag_problem.h"
-#include "extract/dag_search.h"
-#include "extract/tree_extractor.h"
+#include "extract/dag/dag_problem.h"
+#include "extract/dag/dag_search.h"
+#include "extract/tree/tree_extractor.h"
 
 namespace roe {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "extract/term_graph.h"
+#include "extract/tree/term_graph.h"
 #include "roe/egraph/error.h"
 #include "roe/extract/method.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "egraph/source.h"
+#include "support/source.h"
 
 namespace roe {
 namespace {

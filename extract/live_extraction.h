@@ -7,7 +7,7 @@
 
 #include "egraph/term_dag.h"
 #include "extract/extraction.h"
-#include "extract/live_graph.h"
+#include "extract/tree/live_graph.h"
 
 namespace roe {
 

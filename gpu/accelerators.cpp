@@ -1,8 +1,8 @@
 #include "gpu/accelerators.h"
 
-#include "gpu/match_download.h"
-#include "gpu/resident_changes.h"
-#include "gpu/rule_support.h"
+#include "gpu/join/match_download.h"
+#include "gpu/join/resident_changes.h"
+#include "gpu/join/rule_support.h"
 
 namespace roe {
 namespace gpu {

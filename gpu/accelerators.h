@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "gpu/device_options.h"
-#include "rewrite/accelerator.h"
+#include "gpu/driver/device_options.h"
+#include "rewrite/run/accelerator.h"
 
 namespace roe {
 

@@ -1,8 +1,7 @@
 file(GLOB rule_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/rules/*.egg")
 roe_text_entries(entries ${rule_files})
-configure_file(shipped_files.cpp.in shipped_files.cpp @ONLY)
+configure_file(syntax/shipped_files.cpp.in shipped_files.cpp @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 roe_add_library(lang
-  SOURCES ${sources} "${CMAKE_CURRENT_BINARY_DIR}/shipped_files.cpp"
+  GENERATED "${CMAKE_CURRENT_BINARY_DIR}/shipped_files.cpp"
   USES roe::rewrite roe::extract)

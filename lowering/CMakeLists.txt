@@ -1,12 +1,11 @@
 # The code that is the same in every CUDA artifact is compiled in, as strings.
-file(GLOB parts CONFIGURE_DEPENDS artifact_parts/*.cuh)
+file(GLOB parts CONFIGURE_DEPENDS artifact/parts/*.cuh)
 roe_text_entries(entries ${parts})
-configure_file(artifact_parts.cpp.in artifact_parts.cpp @ONLY)
+configure_file(artifact/artifact_parts.cpp.in artifact_parts.cpp @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(cuda_device|nvrtc_compiler|no_cuda)\\.cpp$")
 roe_add_library(lowering
-  SOURCES ${sources} "${CMAKE_CURRENT_BINARY_DIR}/artifact_parts.cpp"
+  EXCEPT cuda/cuda_device.cpp cuda/nvrtc_compiler.cpp cuda/no_cuda.cpp
+  GENERATED "${CMAKE_CURRENT_BINARY_DIR}/artifact_parts.cpp"
   USES roe::extract)
 
 # OpenBLAS, NVRTC and cuBLAS are loaded on first use, so only their headers are needed here.
@@ -16,8 +15,8 @@ target_include_directories(roe_lowering SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS})
 target_compile_options(roe_lowering PRIVATE -fno-math-errno -fno-trapping-math)
 
 if(ROE_HAS_CUDA)
-  target_sources(roe_lowering PRIVATE cuda_device.cpp nvrtc_compiler.cpp)
+  target_sources(roe_lowering PRIVATE cuda/cuda_device.cpp cuda/nvrtc_compiler.cpp)
   target_link_libraries(roe_lowering PRIVATE CUDA::cudart_static)
 else()
-  target_sources(roe_lowering PRIVATE no_cuda.cpp)
+  target_sources(roe_lowering PRIVATE cuda/no_cuda.cpp)
 endif()

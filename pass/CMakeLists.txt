@@ -1,2 +1,1 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-roe_add_library(pass SOURCES ${sources} USES roe::lang roe::gpu roe::lowering)
+roe_add_library(pass USES roe::lang roe::gpu roe::lowering)

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "rewrite/accelerator.h"
+#include "rewrite/run/accelerator.h"
 #include "roe/pass/backend.h"
 
 namespace roe {

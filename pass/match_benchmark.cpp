@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "egraph/stopwatch.h"
-#include "rewrite/accelerator.h"
-#include "rewrite/host_matcher.h"
+#include "rewrite/match/host_matcher.h"
+#include "rewrite/run/accelerator.h"
+#include "support/stopwatch.h"
 
 namespace roe {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "pass/backend.h"
-#include "rewrite/engine.h"
+#include "rewrite/engine/engine.h"
 
 namespace roe {
 

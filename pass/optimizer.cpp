@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "lang/session.h"
+#include "lang/api/session.h"
 #include "pass/backend.h"
 
 namespace roe {

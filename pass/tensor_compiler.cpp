@@ -1,13 +1,13 @@
 #include "roe/pass/tensor_compiler.h"
 
-#include "lang/text_file.h"
-#include "lowering/arena.h"
-#include "lowering/artifact_emitter.h"
-#include "lowering/cost.h"
-#include "lowering/cuda_source.h"
-#include "lowering/lower.h"
-#include "lowering/staged_files.h"
+#include "lang/syntax/text_file.h"
+#include "lowering/artifact/artifact_emitter.h"
+#include "lowering/codegen/cuda_source.h"
+#include "lowering/lower/lower.h"
+#include "lowering/program/arena.h"
+#include "lowering/program/cost.h"
 #include "pass/tensor_rewriting.h"
+#include "support/staged_files.h"
 
 namespace roe {
 namespace {

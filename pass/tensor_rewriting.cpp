@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "extract/extraction.h"
-#include "lang/interpreter.h"
-#include "lang/shipped_rules.h"
-#include "lang/text_file.h"
+#include "lang/commands/interpreter.h"
+#include "lang/syntax/shipped_rules.h"
+#include "lang/syntax/text_file.h"
 #include "pass/backend.h"
 
 namespace roe {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "lowering/tensor_extraction.h"
+#include "lowering/saturate/tensor_extraction.h"
 #include "roe/pass/tensor_compiler.h"
 
 namespace roe {

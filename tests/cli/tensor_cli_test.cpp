@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lowering/npy.h"
+#include "lowering/program/npy.h"
 #include "support/shell.h"
 
 namespace roe::test {

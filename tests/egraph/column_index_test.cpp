@@ -1,4 +1,4 @@
-#include "egraph/column_index.h"
+#include "egraph/table/column_index.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <random>
 #include <unordered_map>
 
-#include "egraph/table.h"
+#include "egraph/table/table.h"
 
 namespace roe::test {
 namespace {

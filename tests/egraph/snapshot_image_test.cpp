@@ -1,4 +1,4 @@
-#include "egraph/image_contents.h"
+#include "egraph/image/image_contents.h"
 #include "support/programs.h"
 
 namespace roe::test {

@@ -1,10 +1,10 @@
-#include "egraph/snapshot.h"
+#include "egraph/image/snapshot.h"
 
 #include <gmock/gmock.h>
 
 #include <array>
 
-#include "egraph/row_signature.h"
+#include "egraph/image/row_signature.h"
 #include "roe/egraph/error.h"
 
 namespace roe::test {

@@ -1,4 +1,4 @@
-#include "egraph/table.h"
+#include "egraph/table/table.h"
 
 #include <gtest/gtest.h>
 

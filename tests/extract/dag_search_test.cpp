@@ -1,11 +1,11 @@
 // The stages of the DAG search, each alone: together, the early ones hide faults in the late ones.
 
-#include "extract/dag_search.h"
+#include "extract/dag/dag_search.h"
 
 #include <gmock/gmock.h>
 
-#include "extract/bottom_up.h"
-#include "extract/part_search.h"
+#include "extract/dag/bottom_up.h"
+#include "extract/dag/part_search.h"
 #include "random_graphs.h"
 
 namespace roe::test {

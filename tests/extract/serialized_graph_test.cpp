@@ -1,4 +1,4 @@
-#include "extract/serialized_graph.h"
+#include "extract/formats/serialized_graph.h"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
-#include "extract/tree_extractor.h"
-#include "extract/graph_picture.h"
+#include "extract/tree/tree_extractor.h"
+#include "extract/formats/graph_picture.h"
 
 #include <nlohmann/json.hpp>
 
-#include "extract/graph_export.h"
+#include "extract/formats/graph_export.h"
 #include "support/programs.h"
 
 namespace roe::test {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "gpu/device_span.h"
+#include "gpu/kernels/device_span.h"
 #include "support/matching.h"
 #include "support/on_device.h"
 

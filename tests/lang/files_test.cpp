@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "egraph/files.h"
-#include "lang/text_file.h"
+#include "lang/syntax/text_file.h"
+#include "support/files.h"
 #include "support/programs.h"
 
 namespace roe::test {

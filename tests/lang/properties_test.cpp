@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "egraph/value_text.h"
+#include "egraph/values/value_text.h"
 #include "support/programs.h"
 
 namespace roe::test {

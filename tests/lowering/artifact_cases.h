@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lowering/artifact_emitter.h"
-#include "lowering/lower.h"
+#include "lowering/artifact/artifact_emitter.h"
+#include "lowering/lower/lower.h"
 #include "support/tensor_cases.h"
 
 namespace roe::test {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "artifact_cases.h"
-#include "lowering/artifact_budget.h"
-#include "lowering/persistent_kernel.h"
+#include "lowering/artifact/artifact_budget.h"
+#include "lowering/artifact/persistent_kernel.h"
 #include "support/host_artifacts.h"
 #include "support/shell.h"
 

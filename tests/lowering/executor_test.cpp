@@ -8,7 +8,7 @@
 #include "support/tensor_cases.h"
 
 #ifdef ROE_HAS_CUDA
-#include "lowering/nvrtc_compiler.h"
+#include "lowering/cuda/nvrtc_compiler.h"
 #endif
 
 namespace roe::test {

@@ -1,10 +1,10 @@
-#include "lowering/lower.h"
+#include "lowering/lower/lower.h"
 
 #include <fmt/core.h>
 
-#include "lowering/arena.h"
-#include "lowering/cuda_source.h"
-#include "lowering/node_text.h"
+#include "lowering/codegen/cuda_source.h"
+#include "lowering/program/arena.h"
+#include "lowering/program/node_text.h"
 #include "support/programs.h"
 #include "support/tensors.h"
 

@@ -1,4 +1,4 @@
-#include "lowering/npy.h"
+#include "lowering/program/npy.h"
 
 #include "support/programs.h"
 

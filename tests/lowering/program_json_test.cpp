@@ -1,4 +1,4 @@
-#include "lowering/program_json.h"
+#include "lowering/program/program_json.h"
 
 #include <nlohmann/json.hpp>
 

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "lowering/cost.h"
+#include "lowering/program/cost.h"
 #include "support/host_cuda_module.h"
 #include "support/programs.h"
 #include "support/tensors.h"

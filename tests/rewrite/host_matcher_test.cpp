@@ -1,4 +1,4 @@
-#include "rewrite/host_matcher.h"
+#include "rewrite/match/host_matcher.h"
 
 #include <gtest/gtest.h>
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lang/reader.h"
-#include "lang/shipped_rules.h"
+#include "lang/syntax/reader.h"
+#include "lang/syntax/shipped_rules.h"
 
 namespace roe::test {
 

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "lowering/tensor_device.h"
+#include "lowering/device/tensor_device.h"
 
 /// Skips the test, with the reason, where there is no GPU. With ROE_REQUIRE_GPU set it fails
 /// instead.

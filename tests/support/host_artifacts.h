@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "egraph/shared_library.h"
+#include "support/shared_library.h"
 #include "support/tensors.h"
 
 namespace roe::test {

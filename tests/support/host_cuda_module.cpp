@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "lowering/cublas_calls.h"
+#include "lowering/cuda/cublas_calls.h"
 #include "support/shell.h"
 
 namespace roe::test {

@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
-#include "egraph/shared_library.h"
-#include "lowering/cuda_source.h"
-#include "lowering/tensor_device.h"
+#include "lowering/codegen/cuda_source.h"
+#include "lowering/device/tensor_device.h"
+#include "support/shared_library.h"
 
 namespace roe::test {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "rewrite/catalog.h"
+#include "rewrite/primitives/catalog.h"
 #include "support/property.h"
 
 namespace roe::test {

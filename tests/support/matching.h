@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "rewrite/matcher.h"
+#include "rewrite/match/matcher.h"
 #include "support/reference.h"
 
 namespace roe::test {

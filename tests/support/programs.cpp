@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "egraph/files.h"
+#include "support/files.h"
 
 namespace roe::test {
 

@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "lang/interpreter.h"
+#include "lang/commands/interpreter.h"
 #include "support/property.h"
 
 namespace roe::test {

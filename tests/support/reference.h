@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "rewrite/query.h"
+#include "rewrite/rule/query.h"
 
 namespace roe::test {
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <random>
 
-#include "lowering/content_hash.h"
-#include "lowering/lower.h"
+#include "lowering/lower/lower.h"
 #include "pass/tensor_rewriting.h"
+#include "support/content_hash.h"
 
 namespace roe::test {
 

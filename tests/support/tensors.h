@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "lowering/npy.h"
-#include "lowering/tensor_device.h"
-#include "lowering/tensor_graph.h"
+#include "lowering/device/tensor_device.h"
+#include "lowering/ir/tensor_graph.h"
+#include "lowering/program/npy.h"
 #include "roe/lowering/catalog.h"
 #include "support/property.h"
 

@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/commands/experiment.h"
+#include "cli/report/text_table.h"
+#include "cli/terminal/interrupt.h"
+#include "cli/terminal/progress.h"
+
+namespace roe::cli {
+namespace {
+
+enum class CompareFormat : std::uint8_t { Table, Csv, Json };
+
+struct CompareArguments {
+  std::vector<std::string> inputs;
+  std::vector<std::string> rules;
+  std::vector<std::string> variants;
+  bool ablates = false;
+  CompareFormat format = CompareFormat::Table;
+  RunSettings settings;
+};
+
+void declare_compare(Options options, CompareArguments& arguments) {
+  options.texts("inputs", arguments.inputs, "INPUT", "Programs, each run on a fresh e-graph");
+  options.texts("--rules", arguments.rules, "FILE",
+                "A rule file to run before each input; repeat it to compare several");
+  options.texts("--setting", arguments.variants, "OPTIONS",
+                "Options of `roe run` in quotes; repeat it to compare several");
+  options.flag("--ablate", arguments.ablates, "Also run with each rule left out in turn");
+  options.choice<CompareFormat>(
+      "--format",
+      {{"table", CompareFormat::Table}, {"csv", CompareFormat::Csv}, {"json", CompareFormat::Json}},
+      "How to print the results (default: table)",
+      [&](CompareFormat format) { arguments.format = format; });
+  declare_settings(options, arguments.settings);
+}
+
+struct ComparedRun {
+  std::string input;
+  std::string rules;
+  std::string setting;
+  std::string without;
+  std::string_view verdict;
+  Trial trial;
+
+  std::string_view stop_reason() const {
+    return trial.error ? "error" : (trial.stop_reason ? name_of(*trial.stop_reason) : "finished");
+  }
+};
+
+std::vector<std::string> or_one_empty(std::vector<std::string> items) {
+  return items.empty() ? std::vector<std::string>{""} : std::move(items);
+}
+
+class Comparison {
+ public:
+  explicit Comparison(const CompareArguments& arguments) : arguments_(arguments) {
+    // Without the rule that ends it, a run may go on for ever.
+    constexpr double kUsualTimeLimit = 60;
+    for (const std::string& variant : or_one_empty(arguments.variants)) {
+      RunSettings settings = arguments.settings;
+      parse_options("--setting", variant,
+                    [&](Options options) { declare_settings(options, settings); });
+      settings.time_limit = settings.time_limit.value_or(kUsualTimeLimit);
+      settings_.emplace_back(variant, std::move(settings));
+    }
+  }
+
+  /// After Ctrl-C, the runs so far.
+  std::vector<ComparedRun> run() && {
+    for (const std::string& input : arguments_.inputs) {
+      for (const std::string& rules : or_one_empty(arguments_.rules)) {
+        for (const auto& [name, settings] : settings_) {
+          run_with_ablations({input, rules, name, "", "", {}}, settings);
+        }
+      }
+    }
+    wipe_status();
+    return std::move(runs_);
+  }
+
+ private:
+  void run_with_ablations(const ComparedRun& labels, const RunSettings& settings) {
+    if (!run_one(labels, settings, nullptr) || !arguments_.ablates) {
+      return;
+    }
+    const Trial whole = runs_.back().trial;
+    for (const WrittenRule& rule : whole.rules) {
+      if (run_one(labels, settings, &rule)) {
+        runs_.back().without = rule.name;
+        runs_.back().verdict = judge_rule(whole, runs_.back().trial);
+      }
+    }
+  }
+
+  bool run_one(ComparedRun run, const RunSettings& settings, const WrittenRule* left_out) {
+    if (interrupted_) {
+      return false;
+    }
+    if (Progress::has_terminal()) {
+      show_status(fmt::format("run {}", runs_.size() + 1));
+    }
+    run.trial =
+        run_trial(run.rules.empty() ? std::vector{run.input} : std::vector{run.rules, run.input},
+                  settings, left_out);
+    runs_.push_back(std::move(run));
+    return true;
+  }
+
+  const CompareArguments& arguments_;
+  const std::atomic<bool>& interrupted_ = catch_interrupt();
+  std::vector<std::pair<std::string, RunSettings>> settings_;
+  std::vector<ComparedRun> runs_;
+};
+
+// A table for people leaves out the columns in which nothing stands.
+TextTable table_of(const std::vector<ComparedRun>& runs, bool keeps_empty_columns) {
+  std::vector<std::vector<std::string>> rows = {{"input", "rules", "setting", "without", "cost",
+                                                 "rows", "matches", "seconds", "stop_reason",
+                                                 "verdict", "error"}};
+  std::vector<bool> is_number = {false, false, false, false, true, true,
+                                 true,  true,  false, false, false};
+  for (const ComparedRun& run : runs) {
+    const std::optional<std::uint64_t> cost = run.trial.cost();
+    rows.push_back({run.input, run.rules, run.setting, run.without,
+                    cost ? std::to_string(*cost) : "", std::to_string(run.trial.rows),
+                    std::to_string(run.trial.matches), fmt::format("{:.3f}", run.trial.seconds),
+                    std::string(run.stop_reason()), std::string(run.verdict),
+                    run.trial.error.value_or("")});
+  }
+  for (auto column = static_cast<std::ptrdiff_t>(is_number.size()) - 1;
+       column >= 0 && !keeps_empty_columns; --column) {
+    if (std::all_of(rows.begin() + 1, rows.end(),
+                    [&](const auto& row) { return row.begin()[column].empty(); })) {
+      std::ranges::for_each(rows, [&](auto& row) { row.erase(row.begin() + column); });
+      is_number.erase(is_number.begin() + column);
+    }
+  }
+  TextTable table(rows.front(), is_number);
+  std::for_each(rows.begin() + 1, rows.end(), [&](const auto& row) { table.add(row); });
+  return table;
+}
+
+std::string comparison_json(const std::vector<ComparedRun>& runs) {
+  using Json = nlohmann::ordered_json;
+  const auto or_null = [](std::string_view text) { return text.empty() ? Json() : Json(text); };
+  Json list = Json::array();
+  for (const ComparedRun& run : runs) {
+    const std::optional<std::uint64_t> cost = run.trial.cost();
+    list.push_back({{"input", run.input},
+                    {"rules", or_null(run.rules)},
+                    {"setting", or_null(run.setting)},
+                    {"without", or_null(run.without)},
+                    {"cost", cost ? Json(*cost) : Json()},
+                    {"costs", run.trial.costs},
+                    {"rows", run.trial.rows},
+                    {"matches", run.trial.matches},
+                    {"seconds", run.trial.seconds},
+                    {"stop_reason", run.stop_reason()},
+                    {"verdict", or_null(run.verdict)},
+                    {"error", or_null(run.trial.error.value_or(""))}});
+  }
+  return Json{{"format", "roe-compare"}, {"version", 1}, {"runs", std::move(list)}}.dump(
+             -1, ' ', false, Json::error_handler_t::replace) +
+         '\n';
+}
+
+ExitStatus compare(const CompareArguments& arguments) {
+  if (arguments.inputs.empty()) {
+    refuse_usage("compare needs at least one input");
+  }
+  const std::vector<ComparedRun> runs = Comparison(arguments).run();
+  if (arguments.format == CompareFormat::Json) {
+    print_result(comparison_json(runs));
+  } else {
+    const bool is_csv = arguments.format == CompareFormat::Csv;
+    const TextTable table = table_of(runs, is_csv);
+    print_result(is_csv ? table.to_csv() : table.to_text());
+  }
+  flush_results();
+
+  // That a program fails without one of its rules is a finding, and no fault.
+  ExitStatus status = ExitStatus::Success;
+  for (const ComparedRun& run : runs) {
+    if (run.without.empty() && run.trial.error) {
+      return ExitStatus::BadInput;
+    }
+    if (run.without.empty() ? run.trial.is_cut_short()
+                            : run.trial.stop_reason == StopReason::Cancelled) {
+      status = ExitStatus::CutShort;
+    }
+  }
+  return status;
+}
+
+}  // namespace
+
+void add_compare(CommandLine& line) {
+  line.add("compare", "Run rule files and settings over inputs, side by side", declare_compare,
+           compare);
+}
+
+}  // namespace roe::cli

@@ -1,0 +1,94 @@
+#include "cli/commands/experiment.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace roe::cli {
+namespace {
+
+std::string message_of(const Error& error) {
+  const std::optional<SourceLocation>& place = error.location();
+  return place ? fmt::format("{}: {}", place_text(*place), error.cause()) : error.cause();
+}
+
+void run_into(Trial& trial, const std::vector<std::string>& files, const RunSettings& settings,
+              const WrittenRule* left_out) {
+  PreparedRun prepared(settings);
+  InterpreterOptions& options = prepared.options;
+  std::set<std::pair<std::string, std::uint32_t>> seen;
+  options.on_warning = nullptr;
+  options.on_output = [&](const printed::Output& output) {
+    if (const auto* best = std::get_if<printed::BestTerm>(&output)) {
+      trial.costs.push_back(best->cost);
+    }
+  };
+  options.on_run = [&](Span /*command*/, StopReason reason) {
+    trial.stop_reason = trial.is_cut_short() ? trial.stop_reason : reason;
+  };
+  options.runner.on_iteration = [&](const IterationReport& report) {
+    trial.rows = std::max(trial.rows, report.rows);
+    trial.matches += report.matches;
+  };
+  options.runner.leaves_out = [&](const Rule& rule) {
+    const std::string& file = rule.span.source->name;
+    if (left_out == nullptr && seen.emplace(file, rule.span.offset).second) {
+      std::string name = label_of(rule);
+      name.resize(name.size() -
+                  (name.ends_with("=>") && rule.span.text().find("birewrite") == 1 ? 2 : 0));
+      trial.rules.push_back({std::move(name), file, rule.span.offset});
+    }
+    return left_out != nullptr && left_out->offset == rule.span.offset && left_out->file == file;
+  };
+  Interpreter interpreter(std::move(options));
+  for (const std::string& file : files) {
+    interpreter.run_file(file);
+  }
+  trial.rows = std::max(trial.rows, interpreter.engine().graph.size().rows);
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> Trial::cost() const {
+  std::uint64_t sum = 0;
+  for (const std::uint64_t cost : costs) {
+    sum += std::min(cost, ~sum);
+  }
+  return costs.empty() || error ? std::nullopt : std::optional(sum);
+}
+
+Trial run_trial(const std::vector<std::string>& files, const RunSettings& settings,
+                const WrittenRule* left_out) {
+  Trial trial;
+  const Clock::time_point start = Clock::now();
+  try {
+    run_into(trial, files, settings, left_out);
+  } catch (const Error& error) {
+    trial.error = message_of(error);
+  } catch (const std::bad_alloc&) {
+    trial.error = "out of memory";
+  }
+  trial.seconds = seconds_since(start);
+  return trial;
+}
+
+std::string_view judge_rule(const Trial& with, const Trial& without) {
+  if (with.error.has_value() != without.error.has_value()) {
+    return with.error ? "harmful" : "needed";
+  }
+  if (with.cost() != without.cost()) {
+    return with.cost() < without.cost() ? "needed" : "harmful";
+  }
+  if (with.rows == without.rows && with.matches == without.matches) {
+    return "no effect";
+  }
+  if (with.is_cut_short() != without.is_cut_short()) {
+    return with.is_cut_short() ? "causes the blow-up" : "saves time";
+  }
+  if (with.is_cut_short()) {
+    return "undecided";
+  }
+  return without.matches < with.matches ? "only costs time" : "saves time";
+}
+
+}  // namespace roe::cli

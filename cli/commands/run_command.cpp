@@ -1,0 +1,212 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/report/graphviz.h"
+#include "cli/report/report.h"
+#include "cli/run_settings.h"
+#include "cli/terminal/progress.h"
+#include "cli/terminal/standard_input.h"
+#include "egraph/image/image_contents.h"
+#include "extract/formats/graph_picture.h"
+#include "support/files.h"
+
+namespace roe::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RunArguments {
+  std::vector<std::string> files;
+  RunSettings settings;
+  bool json = false;
+  bool print_lets = false;
+  bool explain = false;
+  std::vector<std::string> reports;
+  bool profile = false;
+  bool to_json = false;
+  bool to_dot = false;
+  bool to_svg = false;
+  unsigned picture_nodes = 150;
+  std::string image;
+};
+
+void declare_run(Options options, RunArguments& arguments) {
+  options.texts("files", arguments.files, "FILE",
+                "Rule files, in order; standard input if there are none");
+  declare_settings(options, arguments.settings);
+  options.flag("--json", arguments.json, "Print one JSON object a line");
+  options.flag("--print-lets", arguments.print_lets, "Print each shared subterm once, with `let`");
+  options.flag("--explain", arguments.explain,
+               "Record why terms are equal, for `(explain a b)` and for errors");
+  options.texts("--report", arguments.reports, "FILE",
+                "Write what each iteration and rule did: a page for FILE.html, or else JSON");
+  options.flag("--profile", arguments.profile,
+               "At the end, list the rules that took the most time");
+  options.flag("--to-json", arguments.to_json,
+               "After each FILE.egg, write the e-graph to FILE.json");
+  options.flag("--to-dot", arguments.to_dot,
+               "After each FILE.egg, write a picture of it to FILE.dot");
+  options.flag("--to-svg", arguments.to_svg, "The same as FILE.svg, laid out by Graphviz");
+  options.count("--picture-nodes", arguments.picture_nodes, 0, 1'000'000'000,
+                "About how many nodes a picture shows; 0 for all (default: 150)");
+}
+
+void declare_snapshot(Options options, RunArguments& arguments) {
+  options.texts("files", arguments.files, "FILE",
+                "Rule files, in order; standard input if there are none");
+  options.required("-o,--output", arguments.image, "IMAGE", "The image to write");
+  declare_settings(options, arguments.settings);
+}
+
+// Runs the files on one interpreter, with whatever watches it.
+class ProgramRun {
+ public:
+  explicit ProgramRun(const RunArguments& arguments)
+      : arguments_(arguments),
+        prepared_(arguments.settings),
+        shows_progress_(Progress::has_terminal()),
+        keeps_log_(arguments.profile || !arguments.reports.empty()),
+        interpreter_(watched_options()) {}
+
+  ExitStatus run() {
+    std::string failure;
+    try {
+      for (const std::string& file :
+           arguments_.files.empty() ? std::vector<std::string>{"-"} : arguments_.files) {
+        run_file(file);
+        export_graph(file == "-" ? "stdin" : file);
+      }
+      if (!arguments_.image.empty()) {
+        capture_image(interpreter_.engine().graph).write(arguments_.image);
+      }
+    } catch (const Error& error) {
+      print_diagnostic(error.what());
+      failure = error.cause();
+    }
+    wipe_status();
+    write_reports(failure);
+    if (!failure.empty()) {
+      return ExitStatus::BadInput;
+    }
+    return interpreter_.cut_short() ? ExitStatus::CutShort : ExitStatus::Success;
+  }
+
+ private:
+  InterpreterOptions watched_options() {
+    InterpreterOptions options = prepared_.options;
+    options.print_lets = arguments_.print_lets;
+    options.explains = arguments_.explain;
+    options.on_output = [this](const printed::Output& output) {
+      (arguments_.json ? printed::write_json : printed::write_text)(output, print_result);
+    };
+    options.runner.detailed = shows_progress_ || keeps_log_;
+    if (options.runner.detailed) {
+      options.runner.on_iteration = [this](const IterationReport& report) {
+        note_iteration(report);
+      };
+    }
+    if (shows_progress_) {
+      options.runner.on_progress = [this](const IterationReport& report) {
+        progress_.show(interpreter_.engine(), report, false);
+      };
+    }
+    if (keeps_log_) {
+      options.on_command = [this](Form command) {
+        log_.begin_command(interpreter_.engine(), command);
+      };
+      options.on_run = [this](Span /*command*/, StopReason reason) {
+        log_.end_run(reason, prepared_.accelerator ? prepared_.accelerator->take_activity()
+                                                   : DeviceActivity{});
+      };
+    }
+    return options;
+  }
+
+  void note_iteration(const IterationReport& report) {
+    if (keeps_log_) {
+      log_.add_iteration(interpreter_.engine(), report);
+    }
+    if (shows_progress_) {
+      progress_.show(interpreter_.engine(), report, true);
+    }
+  }
+
+  void run_file(const std::string& file) {
+    if (file != "-") {
+      interpreter_.run_file(file);
+    } else if (isatty(STDIN_FILENO) != 0) {
+      run_repl(interpreter_, [this] { progress_ = {}; });
+    } else {
+      run_piped_input(interpreter_);
+    }
+  }
+
+  void export_graph(const fs::path& file) {
+    const auto write = [&](const char* extension, const std::string& text) {
+      fs::path path = file;
+      write_file(path.extension() == extension ? path.concat(extension)
+                                               : path.replace_extension(extension),
+                 text);
+    };
+    const EGraph& graph = interpreter_.engine().graph;
+    if (arguments_.to_json) {
+      write(".json", to_serialized_json(graph, interpreter_.globals()));
+    }
+    if (arguments_.to_dot || arguments_.to_svg) {
+      const std::string dot = to_dot(
+          graph, interpreter_.globals(),
+          {interpreter_.extracted(), prepared_.options.extraction, arguments_.picture_nodes});
+      if (arguments_.to_dot) {
+        write(".dot", dot);
+      }
+      if (arguments_.to_svg) {
+        write(".svg", render_svg(dot));
+      }
+    }
+  }
+
+  void write_reports(const std::string& failure) {
+    if (!keeps_log_) {
+      return;
+    }
+    log_.finish(interpreter_.engine());
+    if (arguments_.profile) {
+      print_diagnostic(profile_table(log_));
+    }
+    const std::string json =
+        arguments_.reports.empty()
+            ? ""
+            : report_json(log_, interpreter_.runner().workers().threads(), failure);
+    for (const std::string& report : arguments_.reports) {
+      std::string extension = fs::path(report).extension();
+      std::ranges::transform(extension, extension.begin(),
+                             [](unsigned char c) { return std::tolower(c); });
+      write_file(report, extension == ".html" || extension == ".htm" ? report_page(json) : json);
+    }
+  }
+
+  const RunArguments& arguments_;
+  PreparedRun prepared_;
+  bool shows_progress_;
+  bool keeps_log_;
+  Progress progress_;
+  RunLog log_;
+  Interpreter interpreter_;
+};
+
+ExitStatus run(const RunArguments& arguments) { return ProgramRun(arguments).run(); }
+
+}  // namespace
+
+void add_run(CommandLine& line) {
+  line.add("run", "Run rule files on one e-graph (the default command)", declare_run, run);
+}
+
+void add_snapshot(CommandLine& line) {
+  line.add("snapshot", "Run rule files, then write their e-graph as an image", declare_snapshot,
+           run);
+}
+
+}  // namespace roe::cli

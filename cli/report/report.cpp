@@ -1,0 +1,183 @@
+#include "cli/report/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "cli/report/text_table.h"
+
+namespace roe::cli {
+namespace {
+
+using ReportJson = nlohmann::ordered_json;
+
+constexpr std::string_view kReportPage =
+#include "report_page.inc"
+    ;
+
+// File names need not be UTF-8.
+std::string text_of(const ReportJson& value) {
+  return value.dump(-1, ' ', false, ReportJson::error_handler_t::replace);
+}
+
+// A list is kept as text, which is far smaller than a JSON tree.
+std::string with_list(const ReportJson& object, std::string_view key, const std::string& items) {
+  std::string text = text_of(object);
+  text.pop_back();
+  return fmt::format(R"({},"{}":[{}]}})", text, key, items);
+}
+
+void append_item(std::string& list, std::string_view indent, const std::string& item) {
+  list += fmt::format("{}\n{}{}", list.empty() ? "" : ",", indent, item);
+}
+
+ReportJson place_json(Span span) {
+  if (span.source == nullptr) {
+    return nullptr;
+  }
+  const SourceLocation place = locate(span);
+  return {{"file", place.file}, {"line", place.line}, {"column", place.column}};
+}
+
+ReportJson with_tally(ReportJson object, const RunLog::Tally& tally) {
+  object.update({{"matches", tally.matches},
+                 {"rows_added", tally.rows_added},
+                 {"unions", tally.unions},
+                 {"search_seconds", tally.search_seconds},
+                 {"apply_seconds", tally.apply_seconds}});
+  return object;
+}
+
+ReportJson device_json(const DeviceActivity& device) {
+  return {{"launches", device.launches},
+          {"synchronisations", device.synchronisations},
+          {"bytes_uploaded", device.bytes_uploaded},
+          {"bytes_downloaded", device.bytes_downloaded},
+          {"images", device.images},
+          {"matches_downloaded", device.matches_downloaded},
+          {"pool_bytes", device.pool_bytes},
+          {"start_seconds", device.start_seconds},
+          {"pack_seconds", device.pack_seconds},
+          {"upload_seconds", device.upload_seconds},
+          {"download_seconds", device.download_seconds}};
+}
+
+ReportJson iteration_json(const RunLog::LoggedIteration& iteration) {
+  constexpr std::array<std::string_view, 3> kPlacements = {"host", "device_matching", "resident"};
+  const IterationReport& report = iteration.report;
+  ReportJson record = {{"ruleset", iteration.ruleset},
+                       {"backend", iteration.backend},
+                       {"placement", kPlacements.at(static_cast<std::size_t>(report.placement))},
+                       {"placement_reason", iteration.placement_reason},
+                       {"matches", report.matches},
+                       {"rows", report.rows},
+                       {"classes", report.classes},
+                       {"changed", report.changed},
+                       {"search_seconds", report.search_seconds},
+                       {"apply_seconds", report.apply_seconds},
+                       {"rebuild_seconds", report.rebuild_seconds}};
+  if (report.placement != Placement::Host || report.device.synchronisations != 0) {
+    record["device"] = device_json(report.device);
+  }
+  ReportJson& rules = record["rules"] = ReportJson::array();
+  for (const auto& [position, tally] : iteration.rules) {
+    rules.push_back(with_tally({{"rule", position}}, tally));
+  }
+  return record;
+}
+
+std::string run_text(const RunLog::LoggedRun& run) {
+  std::string iterations;
+  for (const RunLog::LoggedIteration& iteration : run.iterations) {
+    append_item(iterations, "    ", text_of(iteration_json(iteration)));
+  }
+  ReportJson record = {{"place", place_json(run.place)},
+                       {"stop_reason", run.stop_reason ? name_of(*run.stop_reason) : "error"}};
+  if (run.write_back.synchronisations != 0) {
+    record["write_back"] = device_json(run.write_back);
+  }
+  return with_list(record, "iterations", iterations);
+}
+
+std::string source_text(Span span) {
+  return span.source != nullptr ? std::string(span.text()) : "";
+}
+
+}  // namespace
+
+std::string report_json(const RunLog& log, unsigned threads, const std::string& error) {
+  std::string rules;
+  for (const RunLog::LoggedRule& rule : log.rules()) {
+    append_item(rules, "  ",
+                text_of(with_tally({{"name", rule.name},
+                                    {"place", place_json(rule.span)},
+                                    {"text", source_text(rule.span)},
+                                    {"plan", rule.plan}},
+                                   rule.total)));
+  }
+  std::string runs;
+  for (const RunLog::LoggedRun& run : log.runs()) {
+    append_item(runs, "  ", run_text(run));
+  }
+  std::string text = with_list({{"format", "roe-report"},
+                                {"version", 1},
+                                {"threads", threads},
+                                {"seconds", log.seconds()},
+                                {"error", error.empty() ? ReportJson() : ReportJson(error)}},
+                               "rules", rules);
+  text.pop_back();
+  return fmt::format("{},\"runs\":[{}]}}\n", text, runs);
+}
+
+// In JSON a `<` can only be inside a string, and without one no text can end the script element.
+std::string report_page(std::string_view json) {
+  constexpr std::string_view kSlot = "REPORT_JSON";
+  const std::size_t slot = kReportPage.find(kSlot);
+  std::string page(kReportPage.substr(0, slot));
+  for (const char c : json) {
+    c == '<' ? page += "\\u003c" : page += c;
+  }
+  return page += kReportPage.substr(slot + kSlot.size());
+}
+
+std::string profile_table(const RunLog& log) {
+  constexpr std::size_t kMostRules = 10;
+  std::vector<const RunLog::LoggedRule*> rules;
+  rules.reserve(log.rules().size());
+  for (const RunLog::LoggedRule& rule : log.rules()) {
+    rules.push_back(&rule);
+  }
+  // A device does not time rules apart, so there the matches decide.
+  std::ranges::sort(rules, std::greater{}, [](const RunLog::LoggedRule* rule) {
+    return std::pair(rule->total.seconds(), rule->total.matches);
+  });
+  TextTable table({"search ms", "apply ms", "matches", "rows added", "unions", "rule", ""},
+                  {true, true, true, true, true, false, false});
+  for (const RunLog::LoggedRule* rule :
+       std::span(rules).first(std::min(kMostRules, rules.size()))) {
+    const RunLog::Tally& total = rule->total;
+    table.add({fmt::format("{:.1f}", 1e3 * total.search_seconds),
+               fmt::format("{:.1f}", 1e3 * total.apply_seconds), std::to_string(total.matches),
+               std::to_string(total.rows_added), std::to_string(total.unions),
+               abbreviate(rule->name), abbreviate(on_one_line(source_text(rule->span)))});
+  }
+  double rebuild_seconds = 0;
+  std::size_t iterations = 0;
+  for (const RunLog::LoggedRun& run : log.runs()) {
+    iterations += run.iterations.size();
+    for (const RunLog::LoggedIteration& iteration : run.iterations) {
+      rebuild_seconds += iteration.report.rebuild_seconds;
+    }
+  }
+  const auto never_fired = std::ranges::count(
+      log.rules(), 0U, [](const RunLog::LoggedRule& rule) { return rule.total.matches; });
+  return table.to_text() + fmt::format(
+                               "{} rules, of which {} never fired; {} iterations; {:.1f} ms "
+                               "rebuilding, of {:.1f} ms in all",
+                               rules.size(), never_fired, iterations, 1e3 * rebuild_seconds,
+                               1e3 * log.seconds());
+}
+
+}  // namespace roe::cli

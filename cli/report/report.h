@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "cli/report/run_log.h"
+
+namespace roe::cli {
+
+/// `error` is what ended the program, or "".
+std::string report_json(const RunLog& log, unsigned threads, const std::string& error);
+
+/// One page that needs no other file, around a report's JSON.
+std::string report_page(std::string_view json);
+
+/// The rules that took the most time, as a table.
+std::string profile_table(const RunLog& log);
+
+}  // namespace roe::cli

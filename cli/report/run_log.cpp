@@ -1,0 +1,70 @@
+#include "cli/report/run_log.h"
+
+#include "rewrite/match/plan_text.h"
+
+namespace roe::cli {
+
+void RunLog::begin_command(const Engine& engine, Form command) {
+  note_rules(engine, command.head() == "pop");
+  command_ = command.span();
+  is_run_open_ = false;
+}
+
+void RunLog::note_rules(const Engine& engine, bool takes_plans) {
+  positions_.resize(std::min(positions_.size(), engine.rules.rule_count()));
+  while (positions_.size() < engine.rules.rule_count()) {
+    const Rule& rule = engine.rules[RuleId{to_u32(positions_.size())}].rule;
+    LoggedRule logged{label_of(rule), rule.span};
+    if (LoggedRule* last = positions_.empty() ? nullptr : &rules_[positions_.back()];
+        last != nullptr && last->name == logged.name && last->span.source == rule.span.source &&
+        last->span.offset == rule.span.offset) {
+      last->name += "=>";
+      logged.name += "<=";
+    }
+    positions_.push_back(rules_.size());
+    rules_.push_back(std::move(logged));
+  }
+  // A rule that outlives a scope keeps the plan of a graph in which it fired.
+  for (std::uint32_t id = 0; takes_plans && id < positions_.size(); ++id) {
+    if (LoggedRule& rule = rules_[positions_[id]];
+        rule.plan.empty() || rule.has_matched_since_plan) {
+      rule.plan = describe_plan(engine.graph, engine.rules[RuleId{id}].rule.query);
+      rule.has_matched_since_plan = false;
+    }
+  }
+}
+
+void RunLog::add_iteration(const Engine& engine, const IterationReport& report) {
+  note_rules(engine, false);
+  LoggedIteration logged{report,
+                         std::string(report.ruleset),
+                         std::string(report.backend),
+                         std::string(report.placement_reason),
+                         {}};
+  logged.report.ruleset = logged.report.backend = logged.report.placement_reason = {};
+  logged.report.rules = {};
+  for (const RuleReport& rule : report.rules) {
+    const std::size_t position = positions_[index_of(rule.rule)];
+    const Tally tally{rule.matches, rule.effects.rows, rule.effects.unions, rule.search_seconds,
+                      rule.apply_seconds};
+    logged.rules.emplace_back(position, tally);
+    Tally& total = rules_[position].total;
+    total = {total.matches + tally.matches, total.rows_added + tally.rows_added,
+             total.unions + tally.unions, total.search_seconds + tally.search_seconds,
+             total.apply_seconds + tally.apply_seconds};
+    rules_[position].has_matched_since_plan |= rule.matches != 0;
+  }
+  open_run().iterations.push_back(std::move(logged));
+}
+
+void RunLog::end_run(StopReason reason, const DeviceActivity& write_back) {
+  open_run().write_back = write_back;
+  open_run().stop_reason = reason;
+  is_run_open_ = false;
+}
+
+RunLog::LoggedRun& RunLog::open_run() {
+  return std::exchange(is_run_open_, true) ? runs_.back() : runs_.emplace_back(LoggedRun{command_});
+}
+
+}  // namespace roe::cli

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lang/syntax/reader.h"
+#include "rewrite/run/runner.h"
+
+namespace roe::cli {
+
+/// All that happened in a program's runs, by iteration and by rule: what reports are made from.
+class RunLog {
+ public:
+  struct Tally {
+    std::uint64_t matches = 0;
+    std::uint64_t rows_added = 0;
+    std::uint64_t unions = 0;
+    double search_seconds = 0;
+    double apply_seconds = 0;
+
+    double seconds() const { return search_seconds + apply_seconds; }
+  };
+
+  struct LoggedRule {
+    std::string name;  ///< Unlike a rule's label, it tells the halves of a `birewrite` apart.
+    Span span;
+    std::vector<std::string> plan = {};
+    Tally total = {};
+    bool has_matched_since_plan = false;
+  };
+
+  struct LoggedIteration {
+    IterationReport report;  ///< Its views are empty.
+    std::string ruleset;
+    std::string backend;
+    std::string placement_reason;
+    std::vector<std::pair<std::size_t, Tally>> rules;  ///< By position in `rules()`.
+  };
+
+  struct LoggedRun {
+    Span place = {};
+    std::optional<StopReason> stop_reason = {};  ///< None if an error ended it.
+    std::vector<LoggedIteration> iterations = {};
+    DeviceActivity write_back = {};  ///< After the last iteration.
+  };
+
+  /// These two see to it that no rule comes or goes unseen, and that plans are described while
+  /// the graph that they ran on is still there.
+  void begin_command(const Engine& engine, Form command);
+  void finish(const Engine& engine) { note_rules(engine, true); }
+
+  void add_iteration(const Engine& engine, const IterationReport& report);
+
+  void end_run(StopReason reason, const DeviceActivity& write_back);
+
+  const std::vector<LoggedRule>& rules() const { return rules_; }
+  const std::vector<LoggedRun>& runs() const { return runs_; }
+  double seconds() const { return seconds_since(start_); }
+
+ private:
+  void note_rules(const Engine& engine, bool takes_plans);
+  LoggedRun& open_run();
+
+  std::vector<LoggedRule> rules_;
+  std::vector<std::size_t> positions_;  // By id, of the rules in scope.
+  std::vector<LoggedRun> runs_;
+  Span command_;
+  bool is_run_open_ = false;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace roe::cli

@@ -1,0 +1,62 @@
+#include "cli/terminal/progress.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cli/terminal/streams.h"
+#include "support/source.h"
+
+namespace roe::cli {
+namespace {
+
+std::string in_short(std::size_t count) {
+  if (count < 10'000) {
+    return std::to_string(count);
+  }
+  return count < 1'000'000 ? fmt::format("{}k", count / 1000)
+                           : fmt::format("{:.1f}M", static_cast<double>(count) / 1e6);
+}
+
+// A line that wraps cannot be wiped.
+std::string cut_to_terminal(std::string line) {
+  winsize size{};
+  std::size_t room =
+      ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col - 1U : 79U;
+  while (room != 0 && room < line.size() &&
+         (static_cast<unsigned char>(line[room]) & 0xC0) == 0x80) {
+    --room;
+  }
+  line.resize(std::min(room, line.size()));
+  return line;
+}
+
+}  // namespace
+
+bool Progress::has_terminal() {
+  const char* kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): no other thread yet.
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+void Progress::show(const Engine& engine, const IterationReport& report, bool is_finished) {
+  const std::size_t iteration = finished_ + 1;
+  finished_ += is_finished ? 1 : 0;
+  if (Clock::now() < next_showing_) {
+    return;
+  }
+  next_showing_ = Clock::now() + std::chrono::milliseconds(200);
+  std::string line =
+      fmt::format("iteration {}: {} rows, {} classes, {} MiB", iteration, in_short(report.rows),
+                  in_short(report.classes), resident_bytes() >> 20);
+  if (report.matches != 0) {
+    const RuleReport busiest = std::ranges::max(report.rules, {}, &RuleReport::matches);
+    line +=
+        fmt::format("; busiest rule: {}", on_one_line(label_of(engine.rules[busiest.rule].rule)));
+  }
+  show_status(cut_to_terminal(line));
+}
+
+}  // namespace roe::cli

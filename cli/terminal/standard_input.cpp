@@ -1,0 +1,90 @@
+#include "cli/terminal/standard_input.h"
+
+#include <iostream>
+
+#include "cli/terminal/interrupt.h"
+#include "cli/terminal/line_editor.h"
+#include "cli/terminal/streams.h"
+#include "lang/syntax/text_file.h"
+
+namespace roe::cli {
+namespace {
+
+// Gathers lines until they make whole commands.
+class PendingInput {
+ public:
+  bool is_empty() const { return text_.empty(); }
+  const std::string& text() const { return text_; }
+
+  /// Returns true if nothing is left open.
+  bool add(const std::string& line) {
+    ++lines_;
+    text_ += line + '\n';
+    if (text_.size() > kMaxFileBytes) {
+      throw Error("a command on standard input is longer than the limit of 1024 MiB");
+    }
+    return boundary_.feed(line);
+  }
+
+  void drop() {
+    text_.clear();
+    boundary_ = {};
+    first_line_ = lines_ + 1;
+  }
+
+  void run(Interpreter& interpreter) {
+    std::string text = std::move(text_);
+    const std::size_t first_line = first_line_;
+    drop();
+    Source source = decode_source("<stdin>", std::move(text));
+    source.first_line = first_line;
+    interpreter.run(std::move(source));
+    flush_results();
+  }
+
+ private:
+  FormBoundary boundary_;
+  std::string text_;
+  std::size_t first_line_ = 1;
+  std::size_t lines_ = 0;
+};
+
+}  // namespace
+
+void run_piped_input(Interpreter& interpreter) {
+  PendingInput input;
+  std::ios::sync_with_stdio(false);
+  for (std::string line; std::getline(std::cin, line);) {
+    if (input.add(line)) {
+      input.run(interpreter);
+    }
+  }
+  input.run(interpreter);
+}
+
+void run_repl(Interpreter& interpreter, const std::function<void()>& before_command) {
+  print_diagnostic(
+      "Type commands of the rule language. Ctrl-C drops or stops one, and Ctrl-D leaves.");
+  LineEditor editor;
+  PendingInput input;
+  for (bool is_open = true; is_open;) {
+    const LineEditor::Reading reading = editor.read(input.is_empty() ? "roe> " : "...> ");
+    is_open = reading.outcome != LineEditor::Outcome::Ended;
+    if (reading.outcome == LineEditor::Outcome::Interrupted) {
+      input.drop();
+    } else if (!is_open || input.add(reading.line)) {
+      editor.remember(input.text());
+      catch_interrupt();
+      interpreter.restart_limits();
+      before_command();
+      try {
+        input.run(interpreter);
+      } catch (const Error& error) {
+        print_diagnostic(error.what());
+      }
+      wipe_status();
+    }
+  }
+}
+
+}  // namespace roe::cli

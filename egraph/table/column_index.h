@@ -1,0 +1,95 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "egraph/values/word.h"
+#include "support/buffer.h"
+#include "support/workers.h"
+
+namespace roe {
+
+class Table;
+
+/// Groups a table's rows by the values of some columns, and grows as the table does.
+///
+/// A group lists its rows in ascending order, so the old and the new ones are two runs. Dead rows
+/// stay listed: a group's size then does not depend on when the index was built, and neither does
+/// a search that is guided by it.
+class ColumnIndex {
+ public:
+  explicit ColumnIndex(std::span<const std::uint32_t> columns)
+      : columns_(columns.begin(), columns.end()) {}
+
+  const std::vector<std::uint32_t>& columns() const { return columns_; }
+
+  /// The index knows the rows below this one.
+  RowId covered() const { return covered_; }
+
+  /// Takes in the rows below `end`. Invalidates groups if there are any to take in.
+  void extend(const Table& table, RowId end, Workers& workers, const Poll& poll);
+
+  /// Forgets the rows, and keeps the memory.
+  void clear();
+
+  /// The rows that hold `value`, in an index on one column.
+  std::span<const RowId> find(Word value) const {
+    return rows_of(groups_[probe(value, [](const Group&) { return true; })]);
+  }
+
+  /// The rows that hold `values`, one for each column.
+  std::span<const RowId> find(const Table& table, Key values) const;
+
+ private:
+  friend class SharedIndexing;
+
+  struct Group {
+    Word key;  // The value, or for several columns their hash.
+    std::uint32_t size;
+    std::uint32_t start;  // Into `rows_`, with room up to a power of two; for one row, that row.
+  };
+
+  std::span<const RowId> rows_of(const Group& group) const {
+    return {group.size <= 1 ? &group.start : rows_.data() + group.start, group.size};
+  }
+
+  static constexpr std::size_t kMostRowWords = ~std::uint32_t{0};
+
+  static bool is_full(const Group& group) { return (group.size & (group.size - 1)) == 0; }
+
+  void move_rows(Group& group, std::size_t start) {
+    const RowId* const rows = rows_of(group).data();
+    for (std::uint32_t i = 0; i < group.size; ++i) {
+      rows_[start + i] = rows[i];
+    }
+    group.start = to_u32(start);
+  }
+
+  std::size_t home(Word key) const { return (key * 0x9E3779B97F4A7C15ULL) >> shift_; }
+
+  template <class Confirm>
+  std::size_t probe(Word key, const Confirm& confirm) const {
+    std::size_t at = home(key);
+    while (groups_[at].size != 0 && (groups_[at].key != key || !confirm(groups_[at]))) {
+      at = (at + 1) & (groups_.size() - 1);
+    }
+    return at;
+  }
+
+  std::size_t probe_many(const Table& table, Key values, Word hash) const;
+  void extend_alone(const Table& table, RowId end, const Poll& poll);
+  void add_value(Word value, RowId row) {
+    add_to(groups_[probe(value, [](const Group&) { return true; })], value, row);
+  }
+  void add_to(Group& group, Word key, RowId row);
+  void grow();
+
+  std::vector<std::uint32_t> columns_;
+  Buffer<Group> groups_ = Buffer<Group>::zeroed(8);
+  unsigned shift_ = 61;
+  std::size_t group_count_ = 0;
+  Buffer<RowId> rows_;
+  RowId covered_ = 0;
+};
+
+}  // namespace roe

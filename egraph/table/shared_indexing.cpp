@@ -1,0 +1,172 @@
+#include "egraph/table/shared_indexing.h"
+
+#include <array>
+
+#include "egraph/table/table.h"
+
+namespace roe {
+namespace {
+
+// Between two looks at the limits.
+constexpr std::size_t kMostRowsAtOnce = 16 * grain::kRows;
+
+// How much room for groups' rows a task takes at a time.
+constexpr std::size_t kRowWordsAtOnce = 512;
+
+}  // namespace
+
+class SharedIndexing::Task {
+ public:
+  Task(SharedIndexing& shared, std::size_t first_slot, std::size_t end_slot)
+      : shared_(shared), index_(shared.index_), first_slot_(first_slot), end_slot_(end_slot) {}
+
+  bool owns(std::size_t slot) const { return slot - first_slot_ < end_slot_ - first_slot_; }
+
+  // Null if the search leaves the range.
+  ColumnIndex::Group* group_for(Word value) const {
+    for (std::size_t at = index_.home(value); owns(at); ++at) {
+      if (ColumnIndex::Group& group = index_.groups_[at]; group.size == 0 || group.key == value) {
+        return &group;
+      }
+    }
+    return nullptr;
+  }
+
+  void take(const Table& table, RowRange rows, std::vector<RowId>& put_off) {
+    constexpr RowId kBlock = 128;
+    const std::uint32_t column = index_.columns_[0];
+    std::array<RowId, kBlock> own;
+    for (RowId first = rows.begin; first < rows.end; first += kBlock) {
+      std::size_t count = 0;
+      for (RowId row = first; row < std::min(rows.end, first + kBlock); ++row) {
+        own[count] = row;
+        count += owns(index_.home(table.value(row, column))) ? 1U : 0U;
+      }
+      for (const RowId row : std::span(own).first(count)) {
+        __builtin_prefetch(&index_.groups_[index_.home(table.value(row, column))], 1);
+      }
+      for (const RowId row : std::span(own).first(count)) {
+        if (!add(table.value(row, column), row)) {
+          put_off.push_back(row);
+        }
+      }
+    }
+    shared_.new_groups_ += new_groups_;
+  }
+
+ private:
+  bool add(Word value, RowId row) {
+    ColumnIndex::Group* const group = group_for(value);
+    if (group == nullptr ||
+        (group->size != 0 && ColumnIndex::is_full(*group) && !enlarge(*group))) {
+      return false;
+    }
+    if (group->size == 0) {
+      *group = {value, 1, row};
+      ++new_groups_;
+    } else {
+      index_.rows_[group->start + group->size++] = row;
+    }
+    return true;
+  }
+
+  // Once it has failed for a group, it always does.
+  bool enlarge(ColumnIndex::Group& group) {
+    const std::size_t wanted = 2 * std::size_t{group.size};
+    std::size_t start = room_begin_;
+    if (wanted <= room_end_ - room_begin_) {
+      room_begin_ += wanted;
+    } else {
+      const std::size_t taken = std::max(wanted, kRowWordsAtOnce);
+      start = shared_.free_row_word_.fetch_add(taken);
+      if (start + taken > index_.rows_.size()) {
+        return false;
+      }
+      if (taken > wanted) {
+        room_begin_ = start + wanted;
+        room_end_ = start + taken;
+      }
+    }
+    index_.move_rows(group, start);
+    return true;
+  }
+
+  SharedIndexing& shared_;
+  ColumnIndex& index_;
+  std::size_t first_slot_;
+  std::size_t end_slot_;
+  std::size_t room_begin_ = 0;
+  std::size_t room_end_ = 0;
+  std::size_t new_groups_ = 0;
+};
+
+void SharedIndexing::take_some(const Table& table, RowId end) {
+  try {
+    // Even if every row starts a group, a quarter of the slots stay free.
+    const std::size_t least = std::min<std::size_t>(end - index_.covered_, grain::kRows);
+    while (2 * index_.group_count_ > index_.groups_.size() ||
+           index_.group_count_ + least > index_.groups_.size() / 4 * 3) {
+      grow();
+    }
+    const std::size_t count = std::min({std::size_t{end} - index_.covered_, kMostRowsAtOnce,
+                                        index_.groups_.size() / 4 * 3 - index_.group_count_});
+    take(table, {index_.covered_, index_.covered_ + to_u32(count)});
+    index_.covered_ += to_u32(count);
+  } catch (...) {
+    index_.clear();
+    throw;
+  }
+}
+
+// Slots are in the order of their hashes' top bits, so a range of old ones fills a range of new
+// ones.
+void SharedIndexing::grow() {
+  using Group = ColumnIndex::Group;
+  if (index_.groups_.size() < 4 * kLeastRows) {
+    index_.grow();
+    return;
+  }
+  auto old = Buffer<Group>::zeroed(2 * index_.groups_.size());
+  old.swap(index_.groups_);
+  --index_.shift_;
+  const std::size_t tasks = workers_.threads();
+  std::vector<std::vector<Group>> put_off(tasks);
+  workers_.parallel_for(tasks, [&](std::size_t part) {
+    const std::size_t begin = old.size() * part / tasks;
+    const std::size_t end = old.size() * (part + 1) / tasks;
+    const Task task(*this, 2 * begin, 2 * end);
+    for (const Group& group : std::span(old).subspan(begin, end - begin)) {
+      if (group.size != 0) {
+        Group* const place = task.group_for(group.key);
+        (place != nullptr ? *place : put_off[part].emplace_back()) = group;
+      }
+    }
+  });
+  for (const std::vector<Group>& groups : put_off) {
+    for (const Group& group : groups) {
+      index_.groups_[index_.probe(group.key, [](const Group&) { return true; })] = group;
+    }
+  }
+}
+
+void SharedIndexing::take(const Table& table, RowRange rows) {
+  const std::size_t tasks = workers_.threads();
+  const std::size_t slots = index_.groups_.size();
+  free_row_word_ = index_.rows_.size();
+  // Groups that double from nothing need at most this. Old ones may need more, and are put off.
+  const std::size_t room = 4 * std::size_t{rows.size()} + tasks * kRowWordsAtOnce;
+  index_.rows_.resize(std::min(ColumnIndex::kMostRowWords, index_.rows_.size() + room));
+  std::vector<std::vector<RowId>> put_off(tasks);
+  workers_.parallel_for(tasks, [&](std::size_t part) {
+    Task(*this, slots * part / tasks, slots * (part + 1) / tasks).take(table, rows, put_off[part]);
+  });
+  index_.rows_.resize(std::min<std::size_t>(index_.rows_.size(), free_row_word_));
+  index_.group_count_ += new_groups_;
+  for (const std::vector<RowId>& left : put_off) {
+    for (const RowId row : left) {
+      index_.add_value(table.value(row, index_.columns_[0]), row);
+    }
+  }
+}
+
+}  // namespace roe

@@ -1,0 +1,185 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "egraph/table/column_index.h"
+#include "egraph/table/union_find.h"
+#include "egraph/values/word.h"
+#include "support/buffer.h"
+#include "support/hash.h"
+#include "support/workers.h"
+
+namespace roe {
+
+/// Rows of words, arguments and then a result, with a hash index on the arguments.
+///
+/// A row's values never change: it is killed and its successor appended, so rows are in the order
+/// of their last change. Rows below `sealed()` are the committed state. What has happened since the
+/// last `seal` can be undone by `roll_back`. A table knows nothing of sorts.
+class Table {
+ public:
+  static constexpr std::size_t kMaxRows = (std::size_t{1} << 31) - 1;
+
+  /// From `first`, up to the next entry's, rows were stamped with `epoch`.
+  struct Age {
+    Epoch epoch;
+    RowId first;
+  };
+
+  struct Flagging {
+    RowId row;
+    Word flag;
+  };
+
+  explicit Table(std::uint32_t arity) : arity_(arity) {}
+
+  /// A sealed table of live rows with distinct keys.
+  Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, Workers& workers);
+
+  std::uint32_t arity() const { return arity_; }
+  std::uint32_t width() const { return arity_ + 1; }
+
+  /// Dead rows count in these two.
+  RowId size() const { return size_; }
+  RowId sealed() const { return sealed_; }
+
+  std::uint32_t live() const { return size_ - dead_; }
+  std::uint32_t live_when_sealed() const { return sealed_ - dead_when_sealed_; }
+
+  /// The row's words, its result with flags. Valid until a row is added.
+  const Word* row(RowId id) const { return words_.data() + std::size_t{id} * width(); }
+  Key key(RowId id) const { return {row(id), arity_}; }
+  Word value(RowId id, std::uint32_t column) const { return row(id)[column] & kValueMask; }
+  Word result(RowId id) const { return value(id, arity_); }
+  bool is_dead(RowId id) const { return (row(id)[arity_] & kDead) != 0; }
+  bool is_subsumed(RowId id) const { return (row(id)[arity_] & kSubsumed) != 0; }
+
+  /// The live row whose argument `i` is `key(i)`, or `kNoRow`.
+  template <class GetKey>
+  RowId find_by(const GetKey& key) const {
+    if (slots_.empty()) {
+      return kNoRow;
+    }
+    const RowId found = row_in(slots_[probe(arity_, hash_of(arity_, key), key)]);
+    return found == kNoRow || is_dead(found) ? kNoRow : found;
+  }
+  RowId find(Key key) const {
+    return find_by([key](std::uint32_t i) { return key[i]; });
+  }
+
+  /// `key` has no live row and does not point into this table.
+  RowId append(Key key, Word result);
+
+  /// Looks up `count` keys in order, appending a row for each that is absent, and writes every
+  /// key's result to `results`. A new row's result comes from `given`, or else is a fresh class.
+  /// The outcome is the same on any number of threads.
+  void find_or_append(std::span<const Column> keys, std::size_t count, std::optional<Column> given,
+                      UnionFind& classes, Word* results, Workers& workers);
+
+  void kill(RowId id) { kill(std::span(&id, 1)); }
+  void kill(std::span<const RowId> ids);
+  void subsume(RowId id);
+
+  /// Commits the changes so far, stamping the new rows with `epoch`.
+  void seal(Epoch epoch);
+  void roll_back(Workers& workers);
+
+  /// Rows that were stamped after `epoch` start here.
+  RowId first_after(Epoch epoch) const;
+  Epoch newest_epoch() const { return ages_.empty() ? 0 : ages_.back().epoch; }
+
+  std::span<const Age> ages() const { return ages_; }
+
+  /// Of sealed rows, since the last seal.
+  std::span<const Flagging> flaggings() const { return flaggings_; }
+
+  static bool is_worth_compacting(std::size_t rows, std::size_t dead) {
+    return dead > rows / 4 + 16;
+  }
+
+  /// Drops the dead rows of a sealed table if they are many. Renumbers rows and drops indexes.
+  bool compact(Workers& workers);
+
+  /// The cached index on `columns`, as it stands. It stays at its address until indexes are
+  /// dropped, and is not copied with the table.
+  ColumnIndex& index(std::span<const std::uint32_t> columns);
+  void drop_indexes() { indexes_.list.clear(); }
+
+ private:
+  template <std::uint32_t kArity>
+  friend class BulkInsertion;
+
+  struct Indexes {
+    Indexes() = default;
+    Indexes(const Indexes& /*other*/) {}
+    Indexes(Indexes&&) = default;
+    Indexes& operator=(const Indexes& other) {
+      if (this != &other) {
+        std::ranges::for_each(list, &ColumnIndex::clear);
+      }
+      return *this;
+    }
+    Indexes& operator=(Indexes&&) = default;
+    ~Indexes() = default;
+
+    std::vector<std::unique_ptr<ColumnIndex>> list;
+  };
+
+  // A slot is 0, or a row's number plus one under `mask_` with more bits of its hash above. A dead
+  // row keeps its slot until its key comes back or the slots are rebuilt.
+  RowId row_in(std::uint32_t slot) const { return (slot & mask_) - 1; }
+  std::uint32_t home(std::uint64_t hash) const { return home_slot(hash, mask_); }
+  std::uint32_t tag(std::uint64_t hash) const { return slot_tag(hash, mask_); }
+
+  template <class GetKey>
+  static std::uint64_t hash_of(std::uint32_t arity, const GetKey& key) {
+    WordHasher hasher;
+    for (std::uint32_t i = 0; i < arity; ++i) {
+      hasher.add(key(i));
+    }
+    return hasher.finish();
+  }
+
+  template <class GetKey>
+  bool has_key(std::uint32_t arity, RowId id, const GetKey& key) const {
+    const Word* words = words_.data() + std::size_t{id} * (arity + 1);
+    Word difference = 0;
+    for (std::uint32_t i = 0; i < arity; ++i) {
+      difference |= words[i] ^ key(i);
+    }
+    return difference == 0;
+  }
+
+  // The slot of the key's row, live or dead, or else the empty slot where it belongs.
+  template <class GetKey>
+  std::uint32_t probe(std::uint32_t arity, std::uint64_t hash, const GetKey& key) const {
+    for (std::uint32_t at = home(hash);; at = (at + 1) & mask_) {
+      const std::uint32_t slot = slots_[at];
+      if (slot == 0 || ((slot & ~mask_) == tag(hash) && has_key(arity, row_in(slot), key))) {
+        return at;
+      }
+    }
+  }
+
+  // Makes room for `more` rows, so that adding them cannot fail.
+  void reserve(std::size_t more, Workers& workers);
+  void rebuild_slots(std::size_t rows, Workers& workers);
+  RowId pack_live_rows(RowRange rows);
+
+  std::uint32_t arity_;
+  std::uint32_t mask_ = 0;
+  RowId size_ = 0;
+  RowId sealed_ = 0;
+  std::uint32_t dead_ = 0;
+  std::uint32_t dead_when_sealed_ = 0;
+  Buffer<Word> words_;
+  Buffer<std::uint32_t> slots_;
+  Buffer<Flagging> flaggings_;
+  std::vector<Age> ages_;
+  Indexes indexes_;
+};
+
+}  // namespace roe

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "egraph/values/word.h"
+
+namespace roe {
+
+/// The numbers are part of the snapshot image's format.
+enum class SortKind : std::uint8_t {
+  Unit = 0,
+  Bool = 1,
+  I64 = 2,
+  F64 = 3,
+  String = 4,
+  BigInt = 5,
+  BigRat = 6,
+  Rational = 7,
+  Class = 8,
+  Vec = 9,
+  Set = 10,
+  Map = 11,
+  MultiSet = 12,
+  Pair = 13,
+  Function = 14,
+};
+
+/// The sorts that every e-graph starts with.
+inline constexpr SortId kUnitSort{0};
+inline constexpr SortId kBoolSort{1};
+inline constexpr SortId kI64Sort{2};
+inline constexpr SortId kF64Sort{3};
+inline constexpr SortId kStringSort{4};
+inline constexpr SortId kBigIntSort{5};
+inline constexpr SortId kBigRatSort{6};
+inline constexpr SortId kRationalSort{7};
+
+struct SortInfo {
+  std::string name;
+  SortKind kind = SortKind::Class;
+  /// A container's element sorts. For a function, its parameters and then its result.
+  std::vector<SortId> parameters = {};
+
+  bool is_class() const { return kind == SortKind::Class; }
+  bool is_container() const { return kind > SortKind::Class; }
+
+  /// The sort of a container's word at `position`. A function's words depend on its callee.
+  SortId element(std::size_t position) const {
+    const bool is_count = kind == SortKind::MultiSet && position % 2 == 1;
+    return is_count ? kI64Sort : parameters[parameters.size() == 1 ? 0 : position % 2];
+  }
+};
+
+/// A word with its sort.
+struct Value {
+  SortId sort;
+  Word word;
+
+  /// For hash maps.
+  std::uint64_t key() const { return std::uint64_t{index_of(sort)} << 32 | word; }
+};
+
+}  // namespace roe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "extract/dag/dag_problem.h"
+#include "extract/dag/effort.h"
+#include "extract/dag/solver.h"
+
+namespace roe::dag {
+
+/// A valid selection, and a cost that none is below.
+struct Answer {
+  Selection selection;
+  double lower_bound = 0;
+  std::string warning = {};
+};
+
+/// Improves on `start` for an amount of work that depends only on the problem.
+Answer search_greedily(const Problem& problem, const Selection& start, const Deadline& deadline);
+
+/// Starts in the same way, and goes on until the bound meets the cost or the deadline passes.
+/// `load` is called if the solver is needed. If it throws `Error`, the search goes on without, and
+/// warns.
+Answer search_exactly(const Problem& problem, const Selection& start, const Deadline& deadline,
+                      MakeSolver* (*load)() = load_solver);
+
+}  // namespace roe::dag

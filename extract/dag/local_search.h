@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "extract/dag/dag_problem.h"
+#include "extract/dag/effort.h"
+#include "extract/dag/working_dag.h"
+
+namespace roe::dag {
+
+/// Iterated local search for a cheap selection. It can be resumed, and repeats exactly.
+///
+/// A descent replaces one node at a time while that saves. Sharing often pays only when several
+/// classes move together, so a kick forces a random node, descends around it, and is undone if the
+/// result is worse. Now and then the search starts again from the best trees under shaken costs.
+class LocalSearch {
+ public:
+  LocalSearch(const Problem& problem, Selection start);
+
+  const Selection& best() const { return best_; }
+  double best_cost() const { return best_cost_; }
+
+  /// Descends from another valid selection, and keeps the result if it is the best so far.
+  void descend_from(const Selection& selection, Effort& effort);
+
+  /// Searches until the effort is used up or the best cost is down to `goal`.
+  void run(double goal, Effort& effort);
+
+ private:
+  void load(const Selection& selection, double discount, Effort& effort);
+  Selection shaken_selection(Effort& effort);
+  void keep_if_best();
+  void enqueue(Class index);
+  void enqueue_around(WorkingDag::Mark mark, Effort& effort);
+  void descend(Class held, Effort& effort);
+  void kick(Effort& effort);
+  std::uint32_t random_below(std::size_t bound);
+  double random_fraction();
+
+  const Problem& problem_;
+  WorkingDag dag_;
+  Selection best_;
+  double best_cost_;
+  std::vector<Class> open_;  // Classes with several nodes that were used when last seen.
+  std::vector<Class> queue_;
+  std::vector<bool> is_queued_;
+  std::uint64_t random_ = 0;
+  std::uint64_t rounds_ = 0;
+};
+
+}  // namespace roe::dag

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "extract/formats/graph_export.h"
+
+namespace roe {
+
+/// Every row and value of a graph as a node. Unlike extraction, this keeps functions and subsumed
+/// rows. In the class of a base value or a container, the first node is that value.
+class GraphListing {
+ public:
+  struct Node {
+    std::string op;
+    std::vector<std::size_t> children;
+    std::uint64_t cost = 1;
+    bool subsumed = false;
+    bool extractable = true;
+    std::optional<std::pair<TableId, RowId>> row = {};
+  };
+
+  struct Class {
+    Value value;
+    std::vector<Node> nodes = {};
+    std::string names = {};
+  };
+
+  GraphListing(const EGraph& graph, std::span<const NamedValue> roots);
+
+  const std::vector<Class>& classes() const { return classes_; }
+  std::optional<std::size_t> find(Value value) const;
+  const std::string& sort_name(std::size_t index) const {
+    return graph_.values().sort(classes_[index].value.sort).name;
+  }
+
+ private:
+  std::size_t include(Value value);
+  void add_rows(TableId id);
+  void add_value_node(std::size_t index);
+
+  const EGraph& graph_;
+  std::vector<Class> classes_;
+  std::unordered_map<std::uint64_t, std::size_t> indexes_;
+};
+
+}  // namespace roe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "extract/extraction.h"
+#include "support/source.h"
+
+namespace roe {
+
+/// An e-graph from the egraph-serialize JSON that egg, egglog and extraction-gym share.
+struct SerializedGraph {
+  TermGraph terms;            ///< A node's label is the place of its op in `ops`.
+  std::vector<double> costs;  ///< `kLeftOut` for a node that is subsumed or not extractable.
+  std::vector<TermGraph::ClassIndex> roots;
+
+  std::vector<std::string> node_ids;
+  std::vector<std::string> class_ids;
+  std::vector<std::string> ops;  ///< Sorted.
+
+  /// Throws `Error`, naming the class, if a root has no finite term.
+  Extraction extract(const ExtractionOptions& options) const;
+};
+
+/// The largest text that can be read.
+inline constexpr std::size_t kMaxSerializedBytes = (std::size_t{1} << 32) - 1;
+
+/// If any `roots` are given, they replace the file's. Throws `Error` with the place of a fault.
+SerializedGraph read_serialized_json(const Source& source, std::span<const std::string> roots = {});
+
+}  // namespace roe

@@ -1,0 +1,141 @@
+#include "extract/tree/live_graph.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "egraph/values/value_text.h"
+#include "roe/egraph/error.h"
+
+namespace roe {
+
+LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots)
+    : graph_(graph), class_indexes_(graph.classes().size(), TermGraph::kNone) {
+  std::vector<bool> is_root_sort(graph.values().sort_count());
+  for (const Value root : roots) {
+    include(root);
+    is_root_sort[index_of(root.sort)] = true;
+  }
+  for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
+    // No term has a relation's row as a child.
+    const Schema& schema = graph.schema(TableId{index});
+    const bool wanted =
+        schema.kind == TableKind::Constructor ||
+        (schema.kind == TableKind::Relation && is_root_sort[index_of(schema.result())]);
+    if (wanted && schema.extractable && !schema.hidden) {
+      add_rows(TableId{index});
+    }
+  }
+  add_values();
+  if (terms_.child_count() >= TermGraph::kNone) {
+    throw Error("cannot extract from a graph with 2^32 arguments or more");
+  }
+  label_values();
+}
+
+LiveGraph::ClassIndex LiveGraph::find(Value value) const {
+  if (graph_.values().sort(value.sort).is_class()) {
+    return value.word < class_indexes_.size() ? class_indexes_[value.word] : TermGraph::kNone;
+  }
+  const auto found = value_indexes_.find(value.key());
+  return found == value_indexes_.end() ? TermGraph::kNone : found->second;
+}
+
+LiveGraph::ClassIndex LiveGraph::include(Value value) {
+  if (graph_.values().sort(value.sort).is_class()) {
+    ClassIndex& index = class_indexes_[value.word];
+    return index == TermGraph::kNone ? index = terms_.add_class() : index;
+  }
+  const auto [entry, is_new] = value_indexes_.try_emplace(value.key(), terms_.class_count());
+  if (is_new) {
+    values_.emplace_back(value, terms_.add_class());
+  }
+  return entry->second;
+}
+
+void LiveGraph::add_rows(TableId id) {
+  const Table& table = graph_.table(id);
+  const Schema& schema = graph_.schema(id);
+  for (RowId row = 0; row < table.sealed(); ++row) {
+    if (!table.is_dead(row) && !table.is_subsumed(row)) {
+      for (std::uint32_t column = 0; column < table.arity(); ++column) {
+        terms_.add_child(include({schema.columns[column], table.value(row, column)}));
+      }
+      terms_.add_node(include({schema.result(), table.result(row)}), index_of(id));
+      rows_.push_back(row);
+    }
+  }
+}
+
+void LiveGraph::add_values() {
+  // Containers bring more values as the loop goes.
+  for (std::size_t next = 0; next != values_.size();) {
+    const auto [value, index] = values_[next++];
+    if (graph_.values().sort(value.sort).is_container()) {
+      for_each_element(graph_.values(), value.sort, value.word,
+                       [this](SortId sort, Word word) { terms_.add_child(include({sort, word})); });
+    }
+    terms_.add_node(index, 0);
+  }
+}
+
+// Base values are labelled in the order of their contents. Containers with one head share a label,
+// which leaves their order to their elements.
+void LiveGraph::label_values() {
+  const Values& values = graph_.values();
+  const auto precedes = [&](NodeIndex first, NodeIndex second) {
+    const auto [sort, a] = value_of(first);
+    const auto [other_sort, b] = value_of(second);
+    if (sort != other_sort) {
+      return sort < other_sort;
+    }
+    if (values.sort(sort).kind == SortKind::Function) {
+      return values.words(a)[0] < values.words(b)[0];
+    }
+    return sort == kI64Sort ? values.to_i64(a) < values.to_i64(b)
+                            : !values.sort(sort).is_container() && values.compare(sort, a, b) < 0;
+  };
+  std::vector<NodeIndex> order(values_.size());
+  std::iota(order.begin(), order.end(), to_u32(rows_.size()));
+  std::ranges::sort(order, precedes);
+  std::uint32_t label = to_u32(graph_.table_count());
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    label += i != 0 && precedes(order[i - 1], order[i]) ? 1U : 0U;
+    terms_.set_label(order[i], label);
+  }
+}
+
+std::uint64_t LiveGraph::declared_cost(const EGraph& graph, Row row) {
+  const Schema& schema = graph.schema(row.table);
+  if (schema.cost_table) {
+    const Word set = graph.read(*schema.cost_table, graph.table(row.table).key(row.row));
+    if (set != kNoValue && graph.values().to_i64(set) >= 0) {
+      return static_cast<std::uint64_t>(graph.values().to_i64(set));
+    }
+  }
+  return schema.cost;
+}
+
+Buffer<std::uint64_t> LiveGraph::declared_costs() const {
+  Buffer<std::uint64_t> costs;
+  costs.resize(terms_.node_count());
+  for (NodeIndex node = 0; node < costs.size(); ++node) {
+    costs[node] = is_row(node) ? declared_cost(graph_, row_of(node))
+                  : graph_.values().sort(value_of(node).sort).is_container() ? 0
+                                                                             : 1;
+  }
+  return costs;
+}
+
+TermDag::Id LiveGraph::add_term(NodeIndex node, std::span<const TermDag::Id> children,
+                                TermDag& dag) const {
+  if (is_row(node)) {
+    return dag.add_call(graph_.schema(row_of(node).table).name, children);
+  }
+  const auto [sort, word] = value_of(node);
+  const Values& values = graph_.values();
+  return values.sort(sort).is_container()
+             ? dag.add_call(container_head(values, sort, word), children)
+             : dag.add_literal(base_value_text(values, sort, word));
+}
+
+}  // namespace roe

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "egraph/egraph.h"
+#include "egraph/term_dag.h"
+#include "extract/tree/term_graph.h"
+
+namespace roe {
+
+/// An e-graph as a `TermGraph`. Each constructor row that may be extracted is a node. Each base
+/// value or container among their arguments is a class with one node.
+class LiveGraph {
+ public:
+  using ClassIndex = TermGraph::ClassIndex;
+  using NodeIndex = TermGraph::NodeIndex;
+
+  struct Row {
+    TableId table;
+    RowId row;
+  };
+
+  /// `roots` are included even where no row holds them. Valid until the graph changes.
+  LiveGraph(const EGraph& graph, std::span<const Value> roots);
+
+  const TermGraph& terms() const { return terms_; }
+
+  /// `kNone` for a value that is not included.
+  ClassIndex find(Value value) const;
+
+  /// A node is a row, or else a value.
+  bool is_row(NodeIndex node) const { return node < rows_.size(); }
+  Row row_of(NodeIndex node) const { return {TableId{terms_.label(node)}, rows_[node]}; }
+  Value value_of(NodeIndex node) const { return values_[node - rows_.size()].first; }
+
+  /// The rule language's costs: a constructor's own, 1 for a base value, 0 for a container.
+  Buffer<std::uint64_t> declared_costs() const;
+  static std::uint64_t declared_cost(const EGraph& graph, Row row);
+
+  /// Adds the term that a node heads, given the terms of its children.
+  TermDag::Id add_term(NodeIndex node, std::span<const TermDag::Id> children, TermDag& dag) const;
+
+ private:
+  ClassIndex include(Value value);
+  void add_rows(TableId id);
+  void add_values();
+  void label_values();
+
+  const EGraph& graph_;
+  TermGraph terms_;
+  Buffer<ClassIndex> class_indexes_;  // By class id.
+  std::unordered_map<std::uint64_t, ClassIndex> value_indexes_;
+  Buffer<RowId> rows_;
+  std::vector<std::pair<Value, ClassIndex>> values_;
+};
+
+}  // namespace roe

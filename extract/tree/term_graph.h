@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "egraph/values/word.h"
+#include "extract/tree/groups.h"
+#include "support/buffer.h"
+
+namespace roe {
+
+/// What extractors work on: nodes whose children are classes, both numbered densely from 0.
+class TermGraph {
+ public:
+  using ClassIndex = std::uint32_t;
+  using NodeIndex = std::uint32_t;
+  static constexpr std::uint32_t kNone = ~0U;
+
+  ClassIndex add_class() { return class_count_++; }
+
+  /// Children are given first, and belong to the next node that is added. Of two terms that tie,
+  /// the one with the smaller label wins.
+  void add_child(ClassIndex child) { children_.push_back(child); }
+  NodeIndex add_node(ClassIndex owner, std::uint32_t label) {
+    nodes_.push_back({owner, label, to_u32(children_.size())});
+    return to_u32(nodes_.size() - 1);
+  }
+
+  void set_label(NodeIndex node, std::uint32_t label) { nodes_[node].label = label; }
+
+  std::uint32_t class_count() const { return class_count_; }
+  std::uint32_t node_count() const { return to_u32(nodes_.size()); }
+  std::size_t child_count() const { return children_.size(); }
+  ClassIndex owner(NodeIndex node) const { return nodes_[node].owner; }
+  std::uint32_t label(NodeIndex node) const { return nodes_[node].label; }
+  std::span<const ClassIndex> children(NodeIndex node) const {
+    return {children_.data() + (node == 0 ? 0 : nodes_[node - 1].children_end),
+            children_.data() + nodes_[node].children_end};
+  }
+
+  void prefetch(NodeIndex node) const { __builtin_prefetch(&nodes_[node]); }
+
+  Groups nodes_by_class() const {
+    return {class_count_, [this](const auto& add) {
+              for (NodeIndex node = 0; node < node_count(); ++node) {
+                add(owner(node), node);
+              }
+            }};
+  }
+
+ private:
+  struct Node {
+    ClassIndex owner;
+    std::uint32_t label;
+    std::uint32_t children_end;
+  };
+
+  std::uint32_t class_count_ = 0;
+  Buffer<Node> nodes_;
+  Buffer<ClassIndex> children_;
+};
+
+}  // namespace roe

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <queue>
+#include <span>
+#include <vector>
+
+#include "extract/tree/term_graph.h"
+
+namespace roe {
+
+/// Sums of costs saturate.
+inline double add_costs(double a, double b) {
+  return std::min(a + b, std::numeric_limits<double>::max());
+}
+inline std::uint64_t add_costs(std::uint64_t a, std::uint64_t b) {
+  return a + b < a ? std::numeric_limits<std::uint64_t>::max() : a + b;
+}
+
+/// Finds each class's cheapest term, counting a shared subterm at every use, in O(n log n).
+///
+/// This is Knuth's generalisation of Dijkstra's algorithm. Classes are settled in order of cost,
+/// then height, then label, then their children's order, so cycles and zero costs are safe and no
+/// choice depends on how classes or nodes are numbered. `Cost` is `std::uint64_t` or `double`.
+/// No cost may be negative, and an infinite one leaves its node out.
+template <class Cost>
+class TreeExtractor {
+ public:
+  using ClassIndex = TermGraph::ClassIndex;
+  using NodeIndex = TermGraph::NodeIndex;
+
+  /// Both arguments must outlive the extractor.
+  TreeExtractor(const TermGraph& graph, std::span<const Cost> node_costs);
+
+  /// Works until the class is settled. Returns false if it has no finite term.
+  bool solve(ClassIndex root);
+
+  /// Of a settled class. Ranks order the best terms by structure; `kNone` if it is not settled.
+  Cost cost(ClassIndex index) const { return classes_[index].cost; }
+  NodeIndex choice(ClassIndex index) const { return classes_[index].node; }
+  std::uint32_t rank(ClassIndex index) const { return classes_[index].rank; }
+
+  /// Orders nodes whose children are settled, as the terms that they head.
+  bool is_better(NodeIndex a, NodeIndex b) const;
+
+ private:
+  struct Level {
+    Cost cost;
+    std::uint32_t height;
+
+    auto operator<=>(const Level&) const = default;
+  };
+
+  struct Best {
+    Cost cost{};
+    std::uint32_t height = 0;
+    NodeIndex node = TermGraph::kNone;
+    std::uint32_t rank = TermGraph::kNone;
+  };
+
+  struct Offer {
+    Cost cost;
+    std::uint32_t height;
+    ClassIndex index;
+
+    Level level() const { return {cost, height}; }
+    bool operator>(const Offer& other) const { return level() > other.level(); }
+  };
+
+  struct TieKey {
+    std::uint64_t head;    // The label, then the first child's rank.
+    std::uint32_t second;  // The second child's.
+    ClassIndex index;
+  };
+
+  Level level_of(NodeIndex node) const;
+  bool wins_tie(NodeIndex a, NodeIndex b) const;
+  void offer(NodeIndex node);
+  void settle_level();
+  void rank_level();
+
+  const TermGraph& graph_;
+  std::span<const Cost> node_costs_;
+  Buffer<Best> classes_;
+  Groups parents_;
+  Buffer<std::uint32_t> unsettled_children_;
+  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers_;
+  std::vector<ClassIndex> level_;
+  std::vector<TieKey> keys_;
+  std::vector<NodeIndex> ready_;
+  std::uint32_t settled_ = 0;
+};
+
+extern template class TreeExtractor<std::uint64_t>;
+extern template class TreeExtractor<double>;
+
+}  // namespace roe

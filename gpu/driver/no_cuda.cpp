@@ -1,0 +1,13 @@
+#include "gpu/driver/device.h"
+#include "rewrite/run/device_failure.h"
+
+namespace roe::gpu {
+
+std::unique_ptr<Driver> make_cuda_driver() {
+  throw DeviceFailure(
+      "this roe was built without the CUDA toolkit, so it cannot use a GPU; use --backend cpu");
+}
+
+bool is_built_with_cuda() { return false; }
+
+}  // namespace roe::gpu

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "gpu/graph/device_numbers.h"
+#include "gpu/graph/device_table.h"
+#include "rewrite/run/graph_state.h"
+
+namespace roe::gpu {
+
+/// A graph's copy on the device. It arrives as a snapshot image, and after that only what changed
+/// is sent. Once resident iterations have begun it is ahead of the host's graph, until
+/// `write_back`.
+class DeviceGraph final : public GraphState {
+ public:
+  /// Packs and uploads an image. Synchronises.
+  DeviceGraph(Device& device, EGraph& host);
+
+  /// Sends the host's changes, unless the copy is ahead. Returns false if they are not known or are
+  /// larger than the graph: a new copy is needed then.
+  bool update();
+
+  Device& device() { return device_; }
+  EGraph& host() { return host_; }
+  DeviceTable& table(TableId id) { return tables_[index_of(id)]; }
+
+  /// Each is valid until the next call, or until rows are added.
+  Tables tables();
+  NumbersView numbers();
+
+  /// Resident iterations.
+  bool is_ahead() const { return is_ahead_; }
+  void begin_iteration();
+  ClassesView classes() const { return {parents_.view(0, class_count_)}; }
+  /// Makes room for classes that the caller then makes their own leaders. Returns the first.
+  Word extend_classes(std::size_t count);
+  /// Seals the tables. The classes must be flat. Returns true if the iteration changed anything.
+  bool commit(std::size_t unions);
+  void write_back(Workers& workers);
+
+  Epoch epoch() const override { return epoch_; }
+  EGraph::Size size() const override;
+  std::size_t leader_count() const override;
+  std::uint32_t live_rows(TableId id) const override { return tables_[index_of(id)].live(); }
+  Epoch newest_epoch(TableId id) const override;
+  /// Synchronises, the first time in an iteration, for a class of a copy that is ahead.
+  Word global(GlobalId id) override;
+
+ private:
+  void add_tables();
+  void unpack(const Snapshot& snapshot, Words image);
+  void send_flags(Key log);
+  void send_new_rows(TableId id);
+  void mark_in_step();
+
+  Device& device_;
+  EGraph& host_;
+  std::vector<DeviceTable> tables_;
+  std::vector<TableView> views_;
+  DeviceArray<TableView> views_on_device_;
+  DeviceNumbers numbers_;
+  Epoch epoch_ = 0;
+  std::uint64_t host_version_ = 0;
+  std::uint64_t log_ticket_ = 0;
+
+  bool is_ahead_ = false;
+  DeviceArray<Word> parents_;
+  std::size_t class_count_ = 0;
+  std::size_t unions_ = 0;
+  std::vector<bool> differs_;  // By table.
+  std::unordered_map<GlobalId, Word> globals_;
+};
+
+}  // namespace roe::gpu

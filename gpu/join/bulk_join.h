@@ -1,0 +1,103 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "gpu/graph/device_graph.h"
+#include "gpu/join/join_code.h"
+
+namespace roe::gpu {
+
+/// Matches, partial or whole, on the device.
+struct Batch {
+  Columns columns;
+  std::size_t count = 0;
+  DeviceArray<Word> words;
+
+  PartialsView view() const { return {words.view(), count}; }
+  ItemColumn column(std::size_t index) const { return {words.view(index * count, count)}; }
+};
+
+/// Whole matches of one request. They are on the host if a primitive there had the last word.
+struct FoundMatches {
+  std::size_t request;
+  std::shared_ptr<Batch> on_device;
+  MatchList on_host;
+};
+
+/// Interns the computed numbers of a match that has been downloaded, so that its words are whole.
+void complete_words(Values& values, const Columns& columns, std::span<Word> match);
+
+/// Runs many searches at once, in rounds of a few launches and two synchronisations each.
+///
+/// A round counts the candidate rows of every partial match, scans the counts, gives each candidate
+/// a thread that takes all the certain steps after it, and writes the survivors. The work is kept
+/// in depth-first order, and a round takes from the front as much as the budget allows. So memory
+/// is bounded, no match is dropped, and matches come in the order of the requests.
+class BulkJoin {
+ public:
+  BulkJoin(DeviceGraph& graph, std::span<const JoinRequest> requests, const Poll& poll);
+
+  /// The next matches, or none at the end. Drop them before asking again, and before the join goes.
+  /// Rows that are added in between are not matched.
+  std::vector<FoundMatches> next();
+
+  /// So far, with those that were dropped because they change nothing.
+  std::uint64_t matches(std::size_t request) const { return searches_[request].matches; }
+
+ private:
+  struct SearchState {
+    std::vector<AgedRows> atoms;
+    std::vector<std::optional<Word>> constant_results;
+    std::uint64_t matches = 0;
+  };
+
+  // The running totals of one round's candidates, and where each partial match's begin.
+  struct Counts {
+    DeviceArray<std::uint64_t> totals;
+    DeviceArray<Word> starts;
+  };
+
+  struct Task {
+    enum class Stage : std::uint8_t { Arrived, Joining, Finished };
+
+    const JoinVariant* variant;
+    PlanNode* node;
+    std::shared_ptr<Batch> batch;
+    Stage stage = Stage::Arrived;
+    MatchList on_host = {};
+
+    // While joining. With no step, each partial match is its own one candidate.
+    Step* step = nullptr;
+    Longs entries = {};
+    std::shared_ptr<Counts> counts = {};
+    std::size_t first_count = 0;
+    std::uint64_t next_candidate = 0;
+    std::uint64_t end_candidate = 0;
+  };
+  using TaskAt = std::list<Task>::iterator;
+
+  template <class T>
+  std::shared_ptr<T> hold(T value, std::size_t bytes);
+
+  std::size_t request_of(const Task& task) const;
+  void admit_arrivals();
+  void filter_on_host(Task& task);
+  void count_candidates(std::span<const TaskAt> arrivals);
+  Access access(const Task& task, const Step& step, std::vector<Operand>& operands);
+  static JoinTask take_chunk(Task& task, const CodeRange& code, std::uint64_t size);
+  void expand();
+
+  DeviceGraph& graph_;
+  Device& device_;
+  std::span<const JoinRequest> requests_;
+  const Poll& poll_;
+  std::vector<SearchState> searches_;
+  std::vector<JoinVariant> variants_;
+  std::size_t most_steps_ = 1;
+  std::size_t held_bytes_ = 0;
+  std::list<Task> tasks_;
+};
+
+}  // namespace roe::gpu

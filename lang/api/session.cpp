@@ -1,0 +1,256 @@
+#include "lang/api/session.h"
+
+#include <fmt/core.h>
+
+#include "lang/api/term_text.h"
+#include "lang/check/schedule_forms.h"
+
+namespace roe::detail {
+namespace {
+
+struct EmbedderPrimitive final : NativeCode {
+  std::string name;
+  PrimitiveCallback callback;
+};
+
+Word call_embedder_primitive(const Call& call) {
+  auto& session = static_cast<Session&>(call.graph.embedder());
+  const auto& code = static_cast<const EmbedderPrimitive&>(*call.primitive.native);
+  std::vector<Term> arguments(call.args.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    arguments[i] = session.symbols().term_of({call.primitive.parameters[i], call.args[i]});
+  }
+  const std::optional<Term> result = call_embedder([&] {
+    const Session::Doing busy(session, Session::Activity::Busy);
+    return code.callback(session.view(), arguments);
+  });
+  if (!result || call.in_query) {
+    TermEvaluator find(session.context(), session.symbols(), TermEvaluator::Mode::Find);
+    return result ? find(*result, call.primitive.result).word : kNoValue;
+  }
+  TermEvaluator compile = session.compiler();
+  const Register root = compile(*result, call.primitive.result).word;
+  std::vector<Word> registers(compile.action().code().size());
+  compile.action().run(call.graph, {}, registers);
+  return registers[root];
+}
+
+Rules unowned_rules(Session* session) {
+  return Access::rules(std::shared_ptr<Session>(std::shared_ptr<Session>(), session));
+}
+
+const Session* quiescent(const Session* session) {
+  session->require(Session::Activity::Hook);
+  return session;
+}
+
+}  // namespace
+
+struct Session::CompiledSchedule {
+  explicit CompiledSchedule(const std::string& of) : text(of), document({"<schedule>", of}) {}
+
+  std::string text;
+  Document document;
+  Schedule schedule = Schedule::run(kDefaultRuleset);
+};
+
+Session::Session(LanguageOptions options)
+    : options_(std::move(options)),
+      interpreter_(interpreter_options()),
+      symbols_(context()),
+      view_(unowned_rules(this)) {
+  store().set_embedder(*this);
+}
+
+Session::Session(const Session& original, MakeAccelerator make_accelerator)
+    : Embedder(),
+      options_(quiescent(&original)->options_),
+      make_accelerator_(std::move(make_accelerator)),
+      accelerator_(make_accelerator_ ? make_accelerator_(std::bind_front(&Session::warn, this))
+                                     : nullptr),
+      interpreter_(original.interpreter_, interpreter_options()),
+      symbols_(context(), original.symbols_),
+      analyses_(original.analyses_),
+      view_(unowned_rules(this)),
+      unnamed_primitives_(original.unnamed_primitives_),
+      schedule_(original.schedule_) {
+  store().set_embedder(*this);
+}
+
+InterpreterOptions Session::interpreter_options() {
+  InterpreterOptions options;
+  options.runner.accelerator = accelerator_.get();
+  options.runner.rewinds = true;
+  options.runner.on_iteration = [this](const IterationReport& report) { note_iteration(report); };
+  options.exact_floats = options_.exact_floats;
+  options.explains = options_.explanations;
+  options.allow_files = options_.allow_files;
+  options.on_output = [this](const printed::Output& output) {
+    if (listeners_.printed != nullptr) {
+      *listeners_.printed += printed::to_text(output);
+    }
+  };
+  options.on_warning = std::bind_front(&Session::warn, this);
+  options.on_command = [this](Form /*command*/) {
+    symbols_.update();
+    analyses_.settle(*this);
+  };
+  return options;
+}
+
+void Session::note_iteration(const IterationReport& report) {
+  double analysis_seconds = 0;
+  if (!analyses_.empty()) {
+    const Stopwatch stopwatch(analysis_seconds);
+    runner().update_host();
+    analyses_.settle(*this);
+  }
+  if (Progress* progress = listeners_.progress) {
+    progress->matches += report.matches;
+    progress->timings.search += Seconds(report.search_seconds);
+    progress->timings.apply += Seconds(report.apply_seconds);
+    progress->timings.rebuild += Seconds(report.rebuild_seconds + analysis_seconds);
+  }
+}
+
+Value Session::find(const Term& term, SortId expected) {
+  if (term.kind() == Term::Kind::Class && expected == kAnySort) {
+    return symbols_.value_of(term);
+  }
+  return passing_failures([&] {
+    return TermEvaluator(context(), symbols_, TermEvaluator::Mode::Find)(term, expected);
+  });
+}
+
+Value Session::require_found(const Term& term) {
+  const Value value = find(term);
+  if (value.word == kNoValue) {
+    throw Error(fmt::format("{} is not in the graph; add it first", brief(term)));
+  }
+  return value;
+}
+
+void Session::warn(const std::string& message) const {
+  if (options_.on_warning) {
+    call_embedder([&] { options_.on_warning(message); });
+  }
+}
+
+void Session::require(Activity most) const {
+  if (activity_ > most) {
+    throw Error(activity_ == Activity::Hook
+                    ? "a hook can add and unite terms, but cannot declare, load or run"
+                    : "a callback can read the graph that calls it, but cannot change or copy it");
+  }
+}
+
+void Session::declare(const std::function<void(Interpreter&)>& work) {
+  require(Activity::Idle);
+  const Doing busy(*this, Activity::Busy);
+  can_rewind_ = false;
+  schedule_.reset();
+  passing_failures([&] {
+    try {
+      work(interpreter_);
+    } catch (...) {
+      symbols_.update();
+      analyses_.drop_popped(store());
+      throw;
+    }
+    symbols_.update();
+    analyses_.settle(*this);
+  });
+}
+
+Session::Outcome Session::perform(const Action& action) {
+  Outcome outcome{false, std::vector<Word>(action.code().size())};
+  std::optional<History>& history = context().engine.history;
+  Workers& workers = runner().workers();
+  store().compact(workers);
+  if (history) {
+    history->begin();
+    history->set_place({});
+    outcome.changed =
+        store().transact(workers, [&] { history->perform(store(), action, outcome.registers); });
+    history->commit();
+  } else {
+    outcome.changed =
+        store().transact(workers, [&] { action.run(store(), {}, outcome.registers); });
+  }
+  return outcome;
+}
+
+Session::Outcome Session::change(const Action& action) {
+  require(Activity::Hook);
+  const Doing busy(*this, Activity::Busy);
+  return passing_failures([&] {
+    Outcome outcome = perform(action);
+    analyses_.settle(*this);
+    return outcome;
+  });
+}
+
+std::string Session::add_primitive(std::string name, std::vector<SortId> parameters, SortId result,
+                                   PrimitiveCallback callback, bool reads_graph) {
+  require(Activity::Idle);
+  if (!callback) {
+    throw Error("the callback is empty");
+  }
+  Scope& scope = context().scope;
+  if (name.empty()) {
+    name = fmt::format("callback@{}", ++unnamed_primitives_);
+  }
+  scope.names.check_free(name, {});
+  if (!scope.catalog.overloads(name).empty()) {
+    throw Error(fmt::format("`{}` is already the name of a primitive", abbreviate(name)));
+  }
+  auto code = std::make_shared<EmbedderPrimitive>();
+  code->name = name;
+  code->callback = std::move(callback);
+  scope.catalog
+      .add(code->name, std::move(parameters), result, call_embedder_primitive,
+           reads_graph ? Effect::Calls : Effect::None)
+      .primitive.native = code;
+  can_rewind_ = false;
+  return name;
+}
+
+std::string Session::global_for(const Term& a_class) {
+  const Value value = symbols_.value_of(a_class);
+  std::string name = fmt::format("$class@{}", value.word);
+  Names& names = context().scope.names;
+  if (names.find<Global>(name) == nullptr) {
+    names.declare(name, {}, Global{store().add_global(value.sort, value.word), value.sort});
+    can_rewind_ = false;
+  }
+  return name;
+}
+
+const Schedule& Session::schedule(const std::string& text) {
+  if (!schedule_ || schedule_->text != text) {
+    auto compiled = std::make_shared<CompiledSchedule>(text);
+    if (const Form forms = compiled->document.forms(); forms.size() != 0) {
+      compiled->schedule = compile_schedules(context(), forms, 0, forms.size());
+    }
+    schedule_ = std::move(compiled);
+    can_rewind_ = false;
+  }
+  return schedule_->schedule;
+}
+
+bool Session::rewind(const Session& original) {
+  if (can_rewind_) {
+    runner().rewind(original.interpreter_.engine());
+    analyses_.rewind(original.analyses_);
+  }
+  return can_rewind_;
+}
+
+Session& Access::session(const Rules& rules) {
+  if (!rules.session_) {
+    throw Error("these rules, or their graph, have been moved from");
+  }
+  return *rules.session_;
+}
+
+}  // namespace roe::detail

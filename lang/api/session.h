@@ -1,0 +1,155 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "lang/api/analyses.h"
+#include "lang/api/term_evaluator.h"
+#include "lang/commands/interpreter.h"
+
+namespace roe {
+
+/// Carries what an embedder's callback threw past the engine, which would add a place to an
+/// `Error`, let `fail` catch it, or take `std::bad_alloc` for a limit.
+struct CallbackFailure {
+  std::exception_ptr thrown;
+};
+
+template <class Callback>
+decltype(auto) call_embedder(const Callback& callback) {
+  try {
+    return callback();
+  } catch (...) {
+    throw CallbackFailure{std::current_exception()};
+  }
+}
+
+/// Goes around all work that may reach a callback.
+template <class Work>
+decltype(auto) passing_failures(const Work& work) {
+  try {
+    return work();
+  } catch (const CallbackFailure& failure) {
+    std::rethrow_exception(failure.thrown);
+  }
+}
+
+namespace detail {
+
+/// What a `Rules` is, alone or within a `Graph`: an interpreter, and what C++ has added to it.
+class Session final : public Embedder {
+ public:
+  using Warn = std::function<void(const std::string& message)>;
+  using MakeAccelerator = std::function<std::unique_ptr<Accelerator>(Warn)>;
+
+  /// What is going on, which decides what a callback may do.
+  enum class Activity : std::uint8_t {
+    Idle,
+    Hook,  ///< Between the iterations of a run: terms may change, and declarations may not.
+    Busy,
+  };
+
+  /// Sets the activity for its own life.
+  class Doing {
+   public:
+    Doing(Session& session, Activity activity)
+        : session_(session), before_(std::exchange(session.activity_, activity)) {}
+    Doing(const Doing&) = delete;
+    Doing& operator=(const Doing&) = delete;
+    ~Doing() { session_.activity_ = before_; }
+
+   private:
+    Session& session_;
+    Activity before_;
+  };
+
+  explicit Session(LanguageOptions options);
+
+  /// Only reads `original`. Copies of the copy match as it does.
+  Session(const Session& original, MakeAccelerator make_accelerator);
+  Session(const Session& original) : Session(original, original.make_accelerator_) {}
+  Session& operator=(const Session&) = delete;
+  ~Session() override = default;
+
+  Context& context() { return interpreter_.context(); }
+  EGraph& store() { return interpreter_.engine().graph; }
+  Runner& runner() { return interpreter_.runner(); }
+  const Symbols& symbols() const { return symbols_; }
+  Analyses& analyses() { return analyses_; }
+  TermEvaluator compiler() { return {context(), symbols_, TermEvaluator::Mode::Compile}; }
+
+  /// A term's value among the committed rows. Its word is `kNoValue`, or else this throws `Error`,
+  /// if it is not there.
+  Value find(const Term& term, SortId expected = kAnySort);
+  Value require_found(const Term& term);
+
+  /// What callbacks are given.
+  const Graph& view() const { return view_; }
+
+  void warn(const std::string& message) const;
+
+  /// Throws `Error` if more is going on than `most`.
+  void require(Activity most) const;
+
+  /// Runs `work`, which declares things or runs commands.
+  void declare(const std::function<void(Interpreter&)>& work);
+
+  struct Outcome {
+    bool changed;
+    std::vector<Word> registers;
+  };
+
+  /// Runs an action as a transaction, wholly or not at all, and records it for explanations.
+  Outcome perform(const Action& action);
+
+  /// The same for the embedder, who then finds the analyses settled.
+  Outcome change(const Action& action);
+
+  /// A primitive that calls the embedder. If `name` is empty, it gets one. Returns the name.
+  std::string add_primitive(std::string name, std::vector<SortId> parameters, SortId result,
+                            PrimitiveCallback callback, bool reads_graph);
+
+  /// A global that holds a class, by which text can name it.
+  std::string global_for(const Term& a_class);
+
+  /// Call after compiling text outside `declare`, which may have interned functions.
+  void note_compiled() { can_rewind_ = false; }
+
+  /// The last one is kept, in copies too.
+  const Schedule& schedule(const std::string& text);
+
+  /// Where iterations and printed text are added up, if anywhere.
+  struct Listeners {
+    Progress* progress = nullptr;
+    std::string* printed = nullptr;
+  };
+  Listeners& listeners() { return listeners_; }
+
+  /// Goes back to the unchanged session that this one was copied from, and keeps its memory and
+  /// plans. Returns false, and does nothing, if something has been declared since.
+  bool rewind(const Session& original);
+
+ private:
+  InterpreterOptions interpreter_options();
+  void note_iteration(const IterationReport& report);
+
+  LanguageOptions options_;
+  MakeAccelerator make_accelerator_;
+  std::unique_ptr<Accelerator> accelerator_;
+  Interpreter interpreter_;
+  Symbols symbols_;
+  Analyses analyses_;
+  Graph view_;
+  Activity activity_ = Activity::Idle;
+  Listeners listeners_;
+  bool can_rewind_ = true;
+  std::size_t unnamed_primitives_ = 0;
+
+  struct CompiledSchedule;
+  std::shared_ptr<const CompiledSchedule> schedule_;
+};
+
+}  // namespace detail
+}  // namespace roe

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "lang/api/term_parts.h"
+#include "lang/check/scope.h"
+
+namespace roe {
+
+/// The public handles on one engine's sorts, tables and classes, and the way back from them.
+class Symbols {
+ public:
+  /// `context` must outlive the symbols.
+  explicit Symbols(Context& context);
+
+  /// For an engine that is a copy of `original`'s. Classes that were handed out there serve here.
+  Symbols(Context& context, const Symbols& original);
+
+  /// Takes in what one command has declared or popped, and gives each new class sort its opaque
+  /// constructor.
+  void update();
+
+  const Sort& sort(SortId id) const { return sorts_[index_of(id)]; }
+  const Op& op(TableId id) const { return ops_[index_of(id)]; }
+
+  /// These throw `Error`, with a suggestion, for a name that is not declared.
+  Sort sort(std::string_view name) const;
+  Op op(std::string_view name) const;
+
+  /// These throw `Error` if nothing here has the handle's name and signature.
+  SortId id_of(const Sort& sort) const;
+  /// Nothing for a primitive.
+  std::optional<TableId> table_of(const Op& op) const;
+
+  /// A class, a literal, or the call that makes a container or a big number.
+  Term term_of(Value value) const;
+
+  /// The call that makes a container, from the terms of its elements.
+  Term container_term(Value container, std::vector<Term> elements) const;
+
+  /// A row's call.
+  Term node_of(TableId table, RowId row) const;
+
+  /// As of the last commit. Throws `Error` for a class of another graph.
+  Value value_of(const Term& a_class) const;
+
+ private:
+  struct Ancestor {
+    std::uint64_t serial;
+    std::size_t classes;
+  };
+
+  void add_sort(SortId id);
+  void add_op(TableId id);
+  Term leaf_term(Value value) const;
+  std::optional<TableId> find_table(const Op& op) const;
+
+  Context& context_;
+  std::uint64_t serial_;
+  std::vector<Ancestor> ancestors_;
+  std::vector<Sort> sorts_;
+  std::vector<Term> first_classes_;  // By sort.
+  std::vector<Op> ops_;              // By table.
+};
+
+}  // namespace roe

@@ -1,0 +1,163 @@
+#include "lang/api/term_evaluator.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lang/api/term_text.h"
+
+namespace roe {
+
+using detail::Access;
+
+Value TermEvaluator::operator()(const Term& term, SortId expected) {
+  open_.clear();
+  done_.clear();
+  enter(term, expected);
+  while (!open_.empty()) {
+    const Open open = open_.back();
+    const std::size_t next = done_.size() - open.first;
+    if (next < open.call->args().size()) {
+      const SortId unless_table =
+          open.only_overload != nullptr ? open.only_overload->parameter(next) : kAnySort;
+      enter(open.call->args()[next],
+            open.table ? context_.graph().schema(*open.table).columns[next] : unless_table);
+      continue;
+    }
+    const std::span<const Value> arguments = std::span(done_).subspan(open.first);
+    words_.resize(arguments.size());
+    std::ranges::transform(arguments, words_.begin(), &Value::word);
+    const Value value = open.table ? call_table(*open.table) : call_primitive(open, arguments);
+    open_.pop_back();
+    done_.resize(open.first);
+    if (Access::may_be_shared(*open.call)) {
+      shared_.insert_or_assign(Access::node(*open.call), value);
+    }
+    finish(*open.call, value, open.expected);
+  }
+  return done_.back();
+}
+
+std::vector<Word> TermEvaluator::key_of(const Term& call, TableId table) {
+  std::vector<Word> key(call.args().size());
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    key[i] = (*this)(call[i], context_.graph().schema(table).columns[i]).word;
+  }
+  return key;
+}
+
+void TermEvaluator::enter(const Term& term, SortId expected) {
+  if (term.kind() != Term::Kind::Call) {
+    const auto [sort, word] = leaf_value(term);
+    finish(term, {sort, mode_ == Mode::Find ? word : action_.given(word)}, expected);
+    return;
+  }
+  // One `(vec-empty)` can serve several sorts.
+  if (const auto known = shared_.find(Access::node(term));
+      known != shared_.end() && (expected == kAnySort || expected == known->second.sort)) {
+    done_.push_back(known->second);
+    return;
+  }
+  Open open{&term, expected, symbols_.table_of(term.op()), nullptr, done_.size()};
+  if (!open.table) {
+    const std::vector<const Overload*> overloads = overloads_for(term, expected, {});
+    open.only_overload = overloads.size() == 1 ? overloads.front() : nullptr;
+  }
+  open_.push_back(open);
+}
+
+void TermEvaluator::finish(const Term& term, Value value, SortId expected) {
+  if (expected != kAnySort && value.sort != expected) {
+    throw Error(fmt::format("expected sort {}, but {} has sort {}", symbols_.sort(expected).name(),
+                            brief(term), symbols_.sort(value.sort).name()));
+  }
+  done_.push_back(value);
+}
+
+Value TermEvaluator::leaf_value(const Term& leaf) {
+  Values& values = context_.values();
+  switch (leaf.kind()) {
+    case Term::Kind::Bool:
+      return {kBoolSort, from_bool(leaf.as_bool())};
+    case Term::Kind::I64:
+      return {kI64Sort, values.from_i64(leaf.as_i64())};
+    case Term::Kind::F64:
+      return {kF64Sort, values.from_f64(leaf.as_f64())};
+    case Term::Kind::String:
+      return {kStringSort, values.from_string(leaf.as_string())};
+    case Term::Kind::Class:
+      return symbols_.value_of(leaf);
+    case Term::Kind::Variable:
+      throw Error(fmt::format("{} is a variable, which only a pattern can hold", brief(leaf)));
+    default:
+      return {kUnitSort, kUnit};
+  }
+}
+
+Value TermEvaluator::call_table(TableId table) {
+  EGraph& graph = context_.graph();
+  const Schema& schema = graph.schema(table);
+  if (mode_ == Mode::Compile) {
+    const Action::Op op = schema.is_function() ? Action::Op::Read : Action::Op::Add;
+    return {schema.result(), action_.on_table(op, table, words_, {})};
+  }
+  return {schema.result(),
+          std::ranges::count(words_, kNoValue) != 0 ? kNoValue : graph.read(table, words_)};
+}
+
+// `arguments` may be fewer than the call has.
+std::vector<const Overload*> TermEvaluator::overloads_for(const Term& call, SortId expected,
+                                                          std::span<const Value> arguments) const {
+  if (const std::optional<Sort>& result = Access::data(call.op()).result) {
+    expected = symbols_.id_of(*result);
+  }
+  std::vector<const Overload*> fitting;
+  for (const Overload& overload : context_.scope.catalog.overloads(call.op().name())) {
+    const SortId result = overload.primitive.result;
+    bool fits = overload.accepts(call.args().size()) &&
+                (expected == kAnySort || result == kAnySort || result == expected);
+    for (std::size_t i = 0; fits && i < arguments.size(); ++i) {
+      const SortId parameter = overload.parameter(i);
+      fits = arguments[i].sort == (parameter == kAnySort ? arguments[0].sort : parameter);
+    }
+    if (fits) {
+      fitting.push_back(&overload);
+    }
+  }
+  return fitting;
+}
+
+Value TermEvaluator::call_primitive(const Open& open, std::span<const Value> arguments) {
+  const std::string& name = open.call->op().name();
+  if (context_.scope.catalog.overloads(name).empty()) {
+    throw Error(fmt::format("{} can be part of a rule, but not of a term", brief(*open.call)));
+  }
+  const std::vector<const Overload*> fitting = overloads_for(*open.call, open.expected, arguments);
+  if (fitting.size() != 1) {
+    std::vector<std::string_view> sorts;
+    sorts.reserve(arguments.size());
+    for (const Value argument : arguments) {
+      sorts.emplace_back(symbols_.sort(argument.sort).name());
+    }
+    throw Error(
+        fitting.empty()
+            ? fmt::format("`{}` cannot be used here on ({})", name,
+                          abbreviate(fmt::format("{}", fmt::join(sorts, " "))))
+            : fmt::format("cannot infer which `{}` is meant: nothing fixes its sort", name));
+  }
+  Primitive primitive = fitting.front()->primitive;
+  primitive.parameters.resize(arguments.size());
+  std::ranges::transform(arguments, primitive.parameters.begin(), &Value::sort);
+  primitive.result = primitive.result == kAnySort ? arguments[0].sort : primitive.result;
+  const SortId result = primitive.result;
+  if (mode_ == Mode::Compile) {
+    return {result, action_.compute(std::move(primitive), words_, {})};
+  }
+  if (primitive.effect == Effect::Writes) {
+    throw Error(fmt::format("`{}` changes the e-graph, so it cannot be looked up", name));
+  }
+  const bool lacks_argument = std::ranges::count(words_, kNoValue) != 0;
+  return {result, lacks_argument ? kNoValue : evaluate(context_.graph(), primitive, words_, true)};
+}
+
+}  // namespace roe

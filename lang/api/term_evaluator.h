@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "lang/api/symbols.h"
+
+namespace roe {
+
+/// Checks the sorts of public terms, and looks them up or compiles them, a shared subterm once. The
+/// terms must outlive it.
+class TermEvaluator {
+ public:
+  enum class Mode : std::uint8_t {
+    Find,     ///< Among the committed rows. A word is `kNoValue` if the term is not there.
+    Compile,  ///< To an action that adds the term. A word is a register of that action.
+  };
+
+  TermEvaluator(Context& context, const Symbols& symbols, Mode mode)
+      : context_(context), symbols_(symbols), mode_(mode) {}
+
+  /// Throws `Error` if the term is ill sorted.
+  Value operator()(const Term& term, SortId expected = kAnySort);
+
+  /// The key of a call of `table`.
+  std::vector<Word> key_of(const Term& call, TableId table);
+
+  Action& action() { return action_; }
+
+ private:
+  struct Open {
+    const Term* call;
+    SortId expected;
+    std::optional<TableId> table;
+    const Overload* only_overload;
+    std::size_t first;  // Where its arguments start in `done_`.
+  };
+
+  void enter(const Term& term, SortId expected);
+  void finish(const Term& term, Value value, SortId expected);
+  Value leaf_value(const Term& leaf);
+  Value call_table(TableId table);
+  Value call_primitive(const Open& open, std::span<const Value> arguments);
+  std::vector<const Overload*> overloads_for(const Term& call, SortId expected,
+                                             std::span<const Value> arguments) const;
+
+  Context& context_;
+  const Symbols& symbols_;
+  Mode mode_;
+  Action action_;
+  std::vector<Open> open_;
+  std::vector<Value> done_;
+  std::vector<Word> words_;
+  std::unordered_map<const detail::TermNode*, Value> shared_;
+};
+
+}  // namespace roe

@@ -1,0 +1,306 @@
+#include "lang/check/declarations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "lang/check/rule_compiler.h"
+#include "lang/syntax/keyword_options.h"
+#include "support/suggestion.h"
+
+namespace roe {
+namespace {
+
+struct ContainerSyntax {
+  std::string_view name;
+  SortKind kind;
+  std::size_t parameters;
+  std::string_view usage;
+};
+
+constexpr std::array<ContainerSyntax, 6> kContainers = {{
+    {"Vec", SortKind::Vec, 1, "(Vec Element)"},
+    {"Set", SortKind::Set, 1, "(Set Element)"},
+    {"MultiSet", SortKind::MultiSet, 1, "(MultiSet Element)"},
+    {"Map", SortKind::Map, 2, "(Map Key Value)"},
+    {"Pair", SortKind::Pair, 2, "(Pair First Second)"},
+    {"UnstableFn", SortKind::Function, 2, "(UnstableFn (Arguments...) Result)"},
+}};
+
+class Declarer {
+ public:
+  Declarer(Context& context, bool dynamic_costs)
+      : context_(context), names_(context.scope.names), dynamic_costs_(dynamic_costs) {}
+
+  void sort(Form form) {
+    form.require_size(2, kAnySize, "(sort Name) or (sort Name (Container Sorts...))");
+    const bool is_container = form.size() > 2 && form[2].is_list();
+    const KeywordOptions options(form, is_container ? 3 : 2, {":internal-uf"});
+    const SortId id = add_sort(form[1], is_container ? container(form[2]) : SortInfo{});
+    if (const std::optional<Form> table = options[":internal-uf"]) {
+      context_.scope.redirections[id] = table->name("the name of a function");
+    }
+  }
+
+  void datatype(Form form) {
+    form.require_size(2, kAnySize, "(datatype Name (Variant Sorts...)...)");
+    add_variants(form, 2, add_sort(form[1], {}));
+  }
+
+  // The datatypes come first, so that all of them and the containers may refer to each.
+  void datatypes(Form form) {
+    std::vector<Form> containers;
+    std::vector<Form> plain;
+    for (std::size_t i = 1; i < form.size(); ++i) {
+      form[i].list("a datatype in parentheses").require_size(1, kAnySize, "(Name variants...)");
+      (form[i].head() == "sort" ? containers : plain).push_back(form[i]);
+    }
+    for (const Form datatype : plain) {
+      add_sort(datatype[0], {});
+    }
+    for (const Form container : containers) {
+      sort(container);
+    }
+    for (const Form datatype : plain) {
+      add_variants(datatype, 1, names_.sort(datatype[0]));
+    }
+  }
+
+  void constructor(Form form) {
+    form.require_size(4, kAnySize, "(constructor name (Sorts...) Sort)");
+    const KeywordOptions options(form, 4, {":cost"},
+                                 {":unextractable", ":internal-hidden", ":internal-let"});
+    add_constructor(form[1], signature(form[2], class_sort(form[3])), options);
+  }
+
+  void function(Form form) {
+    form.require_size(4, kAnySize, "(function name (Sorts...) Sort :merge expression)");
+    refuse_removed_options(form);
+    const KeywordOptions options(
+        form, 4, {":merge", ":cost"},
+        {":no-merge", ":unextractable", ":internal-hidden", ":internal-let"});
+    const SortId result = names_.sort(form[3]);
+    const std::optional<Form> merge = options[":merge"];
+    if (merge && options.has(":no-merge")) {
+      form.fail("a function takes :merge or :no-merge, not both");
+    }
+    if (!merge && !options.has(":no-merge")) {
+      if (context_.values().sort(result).is_class()) {
+        context_.note_older_form(
+            form.span(),
+            "declare a function with no merge option that builds terms with `constructor`");
+        context_.scope.older_constructors.insert(
+            add_constructor(form[1], signature(form[2], result), options));
+        return;
+      }
+      context_.note_older_form(form.span(), "give a function with no merge option `:no-merge`");
+    }
+    Schema schema{.name = {}, .kind = TableKind::Function, .columns = signature(form[2], result)};
+    schema.merge = merge ? compile_merge(*merge, result) : MergeFunction();
+    schema.hidden = is_hidden(options);
+    add_table(form[1], std::move(schema));
+  }
+
+  void relation(Form form) {
+    form.require_size(3, kAnySize, "(relation name (Sorts...))");
+    const KeywordOptions options(form, 3, {}, {":internal-hidden"});
+    std::vector<SortId> columns = signature(form[2], kUnitSort);
+    columns.back() = context_.values().add_sort({fmt::format("@{}", form[1].name("a name"))});
+    context_.scope.relation_sorts.insert(columns.back());
+    add_table(form[1], {.name = {},
+                        .kind = TableKind::Relation,
+                        .columns = columns,
+                        .hidden = is_hidden(options)});
+  }
+
+  void ruleset(Form form) {
+    form.require_size(2, 2, "(ruleset name)");
+    const std::string_view name = form[1].name("a name");
+    names_.declare(name, form[1].span(), context_.engine.rules.add_ruleset(std::string(name)));
+  }
+
+  void combined_ruleset(Form form) {
+    form.require_size(2, kAnySize, "(unstable-combined-ruleset name rulesets...)");
+    std::vector<RulesetId> children;
+    for (std::size_t i = 2; i < form.size(); ++i) {
+      children.push_back(names_.ruleset(form[i]));
+    }
+    const std::string_view name = form[1].name("a name");
+    names_.declare(name, form[1].span(),
+                   context_.engine.rules.add_combined(std::string(name), std::move(children)));
+  }
+
+  void with_dynamic_cost(Form form);
+
+  SortId class_sort(Form name) const {
+    const SortId sort = names_.sort(name);
+    if (!context_.values().sort(sort).is_class()) {
+      name.fail(
+          fmt::format("a constructor's result must be a `datatype` or a plain `sort`; for {} "
+                      "use `function`",
+                      name.span().text()));
+    }
+    return sort;
+  }
+
+ private:
+  static bool is_hidden(const KeywordOptions& options) {
+    return options.has(":internal-hidden") || options.has(":internal-let");
+  }
+
+  static void refuse_removed_options(Form form) {
+    for (std::size_t i = 4; i < form.size(); ++i) {
+      if (form[i].is(":default")) {
+        form[i].fail(
+            ":default is no longer part of the language; `set` the first value in a rule, "
+            "and let :merge keep the better one");
+      }
+      if (form[i].is(":on_merge")) {
+        form[i].fail(
+            ":on_merge is no longer part of the language; write a rule that matches the "
+            "function, which fires whenever its value changes");
+      }
+    }
+  }
+
+  SortId add_sort(Form name, SortInfo sort) {
+    sort.name = name.name("a sort's name");
+    names_.check_free(sort.name, name.span());
+    const SortId id = context_.values().add_sort(std::move(sort));
+    names_.declare(name.span().text(), name.span(), id);
+    context_.scope.catalog.add_sort(context_.values(), id);
+    return id;
+  }
+
+  SortInfo container(Form form) const {
+    const auto* syntax = std::ranges::find(kContainers, form.head(), &ContainerSyntax::name);
+    if (syntax == kContainers.end()) {
+      std::vector<std::string_view> known;
+      std::ranges::transform(kContainers, std::back_inserter(known), &ContainerSyntax::name);
+      form.fail("expected a container: Vec, Set, MultiSet, Map, Pair or UnstableFn" +
+                suggestion(form.head(), known));
+    }
+    form.require_size(syntax->parameters + 1, syntax->parameters + 1, syntax->usage);
+    if (syntax->kind == SortKind::Function) {
+      return {{}, syntax->kind, signature(form[1], names_.sort(form[2]))};
+    }
+    return {{}, syntax->kind, sorts_in(form, 1, form.size())};
+  }
+
+  std::vector<SortId> sorts_in(Form list, std::size_t begin, std::size_t end) const {
+    std::vector<SortId> sorts;
+    for (std::size_t i = begin; i < end; ++i) {
+      sorts.push_back(names_.sort(list[i]));
+    }
+    return sorts;
+  }
+
+  std::vector<SortId> signature(Form arguments, SortId result) const {
+    std::vector<SortId> columns =
+        sorts_in(arguments.list("the argument sorts in parentheses"), 0, arguments.size());
+    columns.push_back(result);
+    return columns;
+  }
+
+  void add_variants(Form list, std::size_t first, SortId sort) {
+    for (std::size_t i = first; i < list.size(); ++i) {
+      const Form variant = list[i].list("a variant in parentheses");
+      variant.require_size(1, kAnySize, "(Variant Sorts...)");
+      const std::size_t end = std::max<std::size_t>(1, first_keyword(variant));
+      std::vector<SortId> columns = sorts_in(variant, 1, end);
+      columns.push_back(sort);
+      add_constructor(variant[0], std::move(columns),
+                      KeywordOptions(variant, end, {":cost"}, {":unextractable"}));
+    }
+  }
+
+  TableId add_constructor(Form name, std::vector<SortId> columns, const KeywordOptions& options) {
+    Schema schema{.name = {}, .columns = std::move(columns)};
+    if (const std::optional<Form> cost = options[":cost"]) {
+      schema.cost = cost->count("a cost");
+    }
+    schema.extractable = !options.has(":unextractable");
+    schema.hidden = is_hidden(options);
+    if (dynamic_costs_) {
+      Schema costs{fmt::format("cost_table_{}", name.name("a name")), TableKind::Function,
+                   schema.columns};
+      costs.columns.back() = kI64Sort;
+      schema.cost_table = add_named_table(name.span(), std::move(costs));
+    }
+    return add_table(name, std::move(schema));
+  }
+
+  TableId add_table(Form name, Schema schema) {
+    schema.name = name.name("a function's name");
+    return add_named_table(name.span(), std::move(schema));
+  }
+
+  TableId add_named_table(Span place, Schema schema) {
+    names_.declare(schema.name, place, TableId{to_u32(context_.graph().table_count())});
+    return context_.graph().add_table(std::move(schema));
+  }
+
+  MergeFunction compile_merge(Form expression, SortId sort) {
+    RuleCompiler compiler(context_, true);
+    compiler.add_parameter("old", expression, sort);
+    compiler.add_parameter("new", expression, sort);
+    const NodeId result = compiler.add_value(expression, sort);
+    Action action = compiler.finish().action;
+    return make_merge(std::move(action), compiler.register_of(result));
+  }
+
+  Context& context_;
+  Names& names_;
+  bool dynamic_costs_;
+};
+
+using Handler = void (Declarer::*)(Form);
+
+Handler handler_for(std::string_view head) {
+  constexpr std::array<std::pair<std::string_view, Handler>, 9> kHandlers = {{
+      {"sort", &Declarer::sort},
+      {"datatype", &Declarer::datatype},
+      {"datatype*", &Declarer::datatypes},
+      {"constructor", &Declarer::constructor},
+      {"function", &Declarer::function},
+      {"relation", &Declarer::relation},
+      {"ruleset", &Declarer::ruleset},
+      {"unstable-combined-ruleset", &Declarer::combined_ruleset},
+      {"with-dynamic-cost", &Declarer::with_dynamic_cost},
+  }};
+  for (const auto& [name, handler] : kHandlers) {
+    if (name == head) {
+      return handler;
+    }
+  }
+  return nullptr;
+}
+
+void Declarer::with_dynamic_cost(Form form) {
+  Declarer inner(context_, true);
+  for (std::size_t i = 1; i < form.size(); ++i) {
+    const Handler handler = handler_for(form[i].head());
+    if (handler == nullptr || form[i].head() == form.head()) {
+      form[i].fail_expecting("a `datatype`, `datatype*` or `constructor`");
+    }
+    (inner.*handler)(form[i]);
+  }
+}
+
+}  // namespace
+
+bool is_declaration(std::string_view head) { return handler_for(head) != nullptr; }
+
+void declare(Context& context, Form form) {
+  Declarer declarer(context, false);
+  (declarer.*handler_for(form.head()))(form);
+}
+
+TableId declare_anonymous_constant(Context& context, Form form) {
+  const SortId sort = Declarer(context, false).class_sort(form[2]);
+  return context.graph().add_table(
+      {.name = std::string(form[1].name("a name")), .columns = {sort}});
+}
+
+}  // namespace roe

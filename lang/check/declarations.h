@@ -1,0 +1,16 @@
+#pragma once
+
+#include "lang/check/scope.h"
+
+namespace roe {
+
+/// True for `sort`, `datatype`, `constructor`, `ruleset` and the like.
+bool is_declaration(std::string_view head);
+
+/// Declares what `form` says, or throws `Error`.
+void declare(Context& context, Form form);
+
+/// Declares the constructor of a `(declare x Sort)` form. Its name is not put in scope.
+TableId declare_anonymous_constant(Context& context, Form form);
+
+}  // namespace roe

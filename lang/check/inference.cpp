@@ -1,0 +1,250 @@
+// The sort inference of Expressions.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lang/check/expressions.h"
+#include "support/suggestion.h"
+
+namespace roe {
+namespace {
+
+// The overload at a function sort's signature after `bound` leading arguments, if it fits.
+std::optional<Primitive> specialise(const Overload& overload, std::size_t bound,
+                                    std::span<const SortId> signature) {
+  const std::size_t count = bound + signature.size() - 1;
+  if (!overload.accepts(count)) {
+    return std::nullopt;
+  }
+  std::vector<SortId> sorts;
+  sorts.reserve(count + 1);
+  for (std::size_t i = 0; i < count; ++i) {
+    sorts.push_back(overload.parameter(i));
+  }
+  sorts.push_back(overload.primitive.result);
+  for (std::size_t i = 0; i < signature.size(); ++i) {
+    if (sorts[bound + i] == kAnySort) {
+      std::ranges::replace(sorts, kAnySort, signature[i]);
+    }
+  }
+  if (!std::ranges::equal(std::span(sorts).subspan(bound), signature) ||
+      std::ranges::count(sorts, kAnySort) != 0) {
+    return std::nullopt;
+  }
+  Primitive primitive = overload.primitive;
+  primitive.result = sorts.back();
+  primitive.parameters.assign(sorts.begin(), sorts.end() - 1);
+  return primitive;
+}
+
+}  // namespace
+
+std::string Expressions::sort_name(SortId sort) const {
+  return sort == kAnySort ? "_" : context_.values().sort(sort).name;
+}
+
+void Expressions::require_sort(NodeId node, SortId sort) {
+  SortId& known = sorts_[links_.find(node)];
+  if (known != kAnySort && known != sort) {
+    nodes_[node].form.fail(
+        fmt::format("expected sort {}, found sort {}", sort_name(sort), sort_name(known)));
+  }
+  known = sort;
+}
+
+void Expressions::require_same_sort(NodeId a, NodeId b) {
+  if (sort(a) != kAnySort) {
+    require_sort(b, sort(a));
+  } else if (sort(b) != kAnySort) {
+    require_sort(a, sort(b));
+  }
+  links_.unite(a, b);
+}
+
+NodeId Expressions::add_primitive_call(Node node) {
+  node.kind = Node::Kind::Primitive;
+  node.subject = to_u32(calls_.size());
+  const NodeId id = push(node, kAnySort);
+  PrimitiveCall& call = calls_.emplace_back(PrimitiveCall{id, {}});
+  if (node.form.head() == "unstable-fn") {
+    call.candidates = function_candidates(node.form);
+  } else {
+    const std::span<const Overload> overloads = context_.scope.catalog.overloads(node.form.head());
+    call.candidates.reserve(overloads.size());
+    for (const Overload& overload : overloads) {
+      if (overload.accepts(node.child_count)) {
+        call.candidates.push_back({&overload});
+      }
+    }
+  }
+  narrow(call);
+  if (call.candidates.size() > 1) {
+    undecided_.push_back(node.subject);
+  }
+  return id;
+}
+
+// Every way in which a declared function sort fits the named table or primitive.
+std::vector<Expressions::Candidate> Expressions::function_candidates(Form form) {
+  form.require_size(2, kAnySize, R"((unstable-fn "name" args...))");
+  const std::string name = form[1].string("the name of a function");
+  const Scope& scope = context_.scope;
+  const auto* table = scope.names.find<TableId>(name);
+  Overload as_table;
+  std::span<const Overload> overloads = scope.catalog.overloads(name);
+  if (table != nullptr) {
+    const Schema& schema = context_.graph().schema(*table);
+    as_table.primitive.parameters.assign(schema.columns.begin(), schema.columns.end() - 1);
+    as_table.primitive.result = schema.result();
+    overloads = {&as_table, 1};
+  } else if (overloads.empty()) {
+    form[1].fail(fmt::format("unknown function `{}`{}", abbreviate(name),
+                             suggestion(name, scope.names.all<TableId>())));
+  }
+
+  const std::size_t bound = form.size() - 2;
+  std::vector<Candidate> candidates;
+  for (std::uint32_t index = 0; index < context_.values().sort_count(); ++index) {
+    const SortInfo& sort = context_.values().sort(SortId{index});
+    for (const Overload& overload :
+         overloads.first(sort.kind == SortKind::Function ? overloads.size() : 0)) {
+      std::optional<Primitive> called = specialise(overload, bound, sort.parameters);
+      if (!called) {
+        continue;
+      }
+      auto target = std::make_shared<FunctionTarget>();
+      target->name = name;
+      target->bound.assign(called->parameters.data(), called->parameters.data() + bound);
+      target->table = table != nullptr ? std::optional(*table) : std::nullopt;
+      target->primitive = std::move(*called);
+      Primitive maker{"unstable-fn", make_function_value, target->bound, SortId{index}};
+      maker.parameters.insert(maker.parameters.begin(), kStringSort);
+      function_overloads_.push_back(std::make_unique<Overload>(Overload{std::move(maker)}));
+      candidates.push_back({function_overloads_.back().get(), std::move(target)});
+    }
+  }
+  if (candidates.empty()) {
+    form.fail(fmt::format("no declared UnstableFn sort fits `{}` with {} of its arguments bound",
+                          abbreviate(name), bound));
+  }
+  return candidates;
+}
+
+// Returns true if it dropped an overload.
+bool Expressions::narrow(PrimitiveCall& call) {
+  const std::span<const NodeId> arguments = children(call.node);
+  const auto node_at = [&](std::size_t i) {
+    return i < arguments.size() ? arguments[i] : call.node;
+  };
+  const auto sort_at = [&](const Candidate& candidate, std::size_t i) {
+    return i < arguments.size() ? candidate.overload->parameter(i)
+                                : candidate.overload->primitive.result;
+  };
+  const std::size_t dropped = std::erase_if(call.candidates, [&](const Candidate& candidate) {
+    for (std::size_t i = 0; i <= arguments.size(); ++i) {
+      const SortId known = sort(node_at(i));
+      if (known != kAnySort && sort_at(candidate, i) != kAnySort &&
+          known != sort_at(candidate, i)) {
+        return true;
+      }
+    }
+    return false;
+  });
+  if (call.candidates.empty()) {
+    fail_no_overload(call);
+  }
+  for (std::size_t i = 0; i <= arguments.size(); ++i) {
+    const SortId first = sort_at(call.candidates.front(), i);
+    if (first == kAnySort) {
+      require_same_sort(node_at(0), node_at(i));
+    } else if (std::ranges::all_of(call.candidates, [&](const Candidate& other) {
+                 return sort_at(other, i) == first;
+               })) {
+      require_sort(node_at(i), first);
+    }
+  }
+  if (call.candidates.size() == 1 && call.candidates.front().target) {
+    intern_callee(call);
+  }
+  return dropped != 0;
+}
+
+// Turns the name in `(unstable-fn "name" ...)` into the callee's word.
+void Expressions::intern_callee(const PrimitiveCall& call) {
+  const auto& [overload, target] = call.candidates.front();
+  const auto [entry, is_new] =
+      context_.scope.callees.try_emplace({target->name, overload->primitive.result, target->bound});
+  if (is_new) {
+    entry->second = context_.values().add_callee(target);
+  }
+  nodes_[children(call.node).front()].constant = entry->second;
+}
+
+void Expressions::solve() {
+  // Passes alternate in direction, so that sorts travel up or down a deep term in one.
+  for (bool progressed = true; progressed && !undecided_.empty();) {
+    progressed = false;
+    for (const std::uint32_t call : undecided_) {
+      progressed = narrow(calls_[call]) || progressed;
+    }
+    std::erase_if(undecided_,
+                  [this](std::uint32_t call) { return calls_[call].candidates.size() == 1; });
+    std::ranges::reverse(undecided_);
+  }
+  if (!undecided_.empty()) {
+    const PrimitiveCall& call = calls_[std::ranges::min(undecided_)];
+    const Form form = nodes_[call.node].form;
+    std::vector<std::string> results;
+    for (const Candidate& candidate : call.candidates) {
+      const std::string name = sort_name(candidate.overload->primitive.result);
+      if (std::ranges::count(results, name) == 0 && results.size() < 6) {
+        results.push_back(name);
+      }
+    }
+    form.fail(fmt::format(
+        "cannot infer which `{}` is meant: nothing fixes the sort of {}", form.head(),
+        results.size() == 1 ? "its arguments"
+                            : fmt::format("its result ({})", fmt::join(results, " or "))));
+  }
+}
+
+Primitive Expressions::primitive(NodeId id) const {
+  const Primitive& general = calls_[nodes_[id].subject].candidates.front().overload->primitive;
+  Primitive exact{general.name, general.function, {}, sort(id), general.effect, general.native};
+  exact.parameters.reserve(children(id).size());
+  for (const NodeId child : children(id)) {
+    exact.parameters.push_back(sort(child));
+  }
+  return exact;
+}
+
+void Expressions::fail_no_overload(const PrimitiveCall& call) const {
+  static constexpr std::size_t kMostShown = 8;
+  const auto signature = [this](std::span<const SortId> parameters, bool more, SortId result) {
+    std::vector<std::string> names;
+    for (const SortId parameter : parameters.first(std::min(parameters.size(), kMostShown))) {
+      names.push_back(sort_name(parameter));
+    }
+    return fmt::format("({}{}){}", fmt::join(names, " "),
+                       more || parameters.size() > kMostShown ? "..." : "",
+                       result == kAnySort ? "" : " -> " + sort_name(result));
+  };
+  std::vector<SortId> found;
+  for (const NodeId child : children(call.node)) {
+    found.push_back(sort(child));
+  }
+  const Form form = nodes_[call.node].form;
+  std::vector<std::string> expected;
+  for (const Overload& overload : context_.scope.catalog.overloads(form.head())) {
+    if (expected.size() < kMostShown) {
+      expected.push_back(signature(overload.primitive.parameters, overload.repeated != 0,
+                                   overload.primitive.result));
+    }
+  }
+  form.fail(fmt::format("`{}` cannot be used as {}{}{}", form.head(),
+                        signature(found, false, sort(call.node)),
+                        expected.empty() ? "" : "; expected ", fmt::join(expected, " or ")));
+}
+
+}  // namespace roe

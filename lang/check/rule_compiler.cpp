@@ -1,0 +1,301 @@
+#include "lang/check/rule_compiler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace roe {
+
+using Side = Expressions::Side;
+
+void RuleCompiler::add_facts(Form list, std::string_view keyword) {
+  if (!list.is_list() || (list.size() != 0 && !list[0].is_list())) {
+    list.fail(fmt::format("{} takes a list of facts; put another pair of parentheses around this",
+                          keyword));
+  }
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    add_fact(list[i]);
+  }
+}
+
+void RuleCompiler::add_fact(Form fact) {
+  if (fact.size() == 0) {
+    fact.fail_expecting("a fact: `(= a b)` or a call");
+  }
+  if (fact.head() != "=") {
+    add_pattern(fact);
+    return;
+  }
+  fact.require_size(3, kAnySize, "(= a b)");
+  if (fact.size() > 3) {
+    context_.note_older_form(fact.span(), "write `(= a b c)` as `(= a b) (= a c)`");
+  }
+  const NodeId first = add_pattern(fact[1]);
+  for (std::size_t i = 2; i < fact.size(); ++i) {
+    equalities_.emplace_back(first, add_pattern(fact[i]));
+    nodes_.require_same_sort(first, equalities_.back().second);
+  }
+}
+
+NodeId RuleCompiler::add_pattern(Form pattern) {
+  const NodeId root = nodes_.add(pattern, Side::Query);
+  query_nodes_ = nodes_.size();
+  return root;
+}
+
+NodeId RuleCompiler::add_value(Form expression, std::optional<SortId> sort) {
+  const NodeId root = nodes_.add(expression, Side::Action);
+  if (sort) {
+    nodes_.require_sort(root, *sort);
+  }
+  return root;
+}
+
+void RuleCompiler::add_parameter(std::string_view name, Form place, SortId sort) {
+  parameters_.push_back(nodes_.add_parameter(name, place, sort));
+}
+
+void RuleCompiler::add_action(Form action) {
+  const std::string_view head = action.head();
+  if (head == "let") {
+    action.require_size(3, 3, "(let name expression)");
+    nodes_.bind(action[1], add_value(action[2]));
+  } else if (head == "set") {
+    add_set(action);
+  } else if (head == "union") {
+    action.require_size(3, 3, "(union a b)");
+    const NodeId first = add_value(action[1]);
+    add_union(action, first, add_value(action[2]), action[1].is_name() || action[2].is_name());
+  } else if (head == "delete") {
+    action.require_size(2, 2, "(delete (function args...))");
+    push(Statement::Kind::Remove, action, add_row(action[1], head));
+  } else if (head == "subsume") {
+    action.require_size(2, 2, "(subsume (constructor args...))");
+    subsume(add_row(action[1], head));
+  } else if (head == "panic") {
+    action.require_size(2, 2, R"((panic "message"))");
+    push(Statement::Kind::Panic, action, add_value(action[1], kStringSort));
+  } else if (head == "set-cost" && context_.scope.names.find<TableId>(head) == nullptr) {
+    add_set_cost(action);
+  } else if (action.size() == 0) {
+    action.fail_expecting("an action, in parentheses");
+  } else {
+    add_value(action);
+  }
+}
+
+NodeId RuleCompiler::add_row(Form call, std::string_view action) {
+  const NodeId node = add_value(call);
+  if (schema_of(node) == nullptr) {
+    call.fail(fmt::format("`{}` needs a call of a declared function or constructor", action));
+  }
+  return rows_.emplace_back(node);
+}
+
+void RuleCompiler::add_set(Form action) {
+  action.require_size(3, 3, "(set (function args...) value)");
+  const NodeId row = add_row(action[1], "set");
+  const Schema& schema = *schema_of(row);
+  if (!schema.is_function() &&
+      !context_.scope.older_constructors.contains(TableId{nodes_[row].subject})) {
+    action[1].fail(
+        schema.kind == TableKind::Relation
+            ? fmt::format("cannot `set` the relation `{}`; call it to add a row", schema.name)
+            : fmt::format("cannot `set` the constructor `{}`; use `union`", schema.name));
+  }
+  push(Statement::Kind::Set, action, row, add_value(action[2], schema.result()));
+}
+
+void RuleCompiler::add_set_cost(Form action) {
+  action.require_size(3, 3, "(set-cost (constructor args...) cost)");
+  const NodeId call = add_value(action[1]);
+  if (schema_of(call) == nullptr || !schema_of(call)->cost_table) {
+    action[1].fail("`set-cost` needs a constructor that is declared inside `with-dynamic-cost`");
+  }
+  push(Statement::Kind::SetCost, action, call, add_value(action[2], kI64Sort));
+}
+
+void RuleCompiler::unite_with(NodeId pattern, Form right_side) {
+  add_union(right_side, pattern, add_value(right_side), true);
+}
+
+// A union of a variable and a constructor call writes that row, and so makes no class for it.
+void RuleCompiler::add_union(Form form, NodeId a, NodeId b, bool may_write_row) {
+  nodes_.require_same_sort(a, b);
+  for (const auto& [row, value] : {std::pair(b, a), std::pair(a, b)}) {
+    const Schema* schema = may_write_row && row >= query_nodes_ ? schema_of(row) : nullptr;
+    if (schema != nullptr && schema->kind == TableKind::Constructor) {
+      push(Statement::Kind::Set, form, rows_.emplace_back(row), value);
+      return;
+    }
+  }
+  push(Statement::Kind::Unite, form, a, b);
+}
+
+void RuleCompiler::subsume(NodeId call) {
+  if (schema_of(call) == nullptr || schema_of(call)->is_function()) {
+    nodes_[call].form.fail("only a call of a constructor or a relation can be subsumed");
+  }
+  push(Statement::Kind::Subsume, nodes_[call].form, call);
+}
+
+void RuleCompiler::push(Statement::Kind kind, Form form, NodeId first, NodeId second) {
+  statements_.push_back({kind, form, first, second, nodes_.size()});
+}
+
+const Schema* RuleCompiler::schema_of(NodeId node) const {
+  return nodes_[node].kind == Node::Kind::Table
+             ? &context_.graph().schema(TableId{nodes_[node].subject})
+             : nullptr;
+}
+
+Rule RuleCompiler::finish(const std::vector<NodeId>& wanted) {
+  nodes_.solve();
+  build_query();
+  registers_.assign(nodes_.size(), kUnset);
+  for (std::uint32_t column = 0; column < parameters_.size(); ++column) {
+    registers_[parameters_[column]] = rule_.action.input(column);
+  }
+  for (const NodeId node : wanted) {
+    outputs_.push_back(vars_[node]);
+    rule_.output_sorts.push_back(nodes_.sort(node));
+  }
+  auto statement = statements_.begin();
+  for (NodeId id = to_u32(query_nodes_);; ++id) {
+    for (; statement != statements_.end() && statement->after == id; ++statement) {
+      emit(*statement);
+    }
+    if (id == nodes_.size()) {
+      break;
+    }
+    if (!std::ranges::binary_search(rows_, id)) {
+      emit_node(id);
+    }
+  }
+  rule_.query = std::move(query_).finish(outputs_);
+  return std::move(rule_);
+}
+
+void RuleCompiler::build_query() {
+  for (NodeId id = 0; id < query_nodes_; ++id) {
+    const Node& node = nodes_[id];
+    std::vector<Var> arguments;
+    arguments.reserve(node.child_count == 0 ? 0 : node.child_count + 1);
+    for (const NodeId child : nodes_.children(id)) {
+      arguments.push_back(vars_[child]);
+    }
+    if (node.kind == Node::Kind::Primitive) {
+      Primitive primitive = nodes_.primitive(id);
+      if (primitive.effect == Effect::Writes) {
+        node.form.fail(
+            fmt::format("`{}` changes the e-graph, so a query cannot use it", primitive.name));
+      }
+      vars_.push_back(query_.compute(std::move(primitive), std::move(arguments), node.form.span()));
+    } else if (node.kind == Node::Kind::Table) {
+      vars_.push_back(query_.atom(TableId{node.subject}, std::move(arguments)));
+    } else if (node.kind == Node::Kind::Constant) {
+      vars_.push_back(query_.given(node.constant));
+    } else {
+      vars_.push_back(node.kind == Node::Kind::Alias ? vars_[node.subject] : query_.fresh());
+    }
+  }
+  for (const auto& [a, b] : equalities_) {
+    query_.equate(vars_[a], vars_[b]);
+  }
+  const std::vector<bool> grounded = query_.grounded();
+  for (NodeId id = 0; id < query_nodes_; ++id) {
+    if (!grounded[vars_[id]]) {
+      nodes_[id].form.fail(fmt::format(
+          "nothing gives `{}` a value: it must be an argument or result of a function or "
+          "constructor in the query, or equal to something computed from those",
+          abbreviate(nodes_[id].form.span().text())));
+    }
+  }
+}
+
+void RuleCompiler::emit_node(NodeId id) {
+  const Node& node = nodes_[id];
+  if (node.kind == Node::Kind::Constant) {
+    registers_[id] = rule_.action.given(node.constant);
+  } else if (node.kind == Node::Kind::Alias) {
+    registers_[id] = value_of(node.subject);
+  } else if (node.kind == Node::Kind::Primitive) {
+    operands_.clear();
+    for (const NodeId child : nodes_.children(id)) {
+      operands_.push_back(value_of(child));
+    }
+    registers_[id] = rule_.action.compute(nodes_.primitive(id), operands_, node.form.span());
+  } else if (const Schema* schema = schema_of(id)) {
+    if (schema->is_function() && !may_read_) {
+      node.form.fail(fmt::format(
+          "a rule's action cannot read the function `{}`; bind its value in the query, or mark the "
+          "rule :naive",
+          schema->name));
+    }
+    emit_on_row(schema->is_function() ? Action::Op::Read : Action::Op::Add, TableId{node.subject},
+                id, {});
+    registers_[id] = to_u32(rule_.action.code().size() - 1);
+  }
+}
+
+void RuleCompiler::emit(const Statement& statement) {
+  using Op = Action::Op;
+  const TableId table{nodes_[statement.first].subject};
+  switch (statement.kind) {
+    case Statement::Kind::Set:
+      emit_on_row(context_.graph().schema(table).is_function() ? Op::Write : Op::AddTo, table,
+                  statement.first, statement.second);
+      break;
+    case Statement::Kind::SetCost:
+      emit_on_row(Op::Write, context_.graph().schema(table).cost_table.value_or(table),
+                  statement.first, statement.second);
+      break;
+    case Statement::Kind::Remove:
+    case Statement::Kind::Subsume:
+      emit_on_row(statement.kind == Statement::Kind::Remove ? Op::Remove : Op::Subsume, table,
+                  statement.first, {});
+      break;
+    case Statement::Kind::Panic:
+      rule_.action.panic(value_of(statement.first), statement.form.span());
+      break;
+    case Statement::Kind::Unite: {
+      const SortId sort = nodes_.sort(statement.first);
+      if (context_.scope.relation_sorts.contains(sort)) {
+        statement.form.fail("the rows of a relation cannot be united");
+      }
+      if (!context_.values().sort(sort).is_class()) {
+        statement.form.fail(
+            fmt::format("values of sort {} cannot be united; only those of a "
+                        "`datatype` or a plain `sort` can",
+                        context_.values().sort(sort).name));
+      }
+      const Register first = value_of(statement.first);
+      rule_.action.unite(sort, first, value_of(statement.second));
+    }
+  }
+}
+
+void RuleCompiler::emit_on_row(Action::Op op, TableId table, NodeId call,
+                               std::optional<NodeId> value) {
+  operands_.clear();
+  for (const NodeId child : nodes_.children(call)) {
+    operands_.push_back(value_of(child));
+  }
+  if (value) {
+    operands_.push_back(value_of(*value));
+  }
+  rule_.action.on_table(op, table, operands_, nodes_[call].form.span());
+}
+
+// A node of the query becomes one of its outputs when the action first needs it.
+Register RuleCompiler::value_of(NodeId id) {
+  id = id < query_nodes_ && nodes_[id].kind == Node::Kind::Alias ? nodes_[id].subject : id;
+  if (registers_[id] == kUnset) {
+    registers_[id] = rule_.action.input(to_u32(outputs_.size()));
+    outputs_.push_back(vars_[id]);
+    rule_.output_sorts.push_back(nodes_.sort(id));
+  }
+  return registers_[id];
+}
+
+}  // namespace roe

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lang/check/expressions.h"
+#include "rewrite/rule/rule_book.h"
+
+namespace roe {
+
+/// Checks facts and actions together and compiles them to a rule. A `check` is a rule with no
+/// actions, and a top-level action is one with no facts. Add all facts before any action.
+class RuleCompiler {
+ public:
+  /// `may_read` lets actions read functions, which a semi-naive rule may not.
+  RuleCompiler(Context& context, bool may_read)
+      : context_(context), may_read_(may_read), nodes_(context) {}
+
+  void add_fact(Form fact);
+
+  /// `keyword` names the list in the error if it is not a list of facts.
+  void add_facts(Form list, std::string_view keyword);
+
+  NodeId add_pattern(Form pattern);
+  void add_action(Form action);
+
+  /// An expression that the action evaluates.
+  NodeId add_value(Form expression, std::optional<SortId> sort = std::nullopt);
+
+  /// Column `i` of the action's input, for a compiler with no facts.
+  void add_parameter(std::string_view name, Form place, SortId sort);
+
+  /// The two halves of a rewrite's action.
+  void unite_with(NodeId pattern, Form right_side);
+  void subsume(NodeId call);
+
+  /// `wanted` are patterns whose values lead the query's outputs.
+  Rule finish(const std::vector<NodeId>& wanted = {});
+
+  /// After `finish`, for an added value.
+  Register register_of(NodeId node) const { return registers_[node]; }
+  SortId sort_of(NodeId node) const { return nodes_.sort(node); }
+
+ private:
+  using Node = Expressions::Node;
+  static constexpr Register kUnset = ~Register{0};
+
+  // Happens once the nodes below `after` have been evaluated.
+  struct Statement {
+    enum class Kind : std::uint8_t { Set, Unite, Remove, Subsume, Panic, SetCost };
+    Kind kind;
+    Form form;
+    NodeId first;
+    NodeId second;
+    std::size_t after;
+  };
+
+  NodeId add_row(Form call, std::string_view action);
+  void add_set(Form action);
+  void add_set_cost(Form action);
+  void add_union(Form form, NodeId a, NodeId b, bool may_write_row);
+  void push(Statement::Kind kind, Form form, NodeId first, NodeId second = 0);
+  const Schema* schema_of(NodeId node) const;
+
+  void build_query();
+  void emit_node(NodeId id);
+  void emit(const Statement& statement);
+  void emit_on_row(Action::Op op, TableId table, NodeId call, std::optional<NodeId> value);
+  Register value_of(NodeId id);
+
+  Context& context_;
+  bool may_read_;
+  Expressions nodes_;
+  std::size_t query_nodes_ = 0;
+  std::vector<NodeId> parameters_;
+  std::vector<std::pair<NodeId, NodeId>> equalities_;
+  std::vector<Statement> statements_;
+  std::vector<NodeId> rows_;  // Calls that name a row for a statement, and are not evaluated.
+
+  QueryBuilder query_;
+  std::vector<Var> vars_;  // By node of the query.
+  std::vector<Var> outputs_;
+  std::vector<Register> registers_;
+  std::vector<Register> operands_;
+  Rule rule_;
+};
+
+}  // namespace roe

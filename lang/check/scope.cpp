@@ -1,0 +1,63 @@
+#include "lang/check/scope.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "support/suggestion.h"
+
+namespace roe {
+namespace {
+
+constexpr std::array<std::string_view, 4> kKinds = {"a sort", "a function", "a ruleset",
+                                                    "a global"};
+
+// Plain egglog has no Rational, so its programs are free to use the name.
+bool yields(std::string_view name, Span place) {
+  return name == "Rational" && place.source == nullptr;
+}
+
+}  // namespace
+
+Names::Names(const Values& values) {
+  for (std::uint32_t index = 0; index < values.sort_count(); ++index) {
+    declare(values.sort(SortId{index}).name, {}, SortId{index});
+  }
+}
+
+void Names::check_free(std::string_view name, Span place) const {
+  const auto found = entries_.find(name);
+  if (found == entries_.end() || yields(name, found->second.place)) {
+    return;
+  }
+  std::string where;
+  if (found->second.place.source != nullptr) {
+    const SourceLocation earlier = locate(found->second.place);
+    where = fmt::format(", declared at {}:{}", earlier.file, earlier.line);
+  }
+  throw error_at(place, fmt::format("`{}` is already the name of {}{}", abbreviate(name),
+                                    kind_of(name), where));
+}
+
+void Names::declare(std::string_view name, Span place, Meaning meaning) {
+  check_free(name, place);
+  entries_.insert_or_assign(std::string(name), Entry{meaning, place});
+}
+
+std::string_view Names::kind_of(std::string_view name) const {
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? "" : kKinds.at(found->second.meaning.index());
+}
+
+void Names::fail_unknown(Form name, const Meaning& wanted,
+                         const std::vector<std::string_view>& candidates) const {
+  const std::string_view kind = kKinds.at(wanted.index());
+  const std::string_view text = name.name(fmt::format("the name of {}", kind));
+  if (!kind_of(text).empty()) {
+    name.fail(fmt::format("`{}` is {}, not {}", abbreviate(text), kind_of(text), kind));
+  }
+  name.fail(fmt::format("unknown {} `{}`{}", kind.substr(2), abbreviate(text),
+                        suggestion(text, candidates)));
+}
+
+}  // namespace roe

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "lang/syntax/reader.h"
+#include "rewrite/engine/engine.h"
+#include "rewrite/primitives/catalog.h"
+
+namespace roe {
+
+struct Global {
+  GlobalId id;
+  SortId sort;
+};
+
+using Meaning = std::variant<SortId, TableId, RulesetId, Global>;
+
+/// The names that a program has declared. Sorts, tables, rulesets and globals share one space.
+class Names {
+ public:
+  explicit Names(const Values& values);
+
+  /// Throws `Error` at `place` if the name is taken.
+  void check_free(std::string_view name, Span place) const;
+  void declare(std::string_view name, Span place, Meaning meaning);
+
+  /// Null if the name means nothing, or something of another kind.
+  template <class T>
+  const T* find(std::string_view name) const {
+    const auto found = entries_.find(name);
+    return found == entries_.end() ? nullptr : std::get_if<T>(&found->second.meaning);
+  }
+
+  /// Each throws `Error`, with a suggestion, unless `name` names such a thing.
+  SortId sort(Form name) const { return require<SortId>(name); }
+  TableId table(Form name) const { return require<TableId>(name); }
+  RulesetId ruleset(Form name) const { return require<RulesetId>(name); }
+
+  /// "a sort", "a global" and so on, or "" for a name that is not declared.
+  std::string_view kind_of(std::string_view name) const;
+
+  /// In no particular order.
+  template <class T>
+  std::vector<std::string_view> all() const {
+    std::vector<std::string_view> names;
+    for (const auto& [name, entry] : entries_) {
+      if (std::holds_alternative<T>(entry.meaning)) {
+        names.push_back(name);
+      }
+    }
+    return names;
+  }
+
+ private:
+  struct Entry {
+    Meaning meaning;
+    Span place;
+  };
+
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
+  };
+
+  template <class T>
+  T require(Form name) const {
+    const T* found = name.is_name() ? find<T>(name.span().text()) : nullptr;
+    if (found == nullptr) {
+      fail_unknown(name, Meaning(T{}), all<T>());
+    }
+    return *found;
+  }
+
+  [[noreturn]] void fail_unknown(Form name, const Meaning& wanted,
+                                 const std::vector<std::string_view>& candidates) const;
+
+  std::unordered_map<std::string, Entry, Hash, std::equal_to<>> entries_;
+};
+
+/// What `push` saves beside the engine.
+struct Scope {
+  Names names;
+  Catalog catalog = {};
+  std::set<SortId> relation_sorts = {};
+  std::set<TableId> older_constructors = {};  ///< Declared with `function`; `set` on one unites.
+  std::map<SortId, std::string> redirections = {};  ///< From `:internal-uf`.
+  /// By name, function sort and bound sorts, so that equal `unstable-fn` forms give equal values.
+  std::map<std::tuple<std::string, SortId, std::vector<SortId>>, Word> callees = {};
+};
+
+/// What the compilers of forms work in.
+struct Context {
+  Engine& engine;
+  Scope& scope;
+  bool strict = false;  ///< Globals must start with `$`, and other variables must not.
+
+  /// Warns that `place` is written in an older form, once for each `advice`.
+  std::function<void(Span place, std::string_view advice)> note_older_form;
+
+  EGraph& graph() const { return engine.graph; }
+  Values& values() const { return engine.graph.values(); }
+};
+
+}  // namespace roe

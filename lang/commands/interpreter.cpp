@@ -1,0 +1,472 @@
+#include "lang/commands/interpreter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "lang/check/declarations.h"
+#include "lang/check/rule_compiler.h"
+#include "lang/check/rule_forms.h"
+#include "lang/check/schedule_forms.h"
+#include "lang/commands/fact_file.h"
+#include "lang/syntax/shipped_rules.h"
+#include "lang/syntax/text_file.h"
+#include "support/suggestion.h"
+
+namespace roe {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 6> kActionWords = {"set",     "union", "delete",
+                                                          "subsume", "panic", "set-cost"};
+
+bool only_declares(std::string_view head) {
+  constexpr std::array<std::string_view, 10> kWords = {
+      "rule",    "rewrite", "birewrite", "with-ruleset", "let",
+      "declare", "include", "push",      "pop",          "set-option"};
+  return is_declaration(head) || std::ranges::count(kWords, head) != 0;
+}
+
+std::string_view describe_limit(StopReason reason) {
+  switch (reason) {
+    case StopReason::RowLimit:
+      return "the row limit was reached";
+    case StopReason::TimeLimit:
+      return "the time limit was reached";
+    case StopReason::MemoryLimit:
+      return "the memory limit was reached";
+    default:
+      return "the run was cancelled";
+  }
+}
+
+}  // namespace
+
+class Interpreter::Nesting {
+ public:
+  Nesting(Interpreter& interpreter, Form form) : depth_(interpreter.nesting_) {
+    if (depth_ == kMaxNesting) {
+      form.fail(fmt::format("`include` and `fail` may nest at most {} deep", kMaxNesting));
+    }
+    ++depth_;
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --depth_; }
+
+ private:
+  unsigned& depth_;
+};
+
+Interpreter::Interpreter(InterpreterOptions options) : Interpreter(std::move(options), nullptr) {}
+
+Interpreter::Interpreter(const Interpreter& original, InterpreterOptions options)
+    : Interpreter(std::move(options), &original) {
+  documents_ = original.documents_;
+  saved_ = original.saved_;
+  given_advice_ = original.given_advice_;
+}
+
+Interpreter::Interpreter(InterpreterOptions options, const Interpreter* original)
+    : options_(std::move(options)),
+      engine_(original != nullptr ? original->engine_ : Engine{EGraph(options_.exact_floats)}),
+      scope_(original != nullptr ? original->scope_ : Scope{Names(engine_.graph.values())}),
+      context_{
+          engine_, scope_, options_.strict,
+          [this](Span place, std::string_view advice) {
+            if (given_advice_.emplace(advice).second) {
+              warn(place,
+                   fmt::format("this is an older form, which egglog no longer reads; {}", advice));
+            }
+          }},
+      runner_(engine_, runner_options()),
+      printer_(engine_.graph, scope_, options_.print_lets, options_.extraction,
+               [this](std::string_view message) { warn({}, message); }) {
+  if (options_.explains && !engine_.history) {
+    engine_.keep_history();
+  }
+}
+
+RunnerOptions Interpreter::runner_options() {
+  RunnerOptions options = options_.runner;
+  options.on_iteration = [this](const IterationReport& report) { record(report); };
+  return options;
+}
+
+void Interpreter::record(const IterationReport& report) {
+  auto found = statistics_.rulesets.find(report.ruleset);
+  if (found == statistics_.rulesets.end()) {
+    found = statistics_.rulesets.try_emplace(std::string(report.ruleset)).first;
+  }
+  ++found->second.iterations;
+  found->second.search_seconds += report.search_seconds;
+  found->second.apply_seconds += report.apply_seconds;
+  found->second.rebuild_seconds += report.rebuild_seconds;
+  if (report.changed) {
+    printer_.forget();
+  }
+  if (options_.runner.on_iteration) {
+    options_.runner.on_iteration(report);
+  }
+}
+
+void Interpreter::run(Source source) {
+  const Form forms =
+      documents_.emplace_back(std::make_shared<const Document>(std::move(source)))->forms();
+  for (std::size_t i = 0; i < forms.size(); ++i) {
+    located(forms[i].span(), [&] {
+      if (options_.on_command) {
+        options_.on_command(forms[i]);
+      }
+      if (options_.declares_only && !only_declares(forms[i].head())) {
+        return;
+      }
+      if (engine_.history) {
+        engine_.history->set_place(forms[i].span());
+      }
+      if (const Execution execution = prepare(forms[i])) {
+        execution();
+      }
+    });
+  }
+}
+
+void Interpreter::run_file(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path identity = fs::weakly_canonical(path, ignored);
+  if (!identity.empty() && std::ranges::count(open_files_, identity) != 0) {
+    throw Error(
+        fmt::format("`{}` includes itself, directly or through other files", path.string()));
+  }
+  Source source = load_source(path);
+  open_files_.push_back(identity);
+  try {
+    run(std::move(source));
+  } catch (...) {
+    open_files_.pop_back();
+    throw;
+  }
+  open_files_.pop_back();
+}
+
+std::vector<NamedValue> Interpreter::globals() {
+  std::vector<std::string_view> names = scope_.names.all<Global>();
+  std::ranges::sort(names, {},
+                    [this](std::string_view name) { return scope_.names.find<Global>(name)->id; });
+  std::vector<NamedValue> values;
+  for (const std::string_view name : names) {
+    const Global global = *scope_.names.find<Global>(name);
+    values.push_back({std::string(name), {global.sort, engine_.graph.global(global.id)}});
+  }
+  return values;
+}
+
+std::span<const Interpreter::Command> Interpreter::commands() {
+  using I = Interpreter;
+  static constexpr std::array<Command, 29> kCommands = {{
+      {"let", &I::let},
+      {"rule", &I::add_rules},
+      {"rewrite", &I::add_rules},
+      {"birewrite", &I::add_rules},
+      {"run", &I::run_iterations},
+      {"run-schedule", &I::run_schedule},
+      {"check", &I::check},
+      {"fail", &I::expect_failure},
+      {"extract", &I::extract},
+      {"push", &I::push},
+      {"pop", &I::pop},
+      {"print-size", &I::print_size},
+      {"print-function", &I::print_function},
+      {"print-stats", &I::print_stats},
+      {"input", &I::input},
+      {"output", &I::output},
+      {"include", &I::include},
+      {"explain", &I::explain, true},
+      {"for", &I::for_each, true},
+      {"with-ruleset", &I::with_ruleset, true},
+      {"multi-extract", &I::multi_extract, true},
+      {"declare", &I::declare_constant, true},
+      {"query-extract", &I::query_extract, true},
+      {"simplify", &I::simplify, true},
+      {"set-option", &I::set_option, true},
+      {"calc", &I::unsupported, true},
+      {"define", &I::unsupported, true},
+      {"prove", &I::unsupported, true},
+      {"prove-exists", &I::unsupported, true},
+  }};
+  return kCommands;
+}
+
+Interpreter::Execution Interpreter::prepare(Form form) {
+  const std::string_view head = form.head();
+  if (head.empty()) {
+    form.fail_expecting("a command, such as `(datatype ...)` or `(run 10)`");
+  }
+  const auto command = std::ranges::find(commands(), head, &Command::name);
+  const auto is_table = [&] { return scope_.names.find<TableId>(head) != nullptr; };
+  if (command != commands().end() && !(command->yields_to_tables && is_table())) {
+    return (this->*command->handler)(form);
+  }
+  if (is_declaration(head)) {
+    declare(context_, form);
+    return {};
+  }
+  if (!is_table() && std::ranges::count(kActionWords, head) == 0 &&
+      scope_.catalog.overloads(head).empty()) {
+    std::vector<std::string_view> known = {"sort",     "datatype", "constructor",
+                                           "function", "relation", "ruleset"};
+    known.insert(known.end(), kActionWords.begin(), kActionWords.end());
+    std::ranges::transform(commands(), std::back_inserter(known), &Command::name);
+    const std::string near = suggestion(head, known);
+    if (!near.empty() && suggestion(head, scope_.names.all<TableId>()).empty()) {
+      form[0].fail(fmt::format("unknown command `{}`{}", abbreviate(head), near));
+    }
+  }
+  return action(form);
+}
+
+Interpreter::Execution Interpreter::add_rules(Form form) {
+  return [this, declared = compile_rules(context_, form)]() mutable {
+    const RulesetId ruleset =
+        declared.ruleset ? scope_.names.ruleset(*declared.ruleset) : kDefaultRuleset;
+    for (Rule& rule : declared.rules) {
+      engine_.rules.add_rule(engine_.graph, ruleset, std::move(rule));
+    }
+  };
+}
+
+Interpreter::Execution Interpreter::with_ruleset(Form form) {
+  form.require_size(2, kAnySize, "(with-ruleset name rules...)");
+  const RulesetId ruleset = scope_.names.ruleset(form[1]);
+  for (std::size_t i = 2; i < form.size(); ++i) {
+    const std::string_view head = form[i].head();
+    if (head != "rule" && head != "rewrite" && head != "birewrite") {
+      form[i].fail_expecting("a `rule`, `rewrite` or `birewrite`");
+    }
+    DeclaredRules declared = compile_rules(context_, form[i]);
+    if (declared.ruleset) {
+      form[i].fail("a rule inside `with-ruleset` cannot name a ruleset of its own");
+    }
+    for (Rule& rule : declared.rules) {
+      engine_.rules.add_rule(engine_.graph, ruleset, std::move(rule));
+    }
+  }
+  return {};
+}
+
+Interpreter::Execution Interpreter::run_iterations(Form form) {
+  return [this, form, schedule = std::make_shared<Schedule>(compile_run(context_, form))] {
+    note_stop(form, runner_.run(*schedule));
+  };
+}
+
+Interpreter::Execution Interpreter::run_schedule(Form form) {
+  return
+      [this, form,
+       schedule = std::make_shared<Schedule>(compile_schedules(context_, form, 1, form.size()))] {
+        note_stop(form, runner_.run(*schedule));
+      };
+}
+
+Interpreter::Execution Interpreter::for_each(Form form) {
+  const RuleId rule = engine_.rules.add_rule(engine_.graph, compile_for(context_, form));
+  return [this, form, rule] { note_stop(form, runner_.run(rule)); };
+}
+
+void Interpreter::note_stop(Form command, StopReason reason) {
+  if (is_cut_short(reason)) {
+    cut_short_ = cut_short_.value_or(reason);
+    warn(command.span(), fmt::format("stopped early: {} ({} rows)", describe_limit(reason),
+                                     engine_.graph.size().rows));
+  }
+  if (options_.on_run) {
+    options_.on_run(command.span(), reason);
+  }
+}
+
+Interpreter::Execution Interpreter::check(Form form) {
+  return [this, form, query = compile_check(context_, form, 1)] {
+    const std::variant<bool, StopReason> answer = runner_.holds(query);
+    if (const auto* reason = std::get_if<StopReason>(&answer)) {
+      cut_short_ = cut_short_.value_or(*reason);
+      warn(form.span(), fmt::format("this check was not decided: {}", describe_limit(*reason)));
+      ++undecided_checks_;
+    } else if (!std::get<bool>(answer)) {
+      form.fail(cut_short_ ? fmt::format("check failed, after a run that stopped early because {}",
+                                         describe_limit(*cut_short_))
+                           : "check failed");
+    }
+  };
+}
+
+Interpreter::Execution Interpreter::expect_failure(Form form) {
+  form.require_size(2, 2, "(fail command)");
+  const Nesting nesting(*this, form);
+  return [this, form, inner = prepare(form[1])] {
+    const std::size_t undecided = undecided_checks_;
+    try {
+      if (inner) {
+        inner();
+      }
+    } catch (const Error&) {
+      return;
+    }
+    if (undecided == undecided_checks_) {
+      throw unexpected_success(form);
+    }
+  };
+}
+
+Interpreter::Execution Interpreter::push(Form form) {
+  form.require_size(1, 2, "(push [n])");
+  return
+      [this, pushes = form.size() == 2 ? form[1].count("a number of scopes") : 1] { save(pushes); };
+}
+
+Interpreter::Execution Interpreter::pop(Form form) {
+  form.require_size(1, 2, "(pop [n])");
+  return [this, form, pops = form.size() == 2 ? form[1].count("a number of scopes") : 1] {
+    // Find the scope to return to before anything is given up.
+    std::size_t kept = saved_.size();
+    std::uint64_t left = pops;
+    for (; kept != 0 && left > saved_[kept - 1].pushes; --kept) {
+      left -= saved_[kept - 1].pushes;
+    }
+    if (left != 0 && kept == 0) {
+      form.fail("there is no `push` left for this `pop`");
+    }
+    if (left != 0) {
+      while (saved_.size() > kept) {
+        saved_.pop_back();
+      }
+      const std::uint64_t still_open = saved_.back().pushes - left;
+      restore();
+      save(still_open);
+    }
+  };
+}
+
+void Interpreter::save(std::uint64_t pushes) {
+  if (pushes != 0) {
+    saved_.push_back({engine_, scope_, pushes});
+  }
+}
+
+void Interpreter::restore() {
+  printer_.forget();
+  extracted_.clear();
+  runner_.restore(std::move(saved_.back().engine));
+  scope_ = std::move(saved_.back().scope);
+  saved_.pop_back();
+}
+
+fs::path Interpreter::path_in(Form form) const {
+  if (!options_.allow_files) {
+    form.fail("commands that read or write files are turned off here");
+  }
+  return form.string("a path");
+}
+
+Interpreter::Execution Interpreter::include(Form form) {
+  form.require_size(2, 2, R"((include "path"))");
+  if (std::optional<Source> shipped = shipped_include(form[1].string("a path"))) {
+    return [this, source = std::move(*shipped)] { run(source); };
+  }
+  return [this, form, path = path_in(form[1])] {
+    const Nesting nesting(*this, form);
+    std::error_code ignored;
+    const fs::path beside = fs::path(form.span().source->name).parent_path() / path;
+    located(form[1].span(), [&] {
+      run_file(fs::exists(path, ignored) || !fs::exists(beside, ignored) ? path : beside);
+    });
+  };
+}
+
+Interpreter::Execution Interpreter::input(Form form) {
+  form.require_size(3, 3, R"((input function "path"))");
+  const TableId table = scope_.names.table(form[1]);
+  check_can_load(engine_.graph, table);
+  return [this, table, path = options_.fact_directory / path_in(form[2])] {
+    const Source facts = load_source(path);
+    engine_.graph.transact(runner_.workers(), [&] { load_facts(engine_.graph, table, facts); });
+  };
+}
+
+Interpreter::Execution Interpreter::let(Form form) {
+  form.require_size(3, 3, "(let name expression)");
+  check_global_name(form[1]);
+  return [this, form, value = compile_values({{form[2], {}}})] {
+    const GlobalId global = define_global(form[1], evaluate(value).front());
+    if (engine_.history) {
+      engine_.history->define(global, value.results.front());
+    }
+  };
+}
+
+void Interpreter::check_global_name(Form name) const {
+  const std::string_view text = name.name("a name");
+  scope_.names.check_free(text, name.span());
+  if (options_.strict && !text.starts_with('$')) {
+    name.fail(fmt::format("under --strict-mode a global's name starts with `$`; write `${}`",
+                          abbreviate(text)));
+  }
+}
+
+GlobalId Interpreter::define_global(Form name, Value value) {
+  const GlobalId id = engine_.graph.add_global(value.sort, value.word);
+  scope_.names.declare(name.span().text(), name.span(), Global{id, value.sort});
+  return id;
+}
+
+Interpreter::Execution Interpreter::action(Form form) {
+  RuleCompiler compiler(context_, true);
+  compiler.add_action(form);
+  return [this, action = compiler.finish().action] { perform(action); };
+}
+
+Interpreter::CompiledValues Interpreter::compile_values(const SortedForms& expressions) {
+  RuleCompiler compiler(context_, true);
+  std::vector<NodeId> nodes;
+  nodes.reserve(expressions.size());
+  for (const auto& [form, sort] : expressions) {
+    nodes.push_back(compiler.add_value(form, sort));
+  }
+  CompiledValues compiled{compiler.finish().action, {}, {}};
+  for (const NodeId node : nodes) {
+    compiled.sorts.push_back(compiler.sort_of(node));
+    compiled.results.push_back(compiler.register_of(node));
+  }
+  return compiled;
+}
+
+std::vector<Value> Interpreter::evaluate(const CompiledValues& compiled) {
+  const std::vector<Word> registers = perform(compiled.action);
+  std::vector<Value> values(compiled.sorts.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = {compiled.sorts[i],
+                 engine_.graph.canonical(compiled.sorts[i], registers[compiled.results[i]])};
+  }
+  return values;
+}
+
+std::function<std::vector<Value>()> Interpreter::evaluator(const SortedForms& expressions) {
+  return [this, compiled = compile_values(expressions)] { return evaluate(compiled); };
+}
+
+std::vector<Word> Interpreter::perform(const Action& action) {
+  std::vector<Word> registers = runner_.run(action);
+  if (options_.on_action) {
+    options_.on_action(action, registers);
+  }
+  return registers;
+}
+
+void Interpreter::warn(Span place, std::string_view message) const {
+  if (options_.on_warning) {
+    options_.on_warning(render(place, "warning", message));
+  }
+}
+
+}  // namespace roe

@@ -1,0 +1,183 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "extract/extraction.h"
+#include "extract/formats/graph_export.h"
+#include "lang/check/scope.h"
+#include "lang/commands/printed.h"
+#include "lang/commands/term_printer.h"
+#include "rewrite/run/runner.h"
+
+namespace roe {
+
+struct InterpreterOptions {
+  RunnerOptions runner = {};
+  /// For commands that print one best term. Variants and rows always go by tree cost.
+  ExtractionOptions extraction = {.method = ExtractionMethod::Tree};
+  bool exact_floats = false;
+  bool strict = false;
+  bool print_lets = false;
+  bool explains = false;  ///< Keeps the history that `explain` needs, and that errors then quote.
+  /// Skips all commands but declarations, rules, `let`, `include`, `push` and `pop`.
+  bool declares_only = false;
+  bool allow_files = true;  ///< `include`, `input`, `output` and `:file`.
+  std::filesystem::path fact_directory = {};
+
+  std::function<void(const printed::Output&)> on_output = {};
+  std::function<void(const std::string& message)> on_warning = {};
+  /// After each command that ran a schedule.
+  std::function<void(Span command, StopReason reason)> on_run = {};
+  /// Before each top-level command. It may refuse the command by throwing `Error`.
+  std::function<void(Form command)> on_command = {};
+  /// After each top-level action, with the value of each of its registers.
+  std::function<void(const Action& action, Key registers)> on_action = {};
+};
+
+/// Runs rule-language programs on one e-graph. After an `Error`, more commands can be run.
+class Interpreter {
+ public:
+  /// The deepest nesting of `include` and `fail`.
+  static constexpr unsigned kMaxNesting = 64;
+
+  explicit Interpreter(InterpreterOptions options);
+
+  /// Goes on from where `original` is, which it only reads.
+  Interpreter(const Interpreter& original, InterpreterOptions options);
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+  ~Interpreter() = default;
+
+  /// Nothing runs unless the whole text is well formed.
+  void run(Source source);
+  void run_file(const std::filesystem::path& path);
+
+  /// The first limit that cut a command short.
+  std::optional<StopReason> cut_short() const { return cut_short_; }
+
+  /// For a dialogue, in which each command has the limits to itself.
+  void restart_limits() {
+    runner_.restart_limits();
+    cut_short_.reset();
+  }
+
+  /// The last few values whose best term was printed, unless a `pop` has followed.
+  std::vector<Value> extracted() const;
+
+  Engine& engine() { return engine_; }
+  const Engine& engine() const { return engine_; }
+  Context& context() { return context_; }
+  Runner& runner() { return runner_; }
+  const Names& names() const { return scope_.names; }
+
+  /// In the order of their `let`s.
+  std::vector<NamedValue> globals();
+
+ private:
+  /// The part of a command that runs after it has been checked. `fail` catches only its errors.
+  using Execution = std::function<void()>;
+  using Handler = Execution (Interpreter::*)(Form);
+
+  struct Command {
+    std::string_view name;
+    Handler handler;
+    bool yields_to_tables = false;  // Plain egglog lets programs use this name.
+  };
+
+  struct Saved {
+    Engine engine;
+    Scope scope;
+    std::uint64_t pushes;
+  };
+
+  class Nesting;
+
+  Interpreter(InterpreterOptions options, const Interpreter* original);
+
+  static std::span<const Command> commands();
+  Execution prepare(Form form);
+
+  // In interpreter.cpp.
+  Execution add_rules(Form form);
+  Execution with_ruleset(Form form);
+  Execution run_iterations(Form form);
+  Execution run_schedule(Form form);
+  Execution for_each(Form form);
+  Execution check(Form form);
+  Execution expect_failure(Form form);
+  Execution push(Form form);
+  Execution pop(Form form);
+  Execution include(Form form);
+  Execution input(Form form);
+  Execution let(Form form);
+  Execution action(Form form);
+
+  // In printing_commands.cpp.
+  Execution extract(Form form);
+  Execution multi_extract(Form form);
+  Execution print_size(Form form);
+  Execution print_function(Form form);
+  Execution print_stats(Form form);
+  Execution output(Form form);
+
+  // In explaining_commands.cpp.
+  Execution explain(Form form);
+  Error unexpected_success(Form form);
+
+  // In older_commands.cpp.
+  Execution declare_constant(Form form);
+  Execution query_extract(Form form);
+  Execution simplify(Form form);
+  Execution set_option(Form form);
+  Execution unsupported(Form form);
+
+  /// Expressions as one action, with the sort and the register of each.
+  struct CompiledValues {
+    Action action;
+    std::vector<SortId> sorts;
+    std::vector<Register> results;
+  };
+  using SortedForms = std::vector<std::pair<Form, std::optional<SortId>>>;
+  CompiledValues compile_values(const SortedForms& expressions);
+  std::vector<Value> evaluate(const CompiledValues& compiled);
+
+  /// Calling the result runs the expressions and gives their values.
+  std::function<std::vector<Value>()> evaluator(const SortedForms& expressions);
+
+  std::vector<Word> perform(const Action& action);
+  RunnerOptions runner_options();
+  void record(const IterationReport& report);
+  void note_stop(Form command, StopReason reason);
+  void check_global_name(Form name) const;
+  GlobalId define_global(Form name, Value value);
+  void save(std::uint64_t pushes);
+  void restore();
+  std::filesystem::path path_in(Form form) const;
+  void print(const printed::Output& output) const;
+  void print_extraction(Value value, std::uint64_t variants);
+  void warn(Span place, std::string_view message) const;
+
+  InterpreterOptions options_;
+  std::vector<std::shared_ptr<const Document>> documents_;  // Rules and names point into these.
+  Engine engine_;
+  Scope scope_;
+  Context context_;
+  Runner runner_;
+  TermPrinter printer_;
+  std::vector<Saved> saved_;
+  std::vector<std::filesystem::path> open_files_;
+  unsigned nesting_ = 0;
+  std::size_t undecided_checks_ = 0;
+  std::set<std::string, std::less<>> given_advice_;
+  printed::Statistics statistics_;
+  std::optional<StopReason> cut_short_;
+  std::vector<Value> extracted_;
+};
+
+}  // namespace roe

@@ -1,0 +1,186 @@
+#include "lang/commands/printed.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+namespace roe::printed {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string block(const std::vector<std::string>& items, std::string_view indent = "") {
+  std::string text = fmt::format("{}(\n", indent);
+  for (const std::string& item : items) {
+    text += fmt::format("{}   {}\n", indent, item);
+  }
+  return text + fmt::format("{})\n", indent);
+}
+
+std::string text_of(const Variants& variants) { return block(variants.terms); }
+std::string text_of(const Explanation& explanation) { return explanation.to_text(); }
+std::string text_of(const Size& size) { return fmt::format("{}\n", size.rows); }
+
+std::string text_of(const VariantLists& variants) {
+  std::string text = "(\n";
+  for (const std::vector<std::string>& list : variants.lists) {
+    text += block(list, "   ");
+  }
+  return text + ")\n";
+}
+
+std::string text_of(const Sizes& sizes) {
+  std::vector<std::string> lines;
+  lines.reserve(sizes.rows.size());
+  for (const auto& [name, rows] : sizes.rows) {
+    lines.push_back(fmt::format("({} {})", name, rows));
+  }
+  return fmt::format("({})\n", fmt::join(lines, "\n "));
+}
+
+std::string text_of(const Rows& table) {
+  std::vector<std::string> lines;
+  for (const Rows::Row& row : table.rows) {
+    std::string line = table.as_csv ? csv_field(table.function, true) : '(' + table.function;
+    for (const std::string& argument : row.arguments) {
+      line += table.as_csv ? ',' + csv_field(argument) : ' ' + argument;
+    }
+    line += table.as_csv ? "" : ")";
+    if (row.value) {
+      line += table.as_csv ? ',' + csv_field(*row.value) : " -> " + *row.value;
+    }
+    lines.push_back(table.as_csv ? line + '\n' : line);
+  }
+  return table.as_csv ? fmt::format("{}", fmt::join(lines, "")) : block(lines);
+}
+
+std::string text_of(const Statistics& statistics) {
+  std::string text = "Overall statistics:\n";
+  for (const auto& [name, totals] : statistics.rulesets) {
+    text +=
+        fmt::format("Ruleset {}: {} iterations, search {:.3f}s, apply {:.3f}s, rebuild {:.3f}s\n",
+                    name.empty() ? "(default)" : name, totals.iterations, totals.search_seconds,
+                    totals.apply_seconds, totals.rebuild_seconds);
+  }
+  return text;
+}
+
+Json json_of(const Variants& variants) {
+  return {{"command", "extract"}, {"variants", variants.terms}};
+}
+Json json_of(const VariantLists& variants) {
+  return {{"command", "multi-extract"}, {"variants", variants.lists}};
+}
+Json json_of(const Size& size) {
+  return {{"command", "print-size"}, {"function", size.function}, {"size", size.rows}};
+}
+Json json_of(const Sizes& sizes) {
+  return {{"command", "print-size"},
+          {"sizes", Json::object_t(sizes.rows.begin(), sizes.rows.end())}};
+}
+
+Json json_of(const Rows& table) {
+  Json rows = Json::array();
+  for (const Rows::Row& row : table.rows) {
+    rows.push_back({{"arguments", row.arguments}, {"value", row.value.value_or("()")}});
+  }
+  return {{"command", "print-function"}, {"function", table.function}, {"rows", std::move(rows)}};
+}
+
+Json json_of(const Statistics& statistics) {
+  Json rulesets = Json::array();
+  for (const auto& [name, totals] : statistics.rulesets) {
+    rulesets.push_back({{"ruleset", name},
+                        {"iterations", totals.iterations},
+                        {"search_seconds", totals.search_seconds},
+                        {"apply_seconds", totals.apply_seconds},
+                        {"rebuild_seconds", totals.rebuild_seconds}});
+  }
+  return {{"command", "print-stats"}, {"rulesets", std::move(rulesets)}};
+}
+
+Json json_of(const Explanation& explanation) {
+  constexpr std::array<std::string_view, 3> kReasons = {"rule", "union", "reordering"};
+  Json steps = Json::array();
+  for (const Explanation::Step& step : explanation.steps) {
+    const std::optional<SourceLocation>& at = step.place;
+    steps.push_back(
+        {{"term", step.term},
+         {"position", step.position},
+         {"reason", kReasons.at(static_cast<std::size_t>(step.reason))},
+         {"rule", step.reason == Explanation::Reason::Rule ? Json(step.rule) : Json()},
+         {"place",
+          at ? Json{{"file", at->file}, {"line", at->line}, {"column", at->column}} : Json()},
+         {"reversed", step.is_reversed},
+         {"facts", step.facts}});
+  }
+  return {{"command", "explain"}, {"start", explanation.start}, {"steps", std::move(steps)}};
+}
+
+template <class Kind>
+void write_text_of(const Kind& output, const Writer& write) {
+  write(text_of(output));
+}
+
+void write_text_of(const BestTerm& best, const Writer& write) {
+  write(best.term);
+  write("\n");
+}
+
+template <class Kind>
+void write_json_of(const Kind& output, const Writer& write) {
+  // File names need not be UTF-8.
+  write(json_of(output).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+void write_json_of(const BestTerm& best, const Writer& write) {
+  constexpr std::size_t kPiece = std::size_t{1} << 16;
+  write(fmt::format(R"({{"command":"extract","cost":{},)", best.cost));
+  if (best.lower_bound) {
+    write(fmt::format(R"("lower_bound":{},"optimal":{},)", *best.lower_bound,
+                      *best.lower_bound == best.cost));
+  }
+  write(R"("term":")");
+  for (std::string_view rest = best.term; !rest.empty();) {
+    const std::size_t size = std::min(rest.find(' ', kPiece), rest.size());  // Between characters.
+    const std::string quoted = Json(rest.substr(0, size)).dump();
+    write(std::string_view(quoted).substr(1, quoted.size() - 2));
+    rest.remove_prefix(size);
+  }
+  write("\"}\n");
+}
+
+std::string collect(void (*write_form)(const Output&, const Writer&), const Output& output) {
+  std::string text;
+  write_form(output, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+}  // namespace
+
+// No term starts with a character that makes a spreadsheet run it, but a table's name can.
+std::string csv_field(std::string_view text, bool is_name) {
+  const bool is_formula = is_name && text.find_first_of("=+-@\t\r") == 0;
+  if (!is_formula && text.find_first_of(",\"\r\n") == std::string_view::npos) {
+    return std::string(text);
+  }
+  std::string quoted = is_formula ? "\"'" : "\"";
+  for (const char c : text) {
+    quoted.append(c == '"' ? 2 : 1, c);
+  }
+  return quoted + '"';
+}
+
+void write_text(const Output& output, const Writer& write) {
+  std::visit([&](const auto& kind) { write_text_of(kind, write); }, output);
+}
+
+void write_json(const Output& output, const Writer& write) {
+  std::visit([&](const auto& kind) { write_json_of(kind, write); }, output);
+}
+
+std::string to_text(const Output& output) { return collect(write_text, output); }
+std::string to_json(const Output& output) { return collect(write_json, output); }
+
+}  // namespace roe::printed

@@ -1,0 +1,152 @@
+#include "lang/commands/term_printer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "egraph/values/value_text.h"
+#include "extract/live_extraction.h"
+
+namespace roe {
+namespace {
+
+std::uint64_t whole_cost(double cost) {
+  return cost < 0x1p64 ? static_cast<std::uint64_t>(cost) : ~std::uint64_t{0};
+}
+
+}  // namespace
+
+BestTerms& TermPrinter::terms_for(std::span<const Value> roots) {
+  return terms_ && terms_->serves(roots) ? *terms_ : terms_.emplace(graph_, roots);
+}
+
+bool TermPrinter::is_base(Value value) const {
+  const SortInfo& sort = graph_.values().sort(value.sort);
+  return !sort.is_class() && !sort.is_container();
+}
+
+std::string TermPrinter::text(const TermDag& dag, TermDag::Id term) const {
+  return use_lets_ ? dag.to_string_with_lets(term) : dag.to_string(term);
+}
+
+// After `(sort S :internal-uf U)`, a row `(U x y)` sends the extraction of x to y.
+Value TermPrinter::redirect(Value value) const {
+  const auto name = scope_.redirections.find(value.sort);
+  const auto* id =
+      name == scope_.redirections.end() ? nullptr : scope_.names.find<TableId>(name->second);
+  if (id == nullptr) {
+    return value;
+  }
+  const std::vector<SortId>& columns = graph_.schema(*id).columns;
+  const Table& table = graph_.table(*id);
+  const bool fits = columns.size() > 1 && columns[0] == value.sort && columns[1] == value.sort;
+  for (RowId row = 0; fits && row < table.size(); ++row) {
+    if (!table.is_dead(row) && table.value(row, 0) == value.word) {
+      return {value.sort, table.value(row, 1)};
+    }
+  }
+  return value;
+}
+
+std::optional<printed::BestTerm> TermPrinter::best_tree(Value value) {
+  BestTerms& terms = terms_for({&value, 1});
+  const std::optional<BestTerms::Term> term = terms.best(value);
+  if (!term) {
+    return std::nullopt;
+  }
+  return printed::BestTerm{term->cost, text(terms.dag(), term->id)};
+}
+
+std::optional<printed::BestTerm> TermPrinter::best_dag(Value value) const try {
+  const LiveExtraction extraction(graph_, {&value, 1}, {}, extraction_);
+  const Extraction& result = extraction.result();
+  if (!result.warning.empty()) {
+    warn_(result.warning);
+  }
+  const LiveExtraction::Terms terms = extraction.terms();
+  return printed::BestTerm{whole_cost(result.dag_cost), text(terms.dag, terms.roots[0]),
+                           whole_cost(result.lower_bound)};
+} catch (const NoTermError&) {
+  return std::nullopt;
+}
+
+printed::BestTerm TermPrinter::best(Value value) {
+  const bool as_tree = extraction_.method == ExtractionMethod::Tree;
+  if (is_base(value)) {
+    return {1, base_value_text(graph_.values(), value.sort, value.word),
+            as_tree ? std::nullopt : std::optional<std::uint64_t>(1)};
+  }
+  value = redirect(value);
+  std::optional<printed::BestTerm> term = as_tree ? best_tree(value) : best_dag(value);
+  if (!term) {
+    throw Error(fmt::format(
+        "cannot extract this value of sort {}: each of its terms is endless, or uses a row that is "
+        "unextractable, subsumed or deleted",
+        graph_.values().sort(value.sort).name));
+  }
+  return std::move(*term);
+}
+
+std::vector<std::string> TermPrinter::variants(Value value, std::size_t most) {
+  if (is_base(value)) {
+    return {best(value).term};
+  }
+  value = redirect(value);
+  BestTerms& terms = terms_for({&value, 1});
+  std::vector<std::string> texts;
+  for (const TermDag::Id term : terms.variants(value, most)) {
+    texts.push_back(text(terms.dag(), term));
+  }
+  return texts;
+}
+
+void TermPrinter::sort_by_term(std::vector<Value>& values) {
+  BestTerms& terms = terms_for(values);
+  std::ranges::sort(values, {}, [&](Value value) { return terms.rank(value); });
+}
+
+printed::Rows TermPrinter::rows(TableId id, std::size_t most, bool as_csv) {
+  const Table& table = graph_.table(id);
+  const Schema& schema = graph_.schema(id);
+  const std::size_t width = table.width();
+  std::vector<Value> cells;
+  for (RowId row = 0; row < table.size(); ++row) {
+    for (std::uint32_t column = 0; column < width && !table.is_dead(row); ++column) {
+      cells.push_back({schema.columns[column], table.value(row, column)});
+    }
+  }
+  BestTerms& terms = terms_for(cells);
+  std::vector<std::uint32_t> ranks(cells.size());
+  std::ranges::transform(cells, ranks.begin(), [&](Value cell) { return terms.rank(cell); });
+  std::vector<std::size_t> order(table.live());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
+    return std::ranges::lexicographical_compare(std::span(ranks).subspan(a * width, width),
+                                                std::span(ranks).subspan(b * width, width));
+  });
+  order.resize(std::min(order.size(), most));
+
+  printed::Rows printed{schema.name, {}, as_csv};
+  std::size_t bytes = 0;
+  for (const std::size_t row : order) {
+    std::vector<std::string> texts;
+    for (const Value cell : std::span(cells).subspan(row * width, width)) {
+      const std::optional<BestTerms::Term> term = terms.best(cell);
+      texts.push_back(term ? terms.dag().to_string(term->id) : "Unextractable");
+      bytes += texts.back().size();
+    }
+    if (bytes > TermDag::kMaxTextBytes) {
+      throw Error(fmt::format("these rows are longer than the limit of {} MiB; print fewer",
+                              TermDag::kMaxTextBytes >> 20));
+    }
+    std::string value = std::move(texts.back());
+    texts.pop_back();
+    printed.rows.push_back({std::move(texts), schema.result() == kUnitSort
+                                                  ? std::nullopt
+                                                  : std::optional(std::move(value))});
+  }
+  return printed;
+}
+
+}  // namespace roe

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "extract/best_terms.h"
+#include "extract/extraction.h"
+#include "lang/check/scope.h"
+#include "lang/commands/printed.h"
+
+namespace roe {
+
+/// Extracts and writes out the terms that commands ask for, in an order that ids do not affect.
+class TermPrinter {
+ public:
+  using Warn = std::function<void(std::string_view message)>;
+
+  /// With `use_lets`, a best term or variant names each shared subterm once. `extraction` is for
+  /// `best` alone.
+  TermPrinter(const EGraph& graph, const Scope& scope, bool use_lets, ExtractionOptions extraction,
+              Warn warn)
+      : graph_(graph),
+        scope_(scope),
+        use_lets_(use_lets),
+        extraction_(extraction),
+        warn_(std::move(warn)) {}
+
+  /// Throws `Error` if the value has no term.
+  printed::BestTerm best(Value value);
+  std::vector<std::string> variants(Value value, std::size_t most);
+
+  /// Orders values by their best terms.
+  void sort_by_term(std::vector<Value>& values);
+
+  printed::Rows rows(TableId table, std::size_t most, bool as_csv);
+
+  /// Frees what was kept from earlier extractions.
+  void forget() { terms_.reset(); }
+
+ private:
+  BestTerms& terms_for(std::span<const Value> roots);
+  std::optional<printed::BestTerm> best_tree(Value value);
+  std::optional<printed::BestTerm> best_dag(Value value) const;
+  Value redirect(Value value) const;
+  bool is_base(Value value) const;
+  std::string text(const TermDag& dag, TermDag::Id term) const;
+
+  const EGraph& graph_;
+  const Scope& scope_;
+  bool use_lets_;
+  ExtractionOptions extraction_;
+  Warn warn_;
+  std::optional<BestTerms> terms_;
+};
+
+}  // namespace roe

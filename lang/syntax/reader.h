@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/source.h"
+
+namespace roe {
+
+class Document;
+
+/// One s-expression of a document. Cheap to copy, and valid as long as the document.
+class Form {
+ public:
+  enum class Kind : std::uint8_t { List, Name, String, Integer, Float, Bool };
+
+  Form(const Document& document, std::uint32_t index) : document_(&document), index_(index) {}
+
+  Kind kind() const;
+  Span span() const;
+  bool is_list() const { return kind() == Kind::List; }
+  bool is_name() const { return kind() == Kind::Name; }
+  bool is(std::string_view word) const { return is_name() && span().text() == word; }
+  bool is_keyword() const { return is_name() && span().text().starts_with(':'); }
+
+  /// A list's items. An atom has none.
+  std::size_t size() const;
+  Form operator[](std::size_t position) const;
+
+  /// The name that a list starts with, or "".
+  std::string_view head() const;
+
+  /// Each throws `Error` if the form is of another kind; `what` says what was expected.
+  std::string_view name(std::string_view what) const;
+  std::string string(std::string_view what) const;
+  std::uint64_t count(std::string_view what) const;  ///< An integer that is not negative.
+  Form list(std::string_view what) const;
+
+  /// Throws `Error` with `usage` unless the list has between `least` and `most` items.
+  void require_size(std::size_t least, std::size_t most, std::string_view usage) const;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_expecting(std::string_view what) const;
+
+ private:
+  const Document* document_;
+  std::uint32_t index_;
+};
+
+inline constexpr std::size_t kAnySize = ~std::size_t{0};
+
+/// A source read into s-expressions, of any depth.
+class Document {
+ public:
+  /// Throws `Error` for text that is not a sequence of s-expressions.
+  explicit Document(Source source);
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
+  ~Document() = default;
+
+  /// The list of the top-level forms.
+  Form forms() const { return {*this, static_cast<std::uint32_t>(nodes_.size() - 1)}; }
+
+ private:
+  friend class Form;
+  friend class Reader;
+
+  struct Node {
+    Form::Kind kind;
+    std::uint32_t offset;
+    std::uint32_t length;
+    std::uint32_t first_item = 0;
+    std::uint32_t item_count = 0;
+  };
+
+  Source source_;
+  std::vector<Node> nodes_;
+  std::vector<std::uint32_t> items_;
+};
+
+inline Form::Kind Form::kind() const { return document_->nodes_[index_].kind; }
+inline std::size_t Form::size() const { return document_->nodes_[index_].item_count; }
+inline Span Form::span() const {
+  return {&document_->source_, document_->nodes_[index_].offset, document_->nodes_[index_].length};
+}
+inline Form Form::operator[](std::size_t position) const {
+  return {*document_, document_->items_[document_->nodes_[index_].first_item + position]};
+}
+
+/// The number that a whole token spells, as the rule language reads it.
+std::optional<std::int64_t> parse_i64(std::string_view token);
+std::optional<double> parse_f64(std::string_view token);
+
+/// Follows text as it arrives, to tell when it ends between two top-level forms.
+class FormBoundary {
+ public:
+  /// `line` is one whole line. Returns true if no list or string is left open after it.
+  bool feed(std::string_view line);
+
+ private:
+  std::size_t depth_ = 0;
+  bool in_string_ = false;
+};
+
+}  // namespace roe

@@ -1,0 +1,77 @@
+#pragma once
+
+// An execution program as a persistent kernel sees it: a flat list of stages, and a place in global
+// or shared memory for each tensor.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lowering/program/program.h"
+
+namespace roe {
+
+inline constexpr std::size_t kMaxStages = 2048;
+
+/// What a block may have on sm_90, with and without opting in.
+inline constexpr std::size_t kMaxSharedBytes = std::size_t{227} << 10;
+inline constexpr std::size_t kMaxStaticSharedBytes = std::size_t{48} << 10;
+
+struct StagePlan {
+  struct Buffer {
+    std::string name;
+    std::size_t address = 0;  ///< What views and ports know it by.
+    std::size_t bytes = 0;
+    bool is_shared = false;
+    std::size_t offset = 0;  ///< In bytes, within its memory.
+  };
+
+  struct Stage {
+    std::string name;
+    std::vector<std::string> comment;
+    BodyNode work;                 ///< A kernel or a product.
+    std::vector<Access> accesses;  ///< Over all steps, at places that tell the memories apart.
+
+    const Product* product() const { return std::get_if<Product>(&work); }
+  };
+
+  /// One stage or, with more steps than one, a loop over several.
+  struct Phase {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::size_t steps = 1;
+
+    bool is_loop() const { return steps > 1; }
+  };
+
+  std::vector<Buffer> buffers;  ///< By ascending address.
+  std::vector<Stage> stages;    ///< The preparation's, then the wave's.
+  std::vector<Phase> preparation;
+  std::vector<Phase> wave;
+  std::size_t global_bytes = 0;
+  std::size_t shared_bytes = 0;
+
+  std::size_t buffer_index(std::size_t address) const;
+  const Buffer& buffer_at(std::size_t address) const { return buffers[buffer_index(address)]; }
+
+  /// Where an address lies in its buffer's memory, in bytes.
+  std::size_t offset_of(std::size_t address) const {
+    return buffer_at(address).offset + (address - buffer_at(address).address);
+  }
+
+  std::vector<Phase> phases() const;
+};
+
+/// Whether they touch the same bytes, and one of them writes there.
+bool in_conflict(std::span<const Access> a, std::span<const Access> b);
+
+/// With every tensor in global memory. The program has no host node, and `ArenaUse::Separate`.
+StagePlan plan_stages(const ExecutionProgram& program);
+
+/// With a wave's working tensors in shared memory, but for `Step` sources and trajectories if there
+/// is no room for them. Nothing if the rest do not fit. Spare room holds copies of operands that a
+/// wave reads again and again.
+std::optional<StagePlan> plan_stages_for_one_block(const ExecutionProgram& program);
+
+}  // namespace roe

@@ -1,0 +1,234 @@
+#include "lowering/codegen/cuda_statements.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "lowering/codegen/code_text.h"
+#include "lowering/cpu/vector_loops.h"
+#include "lowering/program/kernel_passes.h"
+
+namespace roe {
+namespace {
+
+constexpr std::string_view kPrelude = R"(// NumPy's maximum and minimum: a NaN wins.
+__device__ inline float maximum(float a, float b) { return a > b || a != a ? a : b; }
+__device__ inline float minimum(float a, float b) { return a < b || a != a ? a : b; }
+
+// Reductions in a fixed order. Every thread that takes part gets the same bits.
+template <bool IsSum>
+__device__ inline float warp_reduce(float value) {
+  for (int distance = 16; distance != 0; distance /= 2) {
+    const float other = __shfl_down_sync(0xffffffffu, value, distance);
+    value = IsSum ? value + other : maximum(value, other);
+  }
+  return __shfl_sync(0xffffffffu, value, 0);
+}
+)";
+
+// By `TensorOp`, from `Neg` on. No compiler fuses `__fmul_rn` with a sum, which would change the
+// rounding that the program asked for.
+constexpr auto kCudaForms = std::to_array<std::string_view>(
+    {"-{}", "expf({})", "logf({})", "sqrtf({})", "tanhf({})", "erff({})", "{} + {}", "{} - {}",
+     "__fmul_rn({}, {})", "{} / {}", "maximum({}, {})", "minimum({}, {})", "{} + {}",
+     "maximum({}, {})"});
+
+std::string cuda_expression(TensorOp op, std::string_view a, std::string_view b) {
+  const auto form = static_cast<std::size_t>(op) - static_cast<std::size_t>(TensorOp::Neg);
+  return fmt::format(fmt::runtime(kCudaForms.at(form)), a, b);
+}
+
+// An expression with exactly these bits.
+std::string cuda_literal(float value) {
+  if (!std::isfinite(value)) {
+    return fmt::format("__uint_as_float({:#x}u)", std::bit_cast<std::uint32_t>(value));
+  }
+  const std::string digits = fmt::format("{}", value);
+  return digits + (digits.find_first_of(".e") == std::string::npos ? ".0f" : "f");
+}
+
+class StatementWriter {
+ public:
+  StatementWriter(const Kernel& kernel, const KernelPlacement& placement, std::size_t indent)
+      : kernel_(kernel), placement_(placement), text_(indent) {
+    // The margin keeps a loop's last increment in range.
+    constexpr std::size_t kNarrowLimit = std::size_t{1} << 30;
+    const auto is_far = [](const Access& access) { return access.bytes > kNarrowLimit; };
+    const bool is_wide = element_count(kernel.shape) > kNarrowLimit ||
+                         std::ranges::any_of(accesses_of(BodyNode(kernel)), is_far);
+    index_type_ = is_wide ? "unsigned long long" : "unsigned";
+  }
+
+  std::string write() && {
+    for (std::size_t i = 0; placement_.address && i < kernel_.loads.size(); ++i) {
+      text_.line("const float* const in{} = {};", i, placement_.address(kernel_.loads[i]));
+    }
+    for (std::size_t i = 0; placement_.address && i < kernel_.stores.size(); ++i) {
+      text_.line("float* const out{} = {};", i, placement_.address(kernel_.stores[i].view));
+    }
+    if (kernel_.by_rows) {
+      write_rows();
+    } else {
+      open_loop("point", placement_.thread, element_count(kernel_.shape), placement_.threads);
+      write_indexes("point", kernel_.shape.size());
+      for (std::uint32_t value = 0; value < kernel_.code.size(); ++value) {
+        write_value(value);
+      }
+      write_stores(false);
+      text_.close();
+    }
+    return text_.take();
+  }
+
+ private:
+  void write_rows() {
+    const unsigned lanes = placement_.lanes;
+    const std::size_t last = kernel_.shape.size() - 1;
+    const std::size_t length = to_size(kernel_.shape[last]);
+    const auto per_lanes = [&](const std::string& count) {
+      return lanes == 1 ? count : fmt::format("({}) / {}", count, lanes);
+    };
+    if (lanes != 1) {
+      text_.line("const unsigned lane = ({}) % {};", placement_.thread, lanes);
+    }
+    open_loop("row", per_lanes(placement_.thread), element_count(kernel_.shape) / length,
+              per_lanes(placement_.threads));
+    write_indexes("row", last);
+    for (const KernelPass& pass : passes_of(kernel_)) {
+      write_pass(pass, fmt::format("i{}", last), length);
+    }
+    if (has_stores(true) && lanes != 1) {
+      text_.open("if (lane == 0)");
+      write_stores(true);
+      text_.close();
+    } else {
+      write_stores(true);
+    }
+    text_.close();
+  }
+
+  void write_pass(const KernelPass& pass, const std::string& index, std::size_t length) {
+    const unsigned lanes = placement_.lanes;
+    for (const std::uint32_t value : pass.per_row) {
+      write_value(value);
+    }
+    if (pass.reductions.empty() && !has_stores(false)) {
+      return;
+    }
+    for (const std::uint32_t total : pass.reductions) {
+      text_.line("float v{} = {};", total, cuda_literal(identity_of(kernel_.code[total].op)));
+    }
+    open_loop(index, lanes == 1 ? "0" : "lane", length, std::to_string(lanes));
+    for (const std::uint32_t value : pass.per_element) {
+      write_value(value);
+    }
+    for (const std::uint32_t total : pass.reductions) {
+      const Kernel::Instruction& reduction = kernel_.code[total];
+      text_.line("v{} = {};", total, cuda_expression(reduction.op, name(total), name(reduction.a)));
+    }
+    if (pass.reductions.empty()) {
+      write_stores(false);
+    }
+    text_.close();
+    for (const std::uint32_t total : lanes == 1 ? std::vector<std::uint32_t>() : pass.reductions) {
+      text_.line("v{0} = {1}_reduce<{2}>(v{0});", total, lanes == kWarpThreads ? "warp" : "block",
+                 kernel_.code[total].op == TensorOp::ReduceSum);
+    }
+  }
+
+  // Names the indexes along the first `axes` axes, which `flat` counts through.
+  void write_indexes(std::string_view flat, std::size_t axes) {
+    std::int64_t inner = 1;
+    for (std::size_t axis = axes; axis-- != 0;) {
+      const auto moves = [&](const View& view) { return view.strides[axis] != 0; };
+      if (std::ranges::any_of(kernel_.loads, moves) ||
+          std::ranges::any_of(kernel_.stores, moves, &Kernel::Store::view)) {
+        text_.line("const {} i{} = {}{}{};", index_type_, axis, flat,
+                   inner == 1 ? "" : fmt::format(" / {}", inner),
+                   axis == 0 ? "" : fmt::format(" % {}", kernel_.shape[axis]));
+      }
+      inner *= kernel_.shape[axis];
+    }
+  }
+
+  void write_value(std::uint32_t value) {
+    const auto [op, a, b, scalar] = kernel_.code[value];
+    text_.line("const float v{} = {};", value,
+               op == TensorOp::Input    ? fmt::format("in{}[{}]", a, position(kernel_.loads[a]))
+               : op == TensorOp::Scalar ? cuda_literal(scalar)
+                                        : cuda_expression(op, name(a), name(b)));
+  }
+
+  bool has_stores(bool per_row) const {
+    return std::ranges::any_of(kernel_.stores, [&](const Kernel::Store& store) {
+      return kernel_.is_per_row(store.view) == per_row;
+    });
+  }
+
+  void write_stores(bool per_row) {
+    for (std::size_t i = 0; i < kernel_.stores.size(); ++i) {
+      const Kernel::Store& store = kernel_.stores[i];
+      if (kernel_.is_per_row(store.view) == per_row) {
+        text_.line("out{}[{}] = v{};", i, position(store.view), store.value);
+      }
+    }
+  }
+
+  static std::string name(std::uint32_t value) { return fmt::format("v{}", value); }
+
+  static std::string position(const View& view) {
+    std::vector<std::string> terms;
+    for (std::size_t axis = 0; axis < view.strides.size(); ++axis) {
+      if (const std::int64_t stride = view.strides[axis]; stride != 0) {
+        terms.push_back(stride == 1 ? fmt::format("i{}", axis)
+                                    : fmt::format("i{} * {}", axis, stride));
+      }
+    }
+    return terms.empty() ? "0" : fmt::format("{}", fmt::join(terms, " + "));
+  }
+
+  void open_loop(std::string_view index, const std::string& first, std::size_t end,
+                 const std::string& stride) {
+    text_.open("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", index_type_, index, first, end,
+               stride);
+  }
+
+  const Kernel& kernel_;
+  const KernelPlacement& placement_;
+  CodeText text_;
+  std::string_view index_type_;
+};
+
+}  // namespace
+
+std::string_view cuda_prelude() { return kPrelude; }
+
+// A thread for a short row, or where neighbouring rows lie side by side and are many; the widest
+// where warps would leave most of the GPU idle.
+unsigned lanes_for(const Kernel& kernel, unsigned widest) {
+  constexpr std::size_t kShortRow = 8;
+  constexpr std::size_t kLongRow = 1024;
+  constexpr std::size_t kManyRows = 2048;
+  const std::size_t length = to_size(kernel.shape.back());
+  const bool has_many = element_count(kernel.shape) / length >= kManyRows;
+  const bool is_strided =
+      std::ranges::none_of(kernel.loads, [](const View& load) { return load.strides.back() == 1; });
+  if (!kernel.by_rows || length <= kShortRow || (is_strided && has_many && length <= kLongRow)) {
+    return 1;
+  }
+  return length <= kLongRow || has_many ? kWarpThreads : widest;
+}
+
+std::size_t useful_threads(const Kernel& kernel, unsigned lanes) {
+  return element_count(kernel.shape) / (kernel.by_rows ? to_size(kernel.shape.back()) : 1) * lanes;
+}
+
+std::string cuda_statements(const Kernel& kernel, const KernelPlacement& placement,
+                            std::size_t indent) {
+  return StatementWriter(kernel, placement, indent).write();
+}
+
+}  // namespace roe

@@ -1,0 +1,94 @@
+#include "lowering/cuda/nvrtc_compiler.h"
+
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+#include <nvrtc.h>
+
+#include <memory>
+
+#include "roe/egraph/error.h"
+#include "support/content_hash.h"
+#include "support/files.h"
+
+namespace roe {
+namespace {
+
+std::string nvrtc_version() {
+  int major = 0;
+  int minor = 0;
+  ROE_FUNCTION_FROM(load_toolkit_library("nvrtc"), nvrtcVersion)(&major, &minor);
+  return fmt::format("{}.{}", major, minor);
+}
+
+}  // namespace
+
+SharedLibrary load_toolkit_library(std::string_view name) {
+  constexpr int kMajor = CUDART_VERSION / 1000;
+  const std::string file = fmt::format("lib{}.so.{}", name, kMajor);
+  return SharedLibrary(
+      {file, "/usr/local/cuda/lib64/" + file},
+      fmt::format("install the CUDA {} libraries, or add their folder to LD_LIBRARY_PATH", kMajor));
+}
+
+std::string compile_with_nvrtc(const std::string& source, int architecture) {
+  const SharedLibrary nvrtc = load_toolkit_library("nvrtc");
+  const auto check = [&](nvrtcResult status, const std::string& log = "") {
+    if (status != NVRTC_SUCCESS) {
+      throw Error(fmt::format("NVRTC failed: {}\n{}",
+                              ROE_FUNCTION_FROM(nvrtc, nvrtcGetErrorString)(status), log));
+    }
+  };
+  nvrtcProgram program = nullptr;
+  check(ROE_FUNCTION_FROM(nvrtc, nvrtcCreateProgram)(&program, source.c_str(), "kernels.cu", 0,
+                                                     nullptr, nullptr));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
+      &program, ROE_FUNCTION_FROM(nvrtc, nvrtcDestroyProgram));
+  const auto fetch = [&](auto* get_size, auto* get) {
+    std::size_t size = 0;
+    check(get_size(program, &size));
+    std::string bytes(size, '\0');
+    check(get(program, bytes.data()));
+    return bytes;
+  };
+
+  const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
+  const char* const option = target.c_str();
+  const nvrtcResult status = ROE_FUNCTION_FROM(nvrtc, nvrtcCompileProgram)(program, 1, &option);
+  check(status, fetch(ROE_FUNCTION_FROM(nvrtc, nvrtcGetProgramLogSize),
+                      ROE_FUNCTION_FROM(nvrtc, nvrtcGetProgramLog)));
+  return fetch(ROE_FUNCTION_FROM(nvrtc, nvrtcGetCUBINSize),
+               ROE_FUNCTION_FROM(nvrtc, nvrtcGetCUBIN));
+}
+
+std::string compile_with_cache(const std::string& source, int architecture,
+                               const std::filesystem::path& folder) {
+  if (folder.empty()) {
+    return compile_with_nvrtc(source, architecture);
+  }
+  // An entry is its whole key, a checksum and the cubin, so neither a clash nor damage goes unseen.
+  constexpr std::size_t kMostEntryBytes = std::size_t{1} << 30;
+  const std::string key =
+      fmt::format("roe kernels 1, NVRTC {}, sm_{}\n{}", nvrtc_version(), architecture, source);
+  const auto lead_for = [&](std::string_view cubin) {
+    return fmt::format("{}{:016x}", key, content_hash(cubin));
+  };
+  const std::filesystem::path path = folder / fmt::format("{:016x}.kernels", content_hash(key));
+  std::string cubin;
+  try {
+    const std::string entry = read_file(path, kMostEntryBytes);
+    cubin = entry.substr(std::min(entry.size(), lead_for("").size()));
+    if (entry.starts_with(lead_for(cubin))) {
+      return cubin;
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is compiled instead.
+  }
+  cubin = compile_with_nvrtc(source, architecture);
+  try {
+    make_folder(folder);
+    write_file(path, lead_for(cubin) + cubin);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a cache is no reason to fail.
+  }
+  return cubin;
+}
+
+}  // namespace roe

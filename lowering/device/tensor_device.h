@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "lowering/program/program.h"
+#include "roe/lowering/execution_options.h"
+
+namespace roe {
+
+/// Holds one program's arena, and runs those of its nodes that are not the host's. Work takes
+/// effect in the order that it is given, and a copy waits for it. Every call may throw `Error`.
+class TensorDevice {
+ public:
+  /// Recorded launches. It must not outlive its device.
+  class Recording {
+   public:
+    virtual ~Recording() = default;
+    virtual void replay() = 0;
+  };
+
+  virtual ~TensorDevice() = default;
+
+  /// The kind of device and its model: what, beside the program, decides the bits of a result.
+  virtual std::string name() const = 0;
+
+  /// Allocates the arena and readies the nodes. Called once; the program must outlive the device.
+  virtual void allocate(const ExecutionProgram& program) = 0;
+
+  virtual void copy_in(std::size_t byte_offset, std::span<const float> values) = 0;
+  virtual void copy_out(std::size_t byte_offset, std::span<float> values) = 0;
+
+  /// Runs `program.node(index)`.
+  virtual void launch(std::size_t index) = 0;
+
+  /// Records the launches of a range of nodes without running them. Null if it cannot.
+  virtual std::unique_ptr<Recording> capture(std::size_t begin, std::size_t end) = 0;
+};
+
+/// Throws `Error` if CUDA is asked for and cannot be used.
+std::unique_ptr<TensorDevice> make_tensor_device(const ExecutionOptions& options);
+
+std::unique_ptr<TensorDevice> make_cpu_tensor_device(unsigned threads);
+
+/// Needs `cuda_obstacle()` to be empty.
+std::unique_ptr<TensorDevice> make_cuda_tensor_device(const std::filesystem::path& kernel_cache);
+
+/// Why programs cannot run on CUDA here, or nothing.
+std::string cuda_obstacle();
+
+}  // namespace roe

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "lowering/ir/tensor_op.h"
+
+namespace roe {
+
+/// A well-shaped tensor program as a DAG. A node's operands come before it, and equal nodes are
+/// one. As in the text, `Carry` and `Step` belong to whichever scan's body reaches them, so two
+/// scans may share a node and give it different values.
+class TensorGraph {
+ public:
+  using Id = std::uint32_t;
+
+  struct Node : Operation {
+    std::vector<Id> operands;
+    Shape shape;
+    bool in_loop = false;   ///< It depends on a `Carry` or `Step` of a scan that is not finished.
+    bool per_wave = false;  ///< It depends on an `Input`.
+  };
+
+  explicit TensorGraph(HostOps host_ops = {}) : host_ops_(std::move(host_ops)) {}
+
+  /// Each throws `Error` for a shape that does not fit, a name that is used for two things, or a
+  /// `Carry` or `Step` out of place.
+  Id add(Operation operation, std::vector<Id> operands = {});
+  void add_output(const std::string& name, Id id);
+
+  const Node& operator[](Id id) const { return nodes_[id]; }
+  std::size_t size() const { return nodes_.size(); }
+  const std::map<std::string, Id>& outputs() const { return outputs_; }
+  const HostOps& host_ops() const { return host_ops_; }
+  std::vector<Shape> shapes_of(std::span<const Id> ids) const;
+
+  /// The nodes that some output needs, ascending.
+  std::vector<Id> needed() const;
+
+  /// The nodes that each step of a scan with this body computes, ascending.
+  std::vector<Id> loop_of(Id body) const;
+
+  /// The needed nodes in the tensor dialect: node N is `(let $tN ...)`.
+  std::string to_egg() const;
+
+ private:
+  using Identity =
+      std::tuple<TensorOp, std::vector<Id>, std::vector<std::int64_t>, std::string, std::uint32_t>;
+
+  void check_loops(const Node& node) const;
+  void claim_name(const Node& source);
+
+  HostOps host_ops_;
+  std::vector<Node> nodes_;
+  std::map<Identity, Id> ids_;
+  std::map<std::string, Id> sources_;
+  std::map<std::string, Id> outputs_;
+};
+
+/// The shortest decimal that reads back as `value`, in the rule language's syntax.
+std::string f32_text(float value);
+
+}  // namespace roe

@@ -1,0 +1,39 @@
+#pragma once
+
+// Groups elementwise ops, reductions and copies into kernels.
+//
+// Tasks are taken last first. Each joins the kernel of its earliest reader if it fits that kernel's
+// shape and is read there element for element; otherwise it starts a kernel of its own. So nothing
+// is computed twice, no cycle can form, and a value is stored only if another node needs it.
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "lowering/program/arena.h"
+#include "lowering/program/program.h"
+
+namespace roe {
+
+/// A tensor as lowering knows it: a constant with one element, or a view of an address space.
+struct Operand {
+  Shape shape;
+  View view;
+  std::optional<float> constant = {};
+};
+
+/// An op that can be fused.
+struct Pointwise {
+  TensorOp op;  ///< Elementwise or a reduction; `Input` for a copy.
+  std::vector<Operand> inputs;
+  Operand output;
+  std::size_t axis = 0;     ///< Of a reduction, where its input's extent is above 1.
+  bool overwrites = false;  ///< Earlier tasks read the output's old value.
+};
+
+using Task = std::variant<Pointwise, ProgramNode>;
+
+/// A result that no later task reads, or whose tensor is pinned, is always stored.
+std::vector<ProgramNode> fuse(std::vector<Task> tasks, const AddressSpace& space);
+
+}  // namespace roe

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "lowering/ir/tensor_graph.h"
+#include "lowering/program/program.h"
+
+namespace roe {
+
+enum class ArenaUse : std::uint8_t {
+  Shared,    ///< A tensor takes the place of those that are dead.
+  Separate,  ///< No byte holds two tensors, and the arena has no zones. What `Shared` must equal.
+};
+
+/// Lays out, fuses and packs what the graph's outputs need.
+ExecutionProgram lower(const TensorGraph& graph, ArenaUse use = ArenaUse::Shared);
+
+}  // namespace roe

@@ -1,0 +1,154 @@
+#include "lowering/program/cost.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace roe {
+namespace {
+
+struct Rates {
+  double operations_per_second;
+  double bytes_per_second;
+  double seconds_per_launch;
+};
+
+// The H100's first two are from its data sheet (SXM, f32). The rest are assumptions: a launch
+// within a graph, and a few AVX2 cores that work from their last-level cache.
+constexpr Rates kH100Rates = {67e12, 3.35e12, 2e-6};
+constexpr Rates kCpuRates = {2e11, 5e10, 1e-7};
+
+double elements(const Shape& shape) { return static_cast<double>(element_count(shape)); }
+
+void add_work(Work& total, const Work& part, double times = 1) {
+  total.operations += times * part.operations;
+  total.bytes += times * part.bytes;
+  total.launches += times * part.launches;
+}
+
+// A repeated axis is read once.
+double distinct_elements(const Shape& shape, const View& view) {
+  double count = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    count *= view.strides[axis] == 0 ? 1 : static_cast<double>(shape[axis]);
+  }
+  return count;
+}
+
+Work part_work(const Kernel& kernel) {
+  Work work{.launches = 1};
+  std::vector<View> spans(kernel.code.size(), {.strides = Strides(kernel.shape.size())});
+  for (std::size_t value = 0; value < kernel.code.size(); ++value) {
+    const Kernel::Instruction& instruction = kernel.code[value];
+    Strides& varies = spans[value].strides;
+    if (instruction.op == TensorOp::Input) {
+      varies = kernel.loads[instruction.a].strides;
+      work.bytes += sizeof(float) * distinct_elements(kernel.shape, spans[value]);
+    } else if (instruction.op != TensorOp::Scalar) {
+      for (const std::uint32_t operand : instruction.operands()) {
+        std::ranges::transform(varies, spans[operand].strides, varies.begin(), std::bit_or());
+      }
+      work.operations += distinct_elements(kernel.shape, spans[value]);
+      varies.back() = is_reduction(instruction.op) ? 0 : varies.back();
+    }
+  }
+  for (const Kernel::Store& store : kernel.stores) {
+    work.bytes += sizeof(float) * distinct_elements(kernel.shape, store.view);
+  }
+  return work;
+}
+
+Work part_work(const Product& product) {
+  const double results = elements(product.c_shape());
+  return {2 * results * static_cast<double>(product.inner),
+          sizeof(float) * (results + distinct_elements(product.a_shape(), product.a) +
+                           distinct_elements(product.b_shape(), product.b)),
+          1};
+}
+
+Work part_work(const HostOpDesc& op) {
+  std::vector<Shape> shapes(op.inputs.size());
+  std::ranges::transform(op.inputs, shapes.begin(), &HostOpDesc::Input::shape);
+  return work_of(tensor_op_named(op.op).value_or(TensorOp::Registered), shapes, op.out_shape);
+}
+
+Work loop_work(const std::vector<BodyNode>& body, std::size_t length) {
+  Work work;
+  for (const BodyNode& node : body) {
+    add_work(work, std::visit([](const auto& part) { return part_work(part); }, node),
+             static_cast<double>(length));
+  }
+  return work;
+}
+
+double operations_of(TensorOp op, std::span<const Shape> operands, const Shape& result) {
+  const Shape& first = operands[0];
+  const double side = first.empty() ? 1 : static_cast<double>(first.back());
+  switch (op) {
+    case TensorOp::MatMul:
+      return 2 * elements(result) * side;
+    case TensorOp::Solve:
+      return 2 * side * (elements(first) / 3 + elements(result));
+    case TensorOp::Cholesky:
+      return side * elements(first) / 3;
+    case TensorOp::Sort:
+      return elements(first) * std::ceil(std::log2(elements(first)));
+    case TensorOp::Concat:
+      return 0;
+    default:
+      return elements(is_reduction(op) ? first : result);
+  }
+}
+
+}  // namespace
+
+double estimated_seconds(const Work& work, CostTarget target) {
+  const Rates& rates = target == CostTarget::H100 ? kH100Rates : kCpuRates;
+  return work.operations / rates.operations_per_second + work.bytes / rates.bytes_per_second +
+         work.launches * rates.seconds_per_launch;
+}
+
+Work work_of(TensorOp op, std::span<const Shape> operands, const Shape& result) {
+  const bool is_free = op == TensorOp::Transpose || op == TensorOp::Reshape ||
+                       op == TensorOp::Slice || op == TensorOp::Step || op == TensorOp::Scan;
+  if (operands.empty() || is_free) {
+    return {};
+  }
+  Work work{operations_of(op, operands, result), sizeof(float) * elements(result),
+            op == TensorOp::Concat ? 2.0 : 1.0};
+  for (const Shape& operand : operands) {
+    work.bytes += sizeof(float) * elements(operand);
+  }
+  return work;
+}
+
+Work work_as_written(const TensorGraph& graph) {
+  Work total;
+  const auto add_node = [&](TensorGraph::Id id, std::int64_t times) {
+    add_work(total, work_of(graph[id].op, graph.shapes_of(graph[id].operands), graph[id].shape),
+             static_cast<double>(times));
+  };
+  for (const TensorGraph::Id id : graph.needed()) {
+    if (graph[id].op == TensorOp::Scan) {
+      for (const TensorGraph::Id part : graph.loop_of(graph[id].operands[1])) {
+        add_node(part, graph[id].numbers[0]);
+      }
+    } else if (!graph[id].in_loop) {
+      add_node(id, 1);
+    }
+  }
+  return total;
+}
+
+Work work_of(std::span<const ProgramNode> nodes) {
+  Work total;
+  const NodeCases work{
+      [](const DeviceScan& scan) { return loop_work(scan.body, scan.length); },
+      [](const ScanHostDesc& scan) { return loop_work(scan.plan->body->nodes, scan.length); },
+      [](const auto& part) { return part_work(part); }};
+  for (const ProgramNode& node : nodes) {
+    add_work(total, std::visit(work, node));
+  }
+  return total;
+}
+
+}  // namespace roe

@@ -1,0 +1,72 @@
+#include "lowering/program/node_text.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "lowering/ir/tensor_graph.h"
+
+namespace roe {
+namespace {
+
+// By `TensorOp`, from `Neg` on.
+constexpr auto kExpressionForms = std::to_array<std::string_view>(
+    {"-{}", "exp({})", "log({})", "sqrt({})", "tanh({})", "erf({})", "{} + {}", "{} - {}",
+     "{} * {}", "{} / {}", "maximum({}, {})", "minimum({}, {})", "sum({})", "max({})"});
+
+bool is_infix(TensorOp op) { return op >= TensorOp::Add && op <= TensorOp::Div; }
+
+}  // namespace
+
+std::vector<std::string> describe(const Kernel& kernel) {
+  constexpr std::size_t kLongestInline = 60;
+  std::vector<unsigned> uses(kernel.code.size());
+  for (const Kernel::Instruction& instruction : kernel.code) {
+    for (const std::uint32_t operand : instruction.operands()) {
+      ++uses[operand];
+    }
+  }
+  std::vector<std::string> lines;
+  std::vector<std::string> texts(kernel.code.size());
+  std::vector<bool> is_open(kernel.code.size());  // It needs parentheses beside an operator.
+  for (std::uint32_t value = 0; value < kernel.code.size(); ++value) {
+    const auto [op, a, b, scalar] = kernel.code[value];
+    const auto operand = [&, tight = is_infix(op) || op == TensorOp::Neg](std::uint32_t of) {
+      return tight && is_open[of] ? "(" + texts[of] + ")" : texts[of];
+    };
+    const bool is_leaf = op == TensorOp::Input || op == TensorOp::Scalar;
+    std::string& text = texts[value];
+    if (is_leaf) {
+      text = op == TensorOp::Input ? fmt::format("t{}", kernel.loads[a].tensor) : f32_text(scalar);
+    } else {
+      const auto form = static_cast<std::size_t>(op) - static_cast<std::size_t>(TensorOp::Neg);
+      text = fmt::format(fmt::runtime(kExpressionForms.at(form)), operand(a),
+                         is_binary(op) ? operand(b) : "");
+    }
+    const std::size_t lines_before = lines.size();
+    const auto name_it = [&](std::string name) {
+      lines.push_back(fmt::format("{} = {}", name, text));
+      text = std::move(name);
+    };
+    for (const Kernel::Store& store : kernel.stores) {
+      if (store.value == value) {
+        name_it(fmt::format("t{}", store.view.tensor));
+      }
+    }
+    if (lines.size() == lines_before && !is_leaf &&
+        (uses[value] > 1 || text.size() > kLongestInline)) {
+      name_it(fmt::format("v{}", value));
+    }
+    is_open[value] = is_infix(op) && lines.size() == lines_before;
+  }
+  return lines;
+}
+
+std::string describe(const Product& product) {
+  const std::size_t count = element_count(product.batch);
+  return fmt::format("t{} = t{} @ t{}, {}[{}, {}] @ [{}, {}]", product.c.tensor, product.a.tensor,
+                     product.b.tensor, count == 1 ? "" : fmt::format("{} x ", count), product.rows,
+                     product.inner, product.inner, product.columns);
+}
+
+}  // namespace roe

@@ -1,0 +1,171 @@
+#pragma once
+
+// An execution program: what lowering makes, and what executors and emitters walk.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lowering/ir/tensor_op.h"
+#include "roe/lowering/host_nodes.h"
+
+namespace roe {
+
+/// Every tensor with storage of its own starts at a multiple of this.
+inline constexpr std::size_t kArenaAlignment = 128;
+inline constexpr std::size_t kMaxArenaBytes = std::size_t{1} << 48;
+inline constexpr std::size_t kMaxKernelInstructions = 512;
+
+/// A strided window on the arena, over axes that its node defines.
+struct View {
+  std::size_t byte_offset = 0;
+  Strides strides = {};
+  std::int64_t step_stride = 0;  ///< In a device scan: the elements that it moves with each step.
+  std::uint32_t tensor = 0;      ///< Shows `$tN` of optimized.egg. For descriptions only.
+
+  bool operator==(const View&) const = default;
+};
+
+/// Fused elementwise ops and reductions, evaluated at every point of `shape`.
+///
+/// With `by_rows`, the last axis is a row: reductions run along it, and their results can be used
+/// at each of its points. A store whose last stride is 0 is then made once a row. A store overlaps
+/// a load only if both have the same view.
+struct Kernel {
+  /// Defines the value that has its index.
+  struct Instruction {
+    /// `Input` reads `loads[a]`, and `Scalar` is `scalar`. Any other is an elementwise op or a
+    /// reduction, of the earlier values `a` and, if it takes two, `b`.
+    TensorOp op = TensorOp::Scalar;
+    std::uint32_t a = 0;
+    std::uint32_t b = 0;
+    float scalar = 0;
+
+    /// The values that it reads.
+    std::vector<std::uint32_t> operands() const;
+  };
+  struct Store {
+    std::uint32_t value = 0;
+    View view;
+  };
+
+  Shape shape;  ///< Of rank 1 or more.
+  bool by_rows = false;
+  std::vector<View> loads;
+  std::vector<Instruction> code;
+  std::vector<Store> stores;
+
+  bool is_per_row(const View& view) const { return by_rows && view.strides.back() == 0; }
+};
+
+/// `c = a b` at every point of `batch`. Each view has the batch's strides, then a matrix's two.
+/// BLAS can take all three as they are, and `c` is not transposed.
+struct Product {
+  Shape batch;
+  std::int64_t rows = 1;
+  std::int64_t inner = 1;
+  std::int64_t columns = 1;
+  View a;
+  View b;
+  View c;
+
+  Shape a_shape() const { return with_batch(rows, inner); }
+  Shape b_shape() const { return with_batch(inner, columns); }
+  Shape c_shape() const { return with_batch(rows, columns); }
+
+ private:
+  Shape with_batch(std::int64_t height, std::int64_t width) const;
+};
+
+/// How row-major BLAS is told of a matrix.
+struct MatrixLayout {
+  bool transposed = false;
+  int leading = 1;
+};
+
+/// For the last two axes. Nothing if BLAS cannot address them.
+std::optional<MatrixLayout> matrix_layout(const Shape& shape, const Strides& strides);
+
+using BodyNode = std::variant<Kernel, Product, HostOpDesc>;
+
+struct ScanBodyNodes {
+  std::vector<BodyNode> nodes;
+};
+
+/// Runs `body`, which has no host op, `length` times. That is all: the carry is a tensor that an
+/// earlier node fills and the body's last kernel overwrites, and the views of `Step` sources and of
+/// a trajectory move by their `step_stride`.
+struct DeviceScan {
+  std::size_t length = 0;
+  std::vector<BodyNode> body;
+};
+
+using ProgramNode = std::variant<Kernel, Product, DeviceScan, HostOpDesc, ScanHostDesc>;
+
+inline bool runs_on_host(const ProgramNode& node) {
+  return std::holds_alternative<HostOpDesc>(node) || std::holds_alternative<ScanHostDesc>(node);
+}
+
+/// Nodes in a fixed order over one arena, which has three zones:
+///
+///     0             weights, and what `preparation` leaves for the waves
+///     wave_offset   inputs and outputs
+///     work_offset   everything else, which shares bytes by liveness
+struct ExecutionProgram {
+  /// A dense tensor that the caller fills or reads. An output may be another port's bytes.
+  struct Port : TensorSpec {
+    std::size_t byte_offset = 0;
+  };
+
+  std::size_t wave_offset = 0;
+  std::size_t work_offset = 0;
+  std::size_t arena_bytes = 0;
+  std::vector<Port> inputs;
+  std::vector<Port> weights;
+  std::vector<Port> outputs;
+  std::vector<ProgramNode> preparation;  ///< Run once, when the weights are in place.
+  std::vector<ProgramNode> nodes;        ///< Run for each wave.
+
+  /// Devices number the nodes of a wave first, and those of the preparation after them.
+  std::size_t total_nodes() const { return nodes.size() + preparation.size(); }
+  const ProgramNode& node(std::size_t index) const {
+    return index < nodes.size() ? nodes[index] : preparation[index - nodes.size()];
+  }
+};
+
+/// The stretch of the arena that holds all of one operand or result, over all steps of a scan.
+struct Access {
+  std::size_t byte_offset = 0;
+  std::size_t bytes = 0;
+  bool writes = false;
+
+  std::size_t end() const { return byte_offset + bytes; }
+  bool overlaps(const Access& other) const {
+    return byte_offset < other.end() && other.byte_offset < end();
+  }
+};
+
+/// The disjoint stretches that these cover, ascending. Those that only touch stay apart.
+std::vector<Access> merged(std::vector<Access> accesses);
+
+/// In the node's own arena: for a host scan, the outer one.
+std::vector<Access> accesses_of(const ProgramNode& node);
+std::vector<Access> accesses_of(const BodyNode& node, std::size_t steps = 1);
+
+/// Replaces each offset into the node's own arena.
+using Relocation = std::function<std::size_t(std::size_t byte_offset)>;
+void relocate(ProgramNode& node, const Relocation& moved);
+void relocate(BodyNode& node, const Relocation& moved);
+
+/// For `std::visit`.
+template <class... Cases>
+struct NodeCases : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+NodeCases(Cases...) -> NodeCases<Cases...>;
+
+}  // namespace roe

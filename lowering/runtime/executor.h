@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "lowering/device/tensor_device.h"
+#include "roe/lowering/catalog.h"
+
+namespace roe {
+
+/// Runs one program on one device, and keeps what its catalog row is made from.
+class Executor {
+ public:
+  /// Binds the weights and runs the preparation. Until `capture`, every device node is a gap.
+  Executor(TensorProgram program, std::unique_ptr<TensorDevice> device,
+           TensorBindings<const float> weights, unsigned threads);
+
+  /// Records and checks each stretch between the host's nodes, up to `max_graphs` of them.
+  void capture(std::size_t max_graphs);
+
+  /// From now on there is a row, and waves replay what was recorded.
+  void publish() { published_ = true; }
+  void evict(std::size_t ordinal);
+
+  void run(TensorBindings<const float> inputs, TensorBindings<float> outputs);
+
+  /// Throws `Error`, with the reason, unless the row is published and ready.
+  void require_ready() const;
+
+  std::optional<DeviceReusableExecutionProgram> row() const;
+  std::size_t resident_graphs() const;
+  std::string device_name() const { return device_->name(); }
+
+ private:
+  /// The ports of one kind, by name.
+  class Ports {
+   public:
+    Ports(const std::vector<ExecutionProgram::Port>& ports, std::string_view kind);
+
+    /// Null if there is none of that name. Throws `Error` if it has another size.
+    const ExecutionProgram::Port* find(std::string_view name, std::size_t size) const;
+
+    /// Throws `Error`, having copied nothing, unless each port is bound exactly once.
+    void copy_in(TensorBindings<const float> bindings, TensorDevice& device);
+
+   private:
+    const std::vector<ExecutionProgram::Port>& ports_;
+    std::string_view kind_;
+    std::map<std::string_view, std::size_t> indexes_;
+    std::vector<const float*> bound_;
+  };
+
+  /// Device nodes between boundaries: a segment if it has a recording, else gaps.
+  struct Stretch {
+    std::size_t begin;
+    std::size_t end;
+    std::unique_ptr<TensorDevice::Recording> recording = {};
+    DeviceReusableGapReason reason = DeviceReusableGapReason::OutsidePreparation;
+  };
+
+  void run_eagerly(std::size_t begin, std::size_t end);
+  std::unique_ptr<TensorDevice::Recording> checked_recording(const Stretch& stretch);
+
+  TensorProgram program_;
+  const ExecutionProgram& plan_;
+  std::unique_ptr<TensorDevice> device_;
+  Ports inputs_;
+  Ports outputs_;
+  DeviceReusableExecutionCapture capture_;
+  std::vector<std::function<void()>> host_calls_;  // By node; empty for the device's.
+  std::vector<Stretch> stretches_;
+  bool published_ = false;
+};
+
+}  // namespace roe

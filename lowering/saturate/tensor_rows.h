@@ -1,0 +1,72 @@
+#pragma once
+
+// Between a `TensorGraph` and the rows of an e-graph that has the tensor dialect.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "egraph/egraph.h"
+#include "lowering/ir/tensor_graph.h"
+
+namespace roe {
+
+/// A row as an op.
+struct TensorRow {
+  Operation operation;
+  std::vector<Word> operands;
+  bool is_tagged = false;  ///< It is a `LoopCarry` or a `LoopStep`.
+};
+
+class TensorTables {
+ public:
+  /// Of the tables that the graph has now. Both arguments must outlive this.
+  TensorTables(EGraph& graph, const HostOps& host_ops);
+
+  EGraph& graph() const { return graph_; }
+  TableId operator[](std::string_view name) const { return ids_.at(std::string(name)); }
+
+  /// Nothing for a table that is no op.
+  std::optional<TensorRow> decode(TableId table, Key key) const;
+
+  /// The arguments of the op's row.
+  std::vector<Word> encode(const Operation& operation, Key operands) const;
+
+  Word dims_word(const Shape& dims) const;
+  Shape dims_of(Word word) const;
+
+ private:
+  struct Constructor {
+    Operation operation;
+    std::string signature;
+    bool is_tagged;
+  };
+
+  EGraph& graph_;
+  const HostOps& host_ops_;
+  SortId dims_sort_;
+  std::map<std::string, TableId> ids_;
+  std::unordered_map<TableId, Constructor> constructors_;
+};
+
+/// Builds a `TensorGraph` from rows that are given children first.
+class TensorBuilder {
+ public:
+  explicit TensorBuilder(const HostOps& host_ops) : tensors_(host_ops) {}
+
+  /// Both throw `Error` as `TensorGraph` does. A class that is known already is left as it is.
+  void add(TensorRow row, Word result);
+  void add_output(const std::string& name, Word tensor) {
+    tensors_.add_output(name, ids_.at(tensor));
+  }
+
+  TensorGraph& tensors() { return tensors_; }
+
+ private:
+  TensorGraph tensors_;
+  std::unordered_map<Word, TensorGraph::Id> ids_;
+};
+
+}  // namespace roe

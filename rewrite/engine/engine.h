@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "egraph/egraph.h"
+#include "rewrite/engine/history.h"
+#include "rewrite/rule/rule_book.h"
+
+namespace roe {
+
+/// What a rule has already seen.
+struct RuleProgress {
+  bool has_run = false;
+  Epoch epoch = 0;
+  std::vector<Word> globals;  ///< Their values when it last ran.
+};
+
+/// A graph, the rules over it and how far each has come. A copy is independent.
+struct Engine {
+  EGraph graph;
+  RuleBook rules = {};
+  std::vector<RuleProgress> progress = {};  ///< By rule; the runner extends it.
+  std::optional<History> history = {};
+
+  /// Makes explanations possible. Call before the graph has a row or a runner has run.
+  void keep_history() {
+    graph.keep_origins();
+    history.emplace();
+  }
+};
+
+}  // namespace roe

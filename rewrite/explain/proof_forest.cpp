@@ -1,0 +1,133 @@
+#include "rewrite/explain/proof_forest.h"
+
+#include <algorithm>
+#include <array>
+
+#include "support/distinct.h"
+
+namespace roe {
+namespace {
+
+ProofForest::Edge flipped(ProofForest::Edge edge) {
+  return {edge.to, edge.from, edge.reason, !edge.is_reversed};
+}
+
+}  // namespace
+
+void ProofForest::join(TermId a, TermId b, std::uint32_t reason) {
+  close();
+  pending_.push_back({a, b, reason, false});
+  close();
+}
+
+TermId ProofForest::leader(TermId term) {
+  close();
+  return nodes_[term].leader;
+}
+
+// Takes in the terms that have been made since the last call, and all that follows from them.
+void ProofForest::close() {
+  while (nodes_.size() < terms_.dag().size() || !pending_.empty()) {
+    if (nodes_.size() < terms_.dag().size()) {
+      add_node(to_u32(nodes_.size()));
+    } else {
+      const Edge edge = pending_.back();
+      pending_.pop_back();
+      merge(edge);
+    }
+  }
+}
+
+void ProofForest::add_node(TermId term) {
+  nodes_.push_back({term, term, 1, {term, term, 0, false}});
+  for (const TermId child : terms_.dag().children(term)) {
+    nodes_[nodes_[child].leader].users.push_back(term);
+  }
+  file(term);
+}
+
+// Enters a term under its children's present leaders.
+void ProofForest::file(TermId term) {
+  std::vector<Word> signature;
+  for (const TermId child : terms_.dag().children(term)) {
+    signature.push_back(nodes_[child].leader);
+  }
+  signature.push_back(terms_.label(term));
+  const auto [entry, is_new] = signatures_.try_emplace(std::move(signature), term);
+  if (!is_new) {
+    pending_.push_back({term, entry->second, kCongruence, false});
+  } else if (terms_.children_of(term) != HistoryTerms::Children::Ordered) {
+    reorder(term, {entry->first.begin(), entry->first.end() - 1});
+  }
+}
+
+// Joins the container of these leaders, which is congruent to `term`, with its sorted form.
+void ProofForest::reorder(TermId term, std::vector<TermId> leaders) {
+  const TermId as_written = terms_.with_children(term, leaders);
+  const HistoryTerms::Children children = terms_.children_of(term);
+  if (children == HistoryTerms::Children::Map) {
+    std::vector<std::array<TermId, 2>> entries(leaders.size() / 2);
+    for (std::size_t i = 0; i < leaders.size(); ++i) {
+      entries[i / 2][i % 2] = leaders[i];
+    }
+    keep_distinct(entries);
+    leaders.resize(2 * entries.size());
+    for (std::size_t i = 0; i < leaders.size(); ++i) {
+      leaders[i] = entries[i / 2][i % 2];
+    }
+  } else if (children == HistoryTerms::Children::Set) {
+    keep_distinct(leaders);
+  } else {
+    std::ranges::sort(leaders);
+  }
+  pending_.push_back({as_written, terms_.with_children(term, leaders), kReordering, false});
+}
+
+void ProofForest::merge(Edge edge) {
+  if (nodes_[nodes_[edge.from].leader].members > nodes_[nodes_[edge.to].leader].members) {
+    edge = flipped(edge);
+  }
+  const TermId loser = nodes_[edge.from].leader;
+  const TermId winner = nodes_[edge.to].leader;
+  if (loser == winner) {
+    return;
+  }
+  make_root(edge.from);
+  nodes_[edge.from].up = edge;
+  for (TermId member = loser; nodes_[member].leader != winner;
+       member = nodes_[member].next_member) {
+    nodes_[member].leader = winner;
+  }
+  std::swap(nodes_[loser].next_member, nodes_[winner].next_member);
+  nodes_[winner].members += nodes_[loser].members;
+  for (const TermId user : std::exchange(nodes_[loser].users, {})) {
+    nodes_[winner].users.push_back(user);
+    file(user);
+  }
+}
+
+void ProofForest::make_root(TermId term) {
+  for (Edge edge = std::exchange(nodes_[term].up, {term, term, 0, false}); edge.from != edge.to;) {
+    edge = std::exchange(nodes_[edge.to].up, flipped(edge));
+  }
+}
+
+std::vector<ProofForest::Edge> ProofForest::path(TermId from, TermId to) const {
+  const auto to_root = [this](TermId term) {
+    std::vector<Edge> edges;
+    for (; nodes_[term].up.to != term; term = nodes_[term].up.to) {
+      edges.push_back(nodes_[term].up);
+    }
+    return edges;
+  };
+  std::vector<Edge> up = to_root(from);
+  std::vector<Edge> down = to_root(to);
+  while (!up.empty() && !down.empty() && up.back().from == down.back().from) {
+    up.pop_back();
+    down.pop_back();
+  }
+  std::transform(down.rbegin(), down.rend(), std::back_inserter(up), flipped);
+  return up;
+}
+
+}  // namespace roe

@@ -1,0 +1,302 @@
+#include "rewrite/match/cursor.h"
+
+#include <algorithm>
+
+#include "rewrite/match/step_evaluation.h"
+
+namespace roe {
+
+void Cursor::start(EGraph& graph, const Search& search, std::span<const RowRange> ranges,
+                   std::uint32_t newest) {
+  graph_ = &graph;
+  search_ = &search;
+  query_ = &search.plan.query();
+  ranges_ = ranges;
+  hidden_ = query_->sees_subsumed ? kDead : kDead | kSubsumed;
+  bindings_.resize(std::max<std::size_t>(bindings_.size(), query_->var_count));
+  std::ranges::copy(search.givens, bindings_.begin());
+  frames_.resize(std::max(frames_.size(), query_->atoms.size() + query_->computations.size()));
+  depth_ = 0;
+  pace_ = {};
+  entering_ = &search.plan.start(newest);
+  wants_index_ = nullptr;
+  matches_.clear();
+  count_ = 0;
+}
+
+std::size_t Cursor::run(std::size_t fuel) {
+  steps_ = 0;
+  fuel_ = fuel;
+  const std::size_t outermost = outermost_open();
+  const Frame before = outermost < depth_ ? frames_[outermost] : Frame{};
+  const std::size_t matches = count_;
+  bool is_blocked = false;
+  while (steps_ < fuel && !is_full() && !is_done() && !is_blocked) {
+    ++steps_;
+    if (entering_ == nullptr) {
+      backtrack();
+      continue;
+    }
+    const Outcome outcome = entering_->next == nullptr ? Outcome::Blocked : enter(*entering_->next);
+    is_blocked = outcome == Outcome::Blocked;
+    if (outcome == Outcome::Fail) {
+      entering_ = nullptr;
+    }
+  }
+  if (outermost < depth_ && frames_[outermost].step == before.step && !is_blocked) {
+    pace_ = {frames_[outermost].next - before.next, steps_, count_ - matches};
+  }
+  return steps_;
+}
+
+std::size_t Cursor::steps_ahead() const {
+  const std::size_t outermost = outermost_open();
+  return outermost == depth_
+             ? 0
+             : (frames_[outermost].end - frames_[outermost].next) * pace_.steps / (pace_.rows + 1);
+}
+
+std::size_t Cursor::outermost_open() const {
+  std::size_t depth = 0;
+  while (depth < depth_ && frames_[depth].next == frames_[depth].end) {
+    ++depth;
+  }
+  return depth;
+}
+
+void Cursor::unblock(Workers& workers) {
+  if (wants_index_ != nullptr) {
+    Step& step = *std::exchange(wants_index_, nullptr);
+    step.index = &graph_->index(step.table, step.key_columns, workers, search_->poll);
+    step.index_version = graph_->version();
+  } else if (entering_ != nullptr) {
+    search_->plan.follow(*entering_);
+  }
+}
+
+inline void Cursor::emit() {
+  Word* out = matches_.extend(query_->outputs.size());
+  for (const Var var : query_->outputs) {
+    *out++ = bindings_[var];
+  }
+  ++count_;
+}
+
+inline bool Cursor::look_up(const Step& step) {
+  const Table& table = graph_->table(step.table);
+  const RowId row = table.find_by([&](std::uint32_t i) { return bindings_[step.key_vars[i]]; });
+  return ranges_[step.item].contains(row) && (table.row(row)[table.arity()] & hidden_) == 0 &&
+         bind_fields(step, table.row(row), bindings_.data());
+}
+
+inline Cursor::Frame Cursor::candidates(Step& step) {
+  const RowRange range = ranges_[step.item];
+  if (step.kind == Step::Kind::Scan) {
+    return {&step, nullptr, range.begin, range.end, step.reads};
+  }
+  const std::span<const RowId> rows =
+      step.key_vars.size() == 1 ? step.index->find(bindings_[step.key_vars[0]])
+                                : step.index->find(graph_->table(step.table),
+                                                   gather_key(step, bindings_.data(), scratch_));
+  const auto below = [&](RowId bound) {
+    if (rows.empty() || bound == 0) {
+      return 0U;
+    }
+    return rows.back() < bound
+               ? to_u32(rows.size())
+               : static_cast<std::uint32_t>(std::ranges::lower_bound(rows, bound) - rows.begin());
+  };
+  return {&step, rows.data(), below(range.begin), below(range.end), step.reads};
+}
+
+// Moves to the frame's next row that fits. Where the step is the plan's last, reports such rows
+// as matches and goes on. Returns false if it ran out of rows, fuel or room.
+inline bool Cursor::advance(Frame& frame) {
+  const Step& step = *frame.step;
+  const bool is_last = step.next != nullptr && step.next->steps.empty();
+  const std::size_t most = is_last ? kCapacity - count_ : fuel_;
+  const std::uint32_t end = to_u32(std::min<std::size_t>(frame.end, frame.next + most));
+  if (is_last && step.checks.empty() && end - frame.next >= 4) {
+    emit_all(frame, end);
+    return false;
+  }
+  const Table& table = graph_->table(step.table);
+  const Word* const words = table.row(0);
+  const std::size_t arity = table.arity();
+  const Word hidden = hidden_;
+  const RowId* const rows = frame.rows;
+  for (std::uint32_t at = frame.next; at < end;) {
+    const Word* row = words + (rows != nullptr ? rows[at] : at) * (arity + 1);
+    ++at;
+    if ((row[arity] & hidden) == 0 && bind_fields(step, row, bindings_.data())) {
+      if (!is_last) {
+        steps_ += at - std::exchange(frame.next, at);
+        return true;
+      }
+      emit();
+      frame.conflict = kEverything;
+    }
+  }
+  steps_ += end - std::exchange(frame.next, end);
+  return false;
+}
+
+// The same for a last step that checks nothing, a column at a time and without branches.
+void Cursor::emit_all(Frame& frame, std::uint32_t end) {
+  const Table& table = graph_->table(frame.step->table);
+  const std::size_t arity = table.arity();
+  const Word* const words = table.row(0);
+  const Word hidden = hidden_;
+  visible_.resize(end - frame.next);
+  const Word** const visible = visible_.data();
+  std::size_t count = 0;
+  for (std::uint32_t at = frame.next; at < end; ++at) {
+    const Word* row = words + (frame.rows != nullptr ? frame.rows[at] : at) * (arity + 1);
+    visible[count] = row;
+    count += (row[arity] & hidden) == 0 ? 1 : 0;
+  }
+  const std::size_t width = query_->outputs.size();
+  Word* out = matches_.extend(count * width);
+  for (const Var var : query_->outputs) {
+    const auto bind = std::ranges::find(frame.step->binds, var, &Step::Field::var);
+    if (bind == frame.step->binds.end()) {
+      for (std::size_t i = 0, value = bindings_[var]; i < count; ++i) {
+        out[i * width] = static_cast<Word>(value);
+      }
+    } else {
+      for (std::size_t i = 0, column = bind->position; i < count; ++i) {
+        out[i * width] = visible[i][column] & kValueMask;
+      }
+    }
+    out += count != 0 ? 1 : 0;
+  }
+  count_ += count;
+  frame.conflict |= count != 0 ? kEverything : 0;
+  steps_ += (end - std::exchange(frame.next, end)) / 4;
+}
+
+// The frame is built in its place, field by field: copying one that was just written stalls.
+inline Cursor::Outcome Cursor::choose(PlanNode& node) {
+  Frame& best = frames_[depth_];
+  std::uint64_t fewest = kEverything;
+  for (Step& step : node.steps) {
+    if (step.kind == Step::Kind::Probe && step.index_version != graph_->version()) {
+      wants_index_ = &step;
+      return Outcome::Blocked;
+    }
+    const Frame frame = candidates(step);
+    if (frame.end - frame.next < fewest) {
+      fewest = frame.end - frame.next;
+      best.step = &step;
+      best.rows = frame.rows;
+      best.next = frame.next;
+      best.end = frame.end;
+      best.conflict = frame.conflict;
+      if (fewest <= 1) {
+        break;
+      }
+    }
+  }
+  if (fewest != 0 && advance(best)) {
+    ++depth_;
+    entering_ = best.step;
+    return Outcome::Descend;
+  }
+  if (best.next != best.end) {
+    ++depth_;  // Paused: backtracking takes it up again.
+    conflict_ = kEverything;
+  } else {
+    conflict_ = best.conflict;
+  }
+  return Outcome::Fail;
+}
+
+inline Cursor::Outcome Cursor::enter(PlanNode& node) {
+  if (node.steps.empty()) {
+    emit();
+    conflict_ = kEverything;
+    return Outcome::Fail;
+  }
+  Step& step = node.steps.front();
+  bool holds = false;
+  if (step.kind == Step::Kind::Lookup) {
+    holds = look_up(step);
+  } else if (step.kind == Step::Kind::Compute || step.kind == Step::Kind::Unpack) {
+    const std::uint64_t traffic = graph_->values().pool().traffic();
+    holds = run_computation(*graph_, *query_, step, bindings_.data(), scratch_);
+    steps_ += (graph_->values().pool().traffic() - traffic) / 8;
+  } else {
+    return choose(node);
+  }
+  if (!holds) {
+    conflict_ = step.reads;
+    return Outcome::Fail;
+  }
+  if (step.writes != 0) {
+    frames_[depth_++] = {&step, nullptr, 0, 0, step.reads};
+  }
+  entering_ = &step;
+  return Outcome::Descend;
+}
+
+inline void Cursor::backtrack() {
+  for (; depth_ != 0; --depth_) {
+    Frame& frame = frames_[depth_ - 1];
+    if (conflict_ != kEverything && (conflict_ & frame.step->writes) == 0) {
+      continue;
+    }
+    frame.conflict |= conflict_;
+    if (frame.next != frame.end && advance(frame)) {
+      entering_ = frame.step;
+      return;
+    }
+    if (frame.next != frame.end) {
+      conflict_ = kEverything;
+      return;
+    }
+    conflict_ = frame.conflict;
+  }
+}
+
+bool Cursor::flush(MatchSink& sink) {
+  const bool wants_more = count_ == 0 || sink.take(matches_, count_);
+  matches_.clear();
+  count_ = 0;
+  return wants_more;
+}
+
+bool Cursor::split_into(Cursor& later, std::size_t fuel, std::size_t pieces) {
+  if (outermost_open() == depth_) {
+    return false;
+  }
+  Frame& frame = frames_[outermost_open()];
+  const bool is_inside_row = entering_ != nullptr || outermost_open() + 1 < depth_;
+  const std::size_t least_kept = is_inside_row ? 0 : 1;
+  if (frame.end - frame.next == least_kept) {
+    return false;
+  }
+  later.graph_ = graph_;
+  later.search_ = search_;
+  later.query_ = query_;
+  later.ranges_ = ranges_;
+  later.hidden_ = hidden_;
+  later.bindings_ = bindings_;
+  later.frames_.resize(frames_.size());
+  later.frames_[0] = frame;
+  later.pace_ = pace_;
+  later.depth_ = 1;
+  later.entering_ = later.wants_index_ = nullptr;
+  later.conflict_ = kEverything;
+  later.matches_.clear();
+  later.count_ = 0;
+  std::size_t kept = (frame.end - frame.next) / pieces;
+  if (pace_.steps != 0) {
+    const std::size_t fitting =
+        std::min(pace_.rows * fuel / pace_.steps, pace_.rows * kCapacity / (pace_.matches + 1));
+    kept = std::min(kept, fitting - fitting / 3);
+  }
+  frame.end = later.frames_[0].next = frame.next + to_u32(std::max(kept, least_kept));
+  return true;
+}
+
+}  // namespace roe

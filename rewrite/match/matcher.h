@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "rewrite/match/plan.h"
+
+namespace roe {
+
+/// Receives matches a bounded batch at a time. It may change the graph as a transaction allows.
+class MatchSink {
+ public:
+  virtual ~MatchSink() = default;
+
+  /// `words` holds the query's outputs for each of `count` matches. Returns false to end the
+  /// search.
+  virtual bool take(Key words, std::size_t count) = 0;
+};
+
+/// A sink that keeps everything.
+struct MatchList final : MatchSink {
+  Buffer<Word> words;
+  std::size_t count = 0;
+
+  bool take(Key more, std::size_t more_count) override {
+    words.append(more);
+    count += more_count;
+    return true;
+  }
+
+  /// `dropped` is at least 1.
+  void drop_first(std::size_t dropped) {
+    const std::size_t gone = words.size() / count * dropped;
+    std::shift_left(words.begin(), words.end(), static_cast<std::ptrdiff_t>(gone));
+    words.resize(words.size() - gone);
+    count -= dropped;
+  }
+};
+
+/// Asks for each match that uses a row stamped after `since`, once. With `since` 0 that is every
+/// match, even of a query that reads no table.
+struct Search {
+  Plan& plan;
+  Key givens;
+  Epoch since;
+  const Poll& poll;
+};
+
+/// Finds matches among a graph's committed rows. The host's is here; `gpu` implements the others.
+class Matcher {
+ public:
+  virtual ~Matcher() = default;
+
+  virtual std::string_view name() const = 0;
+
+  /// A matcher may keep what it derives from a graph, so it serves one graph only.
+  virtual void search(EGraph& graph, const Search& search, MatchSink& sink) = 0;
+};
+
+/// An atom's rows, and where the new ones start.
+struct AgedRows {
+  RowRange rows;
+  RowId first_new;
+};
+
+/// Cuts a search into semi-naive variants that share no match: in each, one atom has only new rows
+/// and those before it only old ones. Calls `visit(newest atom)` with `ranges` set, until it
+/// returns false.
+template <class Visit>
+void for_each_variant(std::span<const AgedRows> atoms, Epoch since, std::vector<RowRange>& ranges,
+                      const Visit& visit) {
+  ranges.clear();
+  bool all_new = since == 0;
+  for (const AgedRows& atom : atoms) {
+    if (atom.rows.size() == 0) {
+      return;
+    }
+    ranges.push_back(atom.rows);
+    all_new = all_new || atom.first_new == atom.rows.begin;
+  }
+  if (all_new) {
+    visit(kNoAtom);
+    return;
+  }
+  for (std::uint32_t newest = 0; newest < atoms.size(); ++newest) {
+    const auto [rows, first_new] = atoms[newest];
+    if (first_new != rows.end) {
+      ranges[newest] = {first_new, rows.end};
+      if (!visit(newest)) {
+        return;
+      }
+      ranges[newest] = {rows.begin, first_new};
+    }
+  }
+}
+
+}  // namespace roe

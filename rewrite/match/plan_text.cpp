@@ -1,0 +1,83 @@
+#include "rewrite/match/plan_text.h"
+
+#include <fmt/format.h>
+
+#include "egraph/values/value_text.h"
+#include "rewrite/engine/history.h"
+#include "rewrite/match/plan.h"
+
+namespace roe {
+namespace {
+
+// A compiled query has no names, so variables get letters in the order in which they appear.
+class VariableNames {
+ public:
+  VariableNames(const EGraph& graph, const Query& query) : names_(query.var_count) {
+    const std::vector<SortId> sorts = variable_sorts(graph, query);
+    for (Var var = 0; var < query.givens.size(); ++var) {
+      const Word* literal = std::get_if<Word>(&query.givens[var]);
+      names_[var] = literal != nullptr ? describe(graph.values(), sorts[var], *literal) : "$global";
+    }
+  }
+
+  std::string of(std::span<const Var> vars) {
+    constexpr std::size_t kLetters = 26;
+    std::string text;
+    for (const Var var : vars) {
+      if (names_[var].empty()) {
+        names_[var] = fmt::format("{:c}{}", static_cast<char>('a' + named_ % kLetters),
+                                  named_ < kLetters ? "" : std::to_string(named_ / kLetters));
+        ++named_;
+      }
+      text += ' ' + names_[var];
+    }
+    return text;
+  }
+
+  std::string call(std::string_view head, std::span<const Var> vars, bool shows_result) {
+    const std::string arguments = of(vars.first(vars.size() - 1));
+    return fmt::format("({}{}){}", head, arguments, shows_result ? " =" + of(vars.last(1)) : "");
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::size_t named_ = 0;
+};
+
+std::string describe_step(const EGraph& graph, const Query& query, const Step& step,
+                          VariableNames& names) {
+  if (step.kind == Step::Kind::Compute || step.kind == Step::Kind::Unpack) {
+    const auto& [primitive, vars, span] = query.computations[step.item];
+    return (step.kind == Step::Kind::Compute ? "compute " : "unpack ") +
+           names.call(primitive.name, vars, primitive.result != kUnitSort);
+  }
+  const Schema& schema = graph.schema(step.table);
+  const std::string atom =
+      names.call(schema.name, query.atoms[step.item].vars, schema.kind != TableKind::Relation);
+  if (step.kind == Step::Kind::Lookup) {
+    return "look up " + atom;
+  }
+  const std::uint32_t rows = graph.table(step.table).live();
+  return step.kind == Step::Kind::Scan
+             ? fmt::format("scan {}, {} rows", atom, rows)
+             : fmt::format("probe {} by{}, among {} rows", atom, names.of(step.key_vars), rows);
+}
+
+}  // namespace
+
+std::vector<std::string> describe_plan(const EGraph& graph, const Query& query) {
+  Plan plan(query);
+  plan.refresh(graph);
+  VariableNames names(graph, query);
+  std::vector<std::string> lines;
+  for (PlanNode* node = &plan.follow(plan.start(kNoAtom)); !node->steps.empty();
+       node = &plan.follow(node->steps.front())) {
+    lines.push_back(describe_step(graph, query, node->steps.front(), names));
+    if (node->steps.size() > 1) {
+      lines.back() += fmt::format(" (or whichever of {} atoms has the fewest)", node->steps.size());
+    }
+  }
+  return lines;
+}
+
+}  // namespace roe

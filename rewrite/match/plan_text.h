@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rewrite/rule/query.h"
+
+namespace roe {
+
+/// A line for each step of a search of the whole graph, at its tables' present sizes. Where the
+/// matcher chooses among atoms for each partial match, this follows the likeliest and counts the
+/// rest.
+std::vector<std::string> describe_plan(const EGraph& graph, const Query& query);
+
+}  // namespace roe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "rewrite/primitives/primitive.h"
+
+namespace roe {
+
+/// In an overload, stands for whichever one sort the call uses.
+inline constexpr SortId kAnySort{~0U};
+
+/// A primitive whose last `repeated` parameters may be given any number of times, or not at all.
+struct Overload {
+  Primitive primitive;
+  std::size_t repeated = 0;
+
+  bool accepts(std::size_t count) const;
+  SortId parameter(std::size_t index) const;
+};
+
+/// Every primitive that the sorts declared so far have, by name.
+class Catalog {
+ public:
+  Catalog();
+
+  /// Adds what the newest sort of `values` brings.
+  void add_sort(const Values& values, SortId sort);
+
+  std::span<const Overload> overloads(std::string_view name) const;
+  std::vector<std::string_view> names() const;
+
+  /// `name` must outlive the catalog.
+  Overload& add(std::string_view name, std::vector<SortId> parameters, SortId result,
+                PrimitiveFunction function, Effect effect = Effect::None);
+
+ private:
+  std::unordered_map<std::string_view, std::vector<Overload>> overloads_;
+};
+
+}  // namespace roe

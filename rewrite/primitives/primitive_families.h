@@ -1,0 +1,57 @@
+#pragma once
+
+#include <compare>
+
+#include "rewrite/primitives/catalog.h"
+
+namespace roe {
+
+void add_base_primitives(Catalog& catalog);
+void add_big_number_primitives(Catalog& catalog);
+void add_container_primitives(Catalog& catalog, const Values& values, SortId sort);
+void add_multiset_primitives(Catalog& catalog, const Values& values, SortId sort);
+
+/// Those that take a function value and whose signature names `newest`.
+void add_higher_order_primitives(Catalog& catalog, const Values& values, SortId newest);
+
+/// Compares a call's two arguments by number.
+using NumberOrder = std::weak_ordering (*)(const Call& call);
+
+/// `< > <= >= min max`.
+template <NumberOrder kOrder>
+void add_comparisons(Catalog& catalog, SortId sort) {
+  catalog.add("<", {sort, sort}, kUnitSort, [](const Call& c) { return unit_if(kOrder(c) < 0); });
+  catalog.add(">", {sort, sort}, kUnitSort, [](const Call& c) { return unit_if(kOrder(c) > 0); });
+  catalog.add("<=", {sort, sort}, kUnitSort, [](const Call& c) { return unit_if(kOrder(c) <= 0); });
+  catalog.add(">=", {sort, sort}, kUnitSort, [](const Call& c) { return unit_if(kOrder(c) >= 0); });
+  catalog.add("min", {sort, sort}, sort,
+              [](const Call& c) { return c.args[kOrder(c) <= 0 ? 0 : 1]; });
+  catalog.add("max", {sort, sort}, sort,
+              [](const Call& c) { return c.args[kOrder(c) > 0 ? 0 : 1]; });
+}
+
+/// `bool-= bool-< bool-> bool-<= bool->=`.
+template <NumberOrder kOrder>
+void add_bool_comparisons(Catalog& catalog, SortId sort) {
+  const auto add = [&](std::string_view name, PrimitiveFunction function) {
+    catalog.add(name, {sort, sort}, kBoolSort, function);
+  };
+  add("bool-=", [](const Call& c) { return from_bool(kOrder(c) == 0); });
+  add("bool-<", [](const Call& c) { return from_bool(kOrder(c) < 0); });
+  add("bool->", [](const Call& c) { return from_bool(kOrder(c) > 0); });
+  add("bool-<=", [](const Call& c) { return from_bool(kOrder(c) <= 0); });
+  add("bool->=", [](const Call& c) { return from_bool(kOrder(c) >= 0); });
+}
+
+/// In a container of sorted entries of `stride` words, the position at which `key` is or belongs.
+struct SortedPlace {
+  std::size_t position;
+  bool found;
+};
+SortedPlace find_sorted(const Values& values, Word container, std::size_t stride, Word key);
+
+/// The call's result: `items` with `erased` words at `position` replaced by `inserted`.
+Word splice(const Call& call, Key items, std::size_t position, std::size_t erased,
+            std::initializer_list<Word> inserted);
+
+}  // namespace roe

@@ -1,0 +1,172 @@
+#include "rewrite/rule/action.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "egraph/values/value_text.h"
+
+namespace roe {
+namespace {
+
+// Words on the stack where they are few, as in nearly every merge function and call.
+class Scratch {
+ public:
+  std::span<Word> take(std::size_t size) {
+    if (size <= few_.size()) {
+      return std::span(few_).first(size);
+    }
+    many_.resize(size);
+    return many_;
+  }
+
+ private:
+  std::array<Word, 16> few_{};
+  std::vector<Word> many_;
+};
+
+}  // namespace
+
+Register Action::push(Op op, std::uint32_t subject, std::span<const Register> operands, Span span) {
+  code_.push_back({op, subject, to_u32(operands_.size()), to_u32(operands.size()), span});
+  operands_.insert(operands_.end(), operands.begin(), operands.end());
+  return to_u32(code_.size() - 1);
+}
+
+Register Action::given(Given value) {
+  givens_.push_back(value);
+  return push(Op::Constant, to_u32(givens_.size() - 1), {}, {});
+}
+
+Register Action::compute(Primitive primitive, std::span<const Register> operands, Span span) {
+  primitives_.push_back(std::move(primitive));
+  return push(Op::Compute, to_u32(primitives_.size() - 1), operands, span);
+}
+
+void Action::unite(SortId sort, Register a, Register b) {
+  push(Op::Unite, index_of(sort), std::array{a, b}, {});
+}
+
+bool Action::observes_pending_rows(const EGraph& graph) const {
+  std::vector<bool> may_be_fresh(code_.size());
+  for (std::size_t i = 0; i < code_.size(); ++i) {
+    const Instruction& instruction = code_[i];
+    const bool takes_fresh = std::ranges::any_of(
+        operands(instruction), [&](Register operand) { return may_be_fresh[operand]; });
+    if (instruction.op == Op::Remove || (instruction.op == Op::Read && takes_fresh)) {
+      return true;
+    }
+    if (instruction.op == Op::Write && may_be_fresh[operands(instruction).back()] &&
+        graph.schema(instruction.table()).merge) {
+      return true;
+    }
+    if (instruction.op == Op::Compute) {
+      const Primitive& called = primitive(instruction);
+      if (called.effect > Effect::Packs || (called.effect == Effect::None && takes_fresh)) {
+        return true;
+      }
+      may_be_fresh[i] = takes_fresh && graph.values().holds_classes(called.result);
+    }
+    may_be_fresh[i] = may_be_fresh[i] || instruction.op == Op::Add;
+  }
+  return false;
+}
+
+Word Action::execute(EGraph& graph, const Instruction& instruction, Key values) const {
+  const TableId table = instruction.table();
+  switch (instruction.op) {
+    case Op::Add:
+      return graph.add(table, values);
+    case Op::Read:
+      if (const Word value = graph.read(table, values); value != kNoValue) {
+        return value;
+      }
+      throw error_at(instruction.span,
+                     fmt::format("{} has no value: that row has not been set",
+                                 describe_call(graph.values(), graph.schema(table).name,
+                                               graph.schema(table).columns, values)));
+    case Op::Compute:
+      return located(instruction.span, [&] {
+        const Primitive& called = primitive(instruction);
+        const Word value = evaluate(graph, called, values, false);
+        if (value == kNoValue) {
+          throw Error(describe_call(graph.values(), called.name, called.parameters, values) +
+                      " has no value");
+        }
+        return value;
+      });
+    case Op::AddTo:
+    case Op::Write:
+      graph.write(table, values.first(values.size() - 1), values.back());
+      return kUnit;
+    case Op::Unite:
+      graph.unite(SortId{instruction.subject}, values[0], values[1]);
+      return kUnit;
+    case Op::Remove:
+      graph.remove(table, values);
+      return kUnit;
+    case Op::Subsume:
+      graph.subsume(table, values);
+      return kUnit;
+    case Op::Panic:
+      throw error_at(instruction.span,
+                     fmt::format("panic: {}", graph.values().to_string(values[0])));
+    case Op::Constant:
+      return value_of(graph, givens_[instruction.subject]);
+    case Op::Input:
+      break;
+  }
+  return kNoValue;
+}
+
+void Action::step(EGraph& graph, std::size_t index, std::span<Word> registers) const {
+  Scratch scratch;
+  const std::span<Word> values = scratch.take(code_[index].operand_count);
+  std::ranges::transform(operands(code_[index]), values.begin(),
+                         [&](Register operand) { return registers[operand]; });
+  registers[index] = execute(graph, code_[index], values);
+}
+
+void Action::run(EGraph& graph, Key inputs, std::span<Word> registers) const {
+  for (std::size_t i = 0; i < code_.size(); ++i) {
+    if (code_[i].op == Op::Input) {
+      registers[i] = inputs[code_[i].subject];
+    } else {
+      step(graph, i, registers);
+    }
+  }
+}
+
+void Action::add_terms(EGraph& graph, std::span<Word> registers) const {
+  try {
+    for (std::size_t i = 0; i < code_.size(); ++i) {
+      if (code_[i].op == Op::Compute && primitive(code_[i]).effect == Effect::Writes) {
+        return;
+      }
+      if (code_[i].op <= Op::Compute) {
+        step(graph, i, registers);
+      }
+    }
+  } catch (const Error&) {
+    return;  // The caller has this error already.
+  }
+}
+
+MergeFunction make_merge(Action action, Register result) {
+  const Action::Op outermost = action.code()[result].op;
+  // egglog's rule, which analyses that build a term from `old` and `new` rely on to end.
+  const bool skips_equal = outermost == Action::Op::Add || outermost == Action::Op::Read;
+  return [action = std::move(action), result, skips_equal](EGraph& graph, Word old_value,
+                                                           Word new_value) {
+    if (skips_equal && old_value == new_value) {
+      return old_value;
+    }
+    Scratch scratch;
+    const std::span<Word> registers = scratch.take(action.code().size());
+    action.run(graph, std::array{old_value, new_value}, registers);
+    return registers[result];
+  };
+}
+
+}  // namespace roe

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "rewrite/rule/query.h"
+
+namespace roe {
+
+/// A value in an action: one of its inputs, or the result of one of its instructions.
+using Register = std::uint32_t;
+
+/// A right side, as straight-line code. Instruction `i` sets register `i`.
+class Action {
+ public:
+  enum class Op : std::uint8_t {
+    Input,     ///< A column of the match.
+    Constant,  ///< A literal or a global.
+    Add,       ///< A constructor's or relation's class, adding the row if it is absent.
+    Read,      ///< A function's value.
+    Compute,   ///< A primitive.
+    AddTo,     ///< Operands: a constructor's key, then the class that its row must be in.
+    Write,     ///< Operands: a function's key, then its value.
+    Unite,
+    Remove,
+    Subsume,
+    Panic,  ///< Operand: the message.
+  };
+
+  struct Instruction {
+    Op op;
+    std::uint32_t subject;  ///< By `op`: a column, a given, a table, a primitive or a sort.
+    std::uint32_t first_operand;
+    std::uint32_t operand_count;
+    Span span;
+
+    TableId table() const { return TableId{subject}; }
+  };
+
+  Register input(std::uint32_t column) { return push(Op::Input, column, {}, {}); }
+  Register given(Given value);
+  Register on_table(Op op, TableId table, std::span<const Register> operands, Span span) {
+    return push(op, index_of(table), operands, span);
+  }
+  Register compute(Primitive primitive, std::span<const Register> operands, Span span);
+  void unite(SortId sort, Register a, Register b);
+  void panic(Register message, Span span) { push(Op::Panic, 0, {&message, 1}, span); }
+
+  std::span<const Instruction> code() const { return code_; }
+  std::span<const Given> givens() const { return givens_; }
+  std::span<const Register> operands(const Instruction& instruction) const {
+    return std::span(operands_).subspan(instruction.first_operand, instruction.operand_count);
+  }
+  const Primitive& primitive(const Instruction& instruction) const {
+    return primitives_[instruction.subject];
+  }
+
+  /// True if the action could tell a fresh class that is about to be united from the class that it
+  /// will join, or a row that is written from one that is only called.
+  bool observes_pending_rows(const EGraph& graph) const;
+
+  /// Runs one instruction that has operands, on their values. Throws `Error` at its span.
+  Word execute(EGraph& graph, const Instruction& instruction, Key values) const;
+
+  /// Runs the action for one match, inside a transaction. `registers` has room for `code()`.
+  void run(EGraph& graph, Key inputs, std::span<Word> registers) const;
+
+  /// Evaluates only the expressions of an action with no inputs, up to the first that fails.
+  void add_terms(EGraph& graph, std::span<Word> registers) const;
+
+ private:
+  void step(EGraph& graph, std::size_t index, std::span<Word> registers) const;
+  Register push(Op op, std::uint32_t subject, std::span<const Register> operands, Span span);
+
+  std::vector<Instruction> code_;
+  std::vector<Register> operands_;
+  std::vector<Given> givens_;
+  std::vector<Primitive> primitives_;
+};
+
+/// The merge function that runs `action` on the old and new values and gives register `result`.
+MergeFunction make_merge(Action action, Register result);
+
+}  // namespace roe

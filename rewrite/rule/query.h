@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <variant>
+#include <vector>
+
+#include "rewrite/primitives/primitive.h"
+#include "support/source.h"
+
+namespace roe {
+
+using Var = std::uint32_t;
+
+/// The most table atoms and primitive calls in one query. Planning is quadratic in them.
+inline constexpr std::size_t kMaxQueryAtoms = 5000;
+
+/// A value that is known before a rule runs: a literal, or whatever a global then holds.
+using Given = std::variant<Word, GlobalId>;
+
+inline Word value_of(EGraph& graph, const Given& given) {
+  const Word* literal = std::get_if<Word>(&given);
+  return literal != nullptr ? *literal : graph.global(std::get<GlobalId>(given));
+}
+
+inline Key values_of(EGraph& graph, std::span<const Given> givens, std::vector<Word>& values) {
+  values.clear();
+  for (const Given& given : givens) {
+    values.push_back(value_of(graph, given));
+  }
+  return values;
+}
+
+/// A conjunction of table atoms and primitive calls. Equalities are expressed by sharing variables.
+struct Query {
+  struct Atom {
+    TableId table;
+    std::vector<Var> vars;  ///< The arguments, then the result.
+  };
+
+  struct Computation {
+    Primitive primitive;
+    std::vector<Var> vars;  ///< The arguments, then the result.
+    Span span;
+  };
+
+  std::uint32_t var_count = 0;
+  std::vector<Given> givens;  ///< The values of the first variables.
+  std::vector<Atom> atoms;
+  std::vector<Computation> computations;
+  std::vector<Var> outputs;  ///< What a match reports.
+  bool sees_subsumed = false;
+};
+
+/// Builds a query from nested patterns and equalities, folding repeated subpatterns into one.
+class QueryBuilder {
+ public:
+  Var fresh();
+  Var given(Given value);
+
+  /// Each returns the variable of its result, and throws `Error` if the query grows too large.
+  Var atom(TableId table, std::vector<Var> arguments);
+  Var compute(Primitive primitive, std::vector<Var> arguments, Span span);
+
+  void equate(Var a, Var b);
+
+  /// For each variable, whether matching gives it a value: a table binds it, or it equals a given
+  /// value or one computed from such variables.
+  std::vector<bool> grounded();
+
+  /// Every variable must be grounded.
+  Query finish(const std::vector<Var>& outputs) &&;
+
+ private:
+  Var add_result(std::vector<Var>& arguments);
+  void fold_repeated_atoms();
+
+  Query query_;
+  UnionFind vars_;
+  std::map<Given, Var> givens_;
+};
+
+}  // namespace roe

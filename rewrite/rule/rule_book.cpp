@@ -1,0 +1,113 @@
+#include "rewrite/rule/rule_book.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "support/distinct.h"
+
+namespace roe {
+namespace {
+
+void collect_globals(std::span<const Given> givens, std::vector<GlobalId>& globals) {
+  for (const Given& given : givens) {
+    if (const GlobalId* global = std::get_if<GlobalId>(&given)) {
+      globals.push_back(*global);
+    }
+  }
+}
+
+bool can_retract(const Action& action) {
+  return std::ranges::any_of(action.code(), [&](const Action::Instruction& instruction) {
+    return instruction.op == Action::Op::Remove || instruction.op == Action::Op::Subsume ||
+           (instruction.op == Action::Op::Compute &&
+            action.primitive(instruction).effect > Effect::Packs);
+  });
+}
+
+// What such code reads cannot be known, so no match that has been seen is sure to give the same.
+bool has_native_reads(const Rule& rule) {
+  const auto reads = [](const Primitive& called) {
+    return called.native && called.effect == Effect::Calls;
+  };
+  return std::ranges::any_of(rule.query.computations, reads, &Query::Computation::primitive) ||
+         std::ranges::any_of(rule.action.code(), [&](const Action::Instruction& instruction) {
+           return instruction.op == Action::Op::Compute &&
+                  reads(rule.action.primitive(instruction));
+         });
+}
+
+}  // namespace
+
+std::string label_of(const Rule& rule) {
+  if (!rule.name.empty() || rule.span.source == nullptr) {
+    return rule.name.empty() ? "(unnamed)" : rule.name;
+  }
+  const SourceLocation place = locate(rule.span);
+  return fmt::format("{}:{}", std::filesystem::path(place.file).filename().string(), place.line);
+}
+
+RulesetId RuleBook::add_ruleset(std::string name) {
+  rulesets_.push_back({std::move(name)});
+  return RulesetId{to_u32(rulesets_.size() - 1)};
+}
+
+RulesetId RuleBook::add_combined(std::string name, std::vector<RulesetId> children) {
+  rulesets_.push_back({std::move(name), true, std::move(children)});
+  return RulesetId{to_u32(rulesets_.size() - 1)};
+}
+
+RuleId RuleBook::add_rule(const EGraph& graph, RulesetId ruleset, Rule rule) {
+  Ruleset& set = rulesets_[index_of(ruleset)];
+  if (set.is_combined) {
+    throw Error(
+        fmt::format("`{}` is a combined ruleset; add the rule to one of its parts", set.name));
+  }
+  if (set.rule_names.contains(rule.name)) {
+    throw Error(fmt::format("this ruleset already has a rule named `{}`", abbreviate(rule.name)));
+  }
+  const RuleId id = add_rule(graph, std::move(rule));
+  set.rules.push_back(id);
+  if (const std::string& name = (*this)[id].rule.name; !name.empty()) {
+    set.rule_names.insert(name);
+  }
+  return id;
+}
+
+RuleId RuleBook::add_rule(const EGraph& graph, Rule rule) {
+  auto entry = std::make_shared<Entry>();
+  for (const Query::Atom& atom : rule.query.atoms) {
+    entry->tables.push_back(atom.table);
+  }
+  collect_globals(rule.query.givens, entry->globals);
+  collect_globals(rule.action.givens(), entry->globals);
+  keep_distinct(entry->tables);
+  keep_distinct(entry->globals);
+  entry->observes_pending_rows = rule.action.observes_pending_rows(graph);
+  entry->sets_functions =
+      std::ranges::count(rule.action.code(), Action::Op::Write, &Action::Instruction::op) != 0;
+  entry->can_retract = can_retract(rule.action);
+  rule.naive = rule.naive || has_native_reads(rule);
+  entry->rule = std::move(rule);
+  entries_.push_back(std::move(entry));
+  return RuleId{to_u32(entries_.size() - 1)};
+}
+
+std::vector<RuleId> RuleBook::rules_of(RulesetId id) const {
+  std::vector<RuleId> rules;
+  std::vector<bool> seen(rulesets_.size());
+  for (std::vector<RulesetId> pending = {id}; !pending.empty();) {
+    const std::uint32_t index = index_of(pending.back());
+    pending.pop_back();
+    if (!seen[index]) {
+      seen[index] = true;
+      const Ruleset& set = rulesets_[index];
+      rules.insert(rules.end(), set.rules.begin(), set.rules.end());
+      pending.insert(pending.end(), set.children.rbegin(), set.children.rend());
+    }
+  }
+  return rules;
+}
+
+}  // namespace roe

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "rewrite/rule/action.h"
+#include "rewrite/rule/query.h"
+
+namespace roe {
+
+enum class RuleId : std::uint32_t {};
+enum class RulesetId : std::uint32_t {};
+
+/// Holds the rules that name no ruleset.
+inline constexpr RulesetId kDefaultRuleset{0};
+
+/// The action's inputs are the query's outputs.
+struct Rule {
+  std::string name;
+  Span span;
+  Query query;
+  std::vector<SortId> output_sorts;
+  Action action;
+  bool naive = false;  ///< Fires on every match each time, not only on the new ones.
+};
+
+/// Its name, or else its file and line.
+std::string label_of(const Rule& rule);
+
+/// Rules and rulesets. Rules are immutable, so copies of a book share them.
+class RuleBook {
+ public:
+  /// A rule with what the runner asks about it in every iteration.
+  struct Entry {
+    Rule rule;
+    std::vector<TableId> tables;    ///< Those that its query reads, each once.
+    std::vector<GlobalId> globals;  ///< Those that either side names.
+    bool observes_pending_rows;
+    bool sets_functions;
+    bool can_retract;  ///< It deletes, subsumes, or calls code that might.
+  };
+
+  RuleBook() { add_ruleset(""); }
+
+  RulesetId add_ruleset(std::string name);
+
+  /// Stands for whatever rules its children have when it runs.
+  RulesetId add_combined(std::string name, std::vector<RulesetId> children);
+
+  /// Throws `Error` if the ruleset is a combined one, or has a rule of this name.
+  RuleId add_rule(const EGraph& graph, RulesetId ruleset, Rule rule);
+
+  /// A rule that belongs to no ruleset.
+  RuleId add_rule(const EGraph& graph, Rule rule);
+
+  const std::string& name(RulesetId id) const { return rulesets_[index_of(id)].name; }
+  std::vector<RuleId> rules_of(RulesetId id) const;
+  std::size_t rule_count() const { return entries_.size(); }
+  const Entry& operator[](RuleId id) const { return *entries_[index_of(id)]; }
+
+ private:
+  struct Ruleset {
+    std::string name;
+    bool is_combined = false;
+    std::vector<RulesetId> children = {};
+    std::vector<RuleId> rules = {};
+    std::unordered_set<std::string_view> rule_names = {};
+  };
+
+  std::vector<std::shared_ptr<const Entry>> entries_;
+  std::vector<Ruleset> rulesets_;
+};
+
+}  // namespace roe

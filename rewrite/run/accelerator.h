@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rewrite/engine/engine.h"
+#include "rewrite/match/matcher.h"
+#include "rewrite/run/device_failure.h"
+#include "rewrite/run/graph_state.h"
+#include "rewrite/run/iteration_report.h"
+#include "rewrite/run/watch.h"
+
+namespace roe {
+
+/// When a runner uses a device. Work is a ruleset's last matches and the rows added since.
+struct DevicePolicy {
+  std::uint64_t start_work = 0;  ///< Repays starting the device.
+  std::uint64_t least_work = 0;  ///< Repays an iteration on a device that has started.
+  /// If the device is absent or fails, the host goes on. Otherwise that is an error.
+  bool falls_back = false;
+  std::function<void(const std::string& message)> on_warning = {};
+};
+
+/// One rule's part in an iteration.
+struct RuleSearch {
+  const Rule* rule;
+  Plan* plan;
+  Epoch since;
+  RuleReport* report;
+};
+
+/// Takes the matches of `searches[index]`. Indexes ascend from call to call.
+using RuleSink = std::function<void(std::size_t index, Key words, std::size_t count)>;
+
+/// A device that keeps a copy of one graph, matches on it, and can run whole iterations by itself.
+///
+/// After `iterate` the copy is ahead: `search` and `state` tell of it, and the host's graph must
+/// not change before `write_back` or `discard`. After a `DeviceFailure`, call `discard`.
+class Accelerator : public Matcher {
+ public:
+  virtual const DevicePolicy& policy() const = 0;
+
+  /// Returns false if there is no such device. Other calls start it as well.
+  virtual bool start() = 0;
+
+  /// Why `iterate` cannot run these rules, or `search` cannot check `until` meanwhile; or "".
+  virtual std::string obstacle(Engine& engine, std::span<const RuleId> rules,
+                               const Query* until) const = 0;
+
+  /// Searches for all rules at once, and counts their matches in their reports. With `prunes`, it
+  /// may leave out a match that would change nothing or that repeats the effects of another.
+  virtual void search_rules(EGraph& graph, std::span<const RuleSearch> searches, bool prunes,
+                            const Poll& poll, const RuleSink& sink) = 0;
+
+  /// Matches, applies and rebuilds. If `watch` or `poll` stops it, it rebuilds what it has applied
+  /// and returns the stop.
+  virtual std::optional<Stop> iterate(EGraph& graph, std::span<const RuleSearch> searches,
+                                      Watch& watch, const Poll& poll, IterationReport& report) = 0;
+
+  /// Null unless the copy is ahead.
+  virtual GraphState* state() = 0;
+
+  /// Brings the host's graph up to date, wholly or not at all.
+  virtual void write_back(Workers& workers) = 0;
+
+  virtual void discard() = 0;
+
+  virtual DeviceActivity take_activity() = 0;
+};
+
+}  // namespace roe

@@ -1,0 +1,136 @@
+#include "rewrite/run/applier.h"
+
+#include <algorithm>
+
+#include "support/stopwatch.h"
+
+namespace roe {
+namespace {
+
+// Large enough to share among many threads, and small enough for the registers to stay in cache.
+constexpr std::size_t kMostMatches = 32768;
+constexpr std::size_t kMostRegisterWords = std::size_t{1} << 18;
+
+// Words of new values, between two looks at the limits.
+constexpr std::uint64_t kTrafficPerPoll = std::uint64_t{1} << 16;
+
+}  // namespace
+
+void Applier::begin(RuleId id, bool direct) {
+  const Rule& rule = engine_.rules[id].rule;
+  rule_ = id;
+  action_ = &rule.action;
+  width_ = engine_.history ? rule.query.var_count : rule.query.outputs.size();
+  direct_ = direct;
+  waiting_.clear();
+  waiting_count_ = 0;
+  const auto may_add_row = [](const Action::Instruction& instruction) {
+    return instruction.op != Action::Op::Input && instruction.op != Action::Op::Constant &&
+           instruction.op != Action::Op::Unite;
+  };
+  most_rows_a_match_ = std::max<std::size_t>(
+      1, static_cast<std::size_t>(std::ranges::count_if(action_->code(), may_add_row)));
+}
+
+std::size_t Applier::batch_size(std::size_t rows_left) const {
+  return std::clamp<std::size_t>(
+      std::min(kMostRegisterWords / (action_->code().size() + 1), rows_left / most_rows_a_match_),
+      1, kMostMatches);
+}
+
+// Passing the row limit ends the search without an exception, which a small run would feel.
+bool Applier::take(Key words, std::size_t count) {
+  while (count != 0) {
+    const std::size_t rows = graph_.size().rows;
+    const std::size_t rows_left = watch_.rows_left(graph_);
+    const std::size_t batch = batch_size(rows_left);
+    const std::size_t taken = std::min(count, batch - waiting_count_);
+    matches_ += taken;
+    if (taken == batch) {
+      apply_and_check(words.data(), batch);
+    } else {
+      waiting_.append(words.first(taken * width_));
+      waiting_count_ += taken;
+      if (waiting_count_ == batch) {
+        finish();
+      }
+    }
+    if (graph_.size().rows - rows > rows_left) {
+      return false;
+    }
+    words = words.subspan(taken * width_);
+    count -= taken;
+  }
+  return true;
+}
+
+void Applier::finish() {
+  if (waiting_count_ != 0) {
+    apply_and_check(waiting_.data(), std::exchange(waiting_count_, 0));
+    waiting_.clear();
+  }
+}
+
+void Applier::apply_and_check(const Word* matches, std::size_t count) {
+  const Stopwatch stopwatch(seconds_);
+  if (engine_.history) {
+    for (std::size_t i = 0; i < count; ++i) {
+      engine_.history->fire(graph_, engine_.rules, rule_, {matches + i * width_, width_});
+    }
+  } else {
+    apply(matches, count);
+  }
+  watch_.check(graph_);
+}
+
+void Applier::apply(const Word* matches, std::size_t count) {
+  using Op = Action::Op;
+  const std::span<const Action::Instruction> code = action_->code();
+  storage_.resize(code.size() * count);
+  registers_.resize(code.size());
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const Action::Instruction& instruction = code[i];
+    if (instruction.op == Op::Input) {
+      registers_[i] = {matches + instruction.subject, width_};
+      continue;
+    }
+    // What is the same for every match is done once, unless doing it again would count.
+    bool once =
+        instruction.op != Op::Write &&
+        (instruction.op != Op::Compute || action_->primitive(instruction).effect != Effect::Writes);
+    operands_.clear();
+    for (const Register operand : action_->operands(instruction)) {
+      operands_.push_back(registers_[operand]);
+      once = once && registers_[operand].stride == 0;
+    }
+    const std::size_t times = once ? 1 : count;
+    Word* results = storage_.data() + i * count;
+    registers_[i] = {results, once ? 0U : 1U};
+    if (instruction.op == Op::Add) {
+      graph_.add_many(instruction.table(), operands_, times, results, workers_);
+    } else if (instruction.op == Op::AddTo && direct_) {
+      graph_.add_many_to(instruction.table(), std::span(operands_).first(operands_.size() - 1),
+                         times, operands_.back(), workers_);
+    } else {
+      run_each(instruction, times, results);
+    }
+  }
+}
+
+void Applier::run_each(const Action::Instruction& instruction, std::size_t count, Word* results) {
+  const Pool& pool = graph_.values().pool();
+  std::uint64_t next_poll = pool.traffic() + kTrafficPerPoll;
+  values_.resize(operands_.size());
+  for (std::size_t match = 0; match < count; ++match) {
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      values_[i] = operands_[i][match];
+    }
+    results[match] = action_->execute(graph_, instruction, values_);
+    if (pool.traffic() >= next_poll) {
+      next_poll = pool.traffic() + kTrafficPerPoll;
+      watch_.check(graph_);
+    }
+  }
+}
+
+}  // namespace roe

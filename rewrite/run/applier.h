@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "rewrite/engine/engine.h"
+#include "rewrite/match/matcher.h"
+#include "rewrite/run/watch.h"
+
+namespace roe {
+
+/// Runs one rule's action on its matches, a batch and an instruction at a time, so that each
+/// instruction is one bulk operation on one table. Batches are cut from the sequence of matches
+/// alone, so the result does not depend on how a matcher delivers it.
+class Applier final : public MatchSink {
+ public:
+  Applier(Engine& engine, Workers& workers, Watch& watch)
+      : engine_(engine), graph_(engine.graph), workers_(workers), watch_(watch) {}
+
+  /// With `direct`, the root of a right side goes straight into the matched class. That is right
+  /// only if no action in the iteration observes pending rows. Where the engine keeps a history,
+  /// a match holds every variable of the query, and each is applied and recorded by itself.
+  void begin(RuleId id, bool direct);
+
+  bool take(Key words, std::size_t count) override;
+
+  /// Applies the matches that are still waiting.
+  void finish();
+
+  /// Totals over the applier's life.
+  std::uint64_t matches() const { return matches_; }
+  double seconds() const { return seconds_; }
+
+ private:
+  std::size_t batch_size(std::size_t rows_left) const;
+  void apply_and_check(const Word* matches, std::size_t count);
+  void apply(const Word* matches, std::size_t count);
+  void run_each(const Action::Instruction& instruction, std::size_t count, Word* results);
+
+  Engine& engine_;
+  EGraph& graph_;
+  Workers& workers_;
+  Watch& watch_;
+  RuleId rule_{};
+  const Action* action_ = nullptr;
+  std::size_t width_ = 0;
+  std::size_t most_rows_a_match_ = 1;
+  bool direct_ = false;
+
+  Buffer<Word> waiting_;
+  std::size_t waiting_count_ = 0;
+  Buffer<Word> storage_;
+  std::vector<Column> registers_;
+  std::vector<Column> operands_;
+  std::vector<Word> values_;
+  std::uint64_t matches_ = 0;
+  double seconds_ = 0;
+};
+
+}  // namespace roe

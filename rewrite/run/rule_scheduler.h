@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+
+#include "rewrite/engine/engine.h"
+#include "rewrite/match/matcher.h"
+
+namespace roe {
+
+/// Stands between searching and applying: each rule's matches wait until they are admitted.
+class RuleScheduler {
+ public:
+  struct RuleState {
+    RuleProgress progress;
+    MatchList waiting;
+    bool held_back = false;      ///< In the step before; it then does not search.
+    bool missed_search = false;  ///< In this step, though there was something new.
+  };
+
+  virtual ~RuleScheduler() = default;
+
+  RuleState& state(RuleId rule) { return states_[rule]; }
+
+  /// Counts a step of the rule, and says how many of its waiting matches are applied in it.
+  virtual std::size_t admit(RuleId rule, RuleState& state) = 0;
+
+  /// After a step of `rules` that changed nothing: whether a loop should go on all the same.
+  virtual bool goes_on(std::span<const RuleId> rules) = 0;
+
+  bool has_backlog() const {
+    return std::ranges::any_of(states_,
+                               [](auto& entry) { return entry.second.waiting.count != 0; });
+  }
+
+ protected:
+  /// Whether one of the rules has yet to search the graph as it is at `epoch`.
+  bool is_behind(std::span<const RuleId> rules, Epoch epoch) {
+    return std::ranges::any_of(rules, [&](RuleId rule) {
+      return state(rule).missed_search && state(rule).progress.epoch != epoch;
+    });
+  }
+
+ private:
+  std::unordered_map<RuleId, RuleState> states_;
+};
+
+}  // namespace roe

@@ -1,0 +1,10 @@
+roe_add_library(support USES fmt::fmt ${CMAKE_DL_LIBS})
+
+if(ROE_SANITIZE MATCHES "thread")
+  target_compile_definitions(roe_support PRIVATE ROE_PLAIN_THREADS)
+else()
+  target_link_libraries(roe_support PRIVATE TBB::tbb)
+endif()
+if(ROE_SANITIZE)
+  target_compile_definitions(roe_support PRIVATE ROE_SANITIZED)
+endif()

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace roe {
+
+/// Hashes a sequence of words. All 64 bits of the result are usable.
+class WordHasher {
+ public:
+  void add(std::uint32_t word) { state_ = state_ * 0x9E3779B97F4A7C15ULL + word; }
+
+  std::uint64_t finish() const {
+    const __uint128_t product = __uint128_t{state_ ^ 0x2D358DCCAA6C78A5ULL} * 0xD6E8FEB86659FD93ULL;
+    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+  }
+
+ private:
+  std::uint64_t state_ = 0;
+};
+
+inline std::uint64_t hash_words(std::span<const std::uint32_t> words) {
+  WordHasher hasher;
+  for (const std::uint32_t word : words) {
+    hasher.add(word);
+  }
+  return hasher.finish();
+}
+
+/// Where a hash belongs among `mask + 1` slots, and the other bits of it that a slot has room for.
+inline std::uint32_t home_slot(std::uint64_t hash, std::uint32_t mask) {
+  return static_cast<std::uint32_t>(hash >> 32) & mask;
+}
+inline std::uint32_t slot_tag(std::uint64_t hash, std::uint32_t mask) {
+  return static_cast<std::uint32_t>(hash) & ~mask;
+}
+
+/// For standard containers keyed by sequences of words.
+struct WordsHash {
+  std::size_t operator()(std::span<const std::uint32_t> words) const {
+    return hash_words(words) + words.size();
+  }
+};
+
+}  // namespace roe

@@ -1,0 +1,96 @@
+#include "support/source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace roe {
+namespace {
+
+bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
+
+std::size_t count_characters(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
+}
+
+std::size_t character_start(std::string_view text, std::size_t at) {
+  while (at > 0 && at < text.size() && continues_character(text[at])) {
+    --at;
+  }
+  return at;
+}
+
+// Control characters would move the caret, or drive the terminal.
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return shown;
+}
+
+std::size_t line_start(std::string_view text, std::size_t offset) {
+  return text.substr(0, offset).rfind('\n') + 1;
+}
+
+}  // namespace
+
+SourceLocation locate(Span span) {
+  const std::string_view before = std::string_view(span.source->text).substr(0, span.offset);
+  return {span.source->name,
+          static_cast<std::size_t>(std::ranges::count(before, '\n')) + span.source->first_line,
+          count_characters(before.substr(line_start(before, span.offset))) + 1};
+}
+
+std::string place_text(const SourceLocation& place) {
+  return fmt::format("{}:{}:{}", place.file, place.line, place.column);
+}
+
+std::string render(Span span, std::string_view severity, std::string_view cause) {
+  if (span.source == nullptr) {
+    return fmt::format("{}: {}", severity, cause);
+  }
+  constexpr std::size_t kContext = 70;  // Generated files can have megabytes on one line.
+  const std::string_view text = span.source->text;
+  const std::size_t start = line_start(text, span.offset);
+  const std::size_t end = std::min(text.find_first_of("\r\n", span.offset), text.size());
+  const std::size_t from =
+      span.offset - start > kContext ? character_start(text, span.offset - kContext / 2) : start;
+  const std::size_t to = std::max<std::size_t>(
+      span.offset, character_start(text, std::min(end, span.offset + kContext)));
+
+  const std::string lead =
+      (from > start ? "..." : "") + printable(text.substr(from, span.offset - from));
+  const std::string_view rest = text.substr(span.offset, to - span.offset);
+  const SourceLocation place = locate(span);
+  const std::string number = std::to_string(place.line);
+  return fmt::format(
+      "{}: {}: {}\n  {} | {}{}{}\n  {} | {}{}", place_text(place), severity, cause, number, lead,
+      printable(rest), to < end ? "..." : "", std::string(number.size(), ' '),
+      std::string(count_characters(lead), ' '),
+      std::string(std::max<std::size_t>(1, count_characters(rest.substr(0, span.length))), '^'));
+}
+
+Error error_at(Span span, const std::string& cause) {
+  return span.source == nullptr ? Error(cause)
+                                : Error(cause, locate(span), render(span, "error", cause));
+}
+
+std::string abbreviate(std::string_view text) {
+  constexpr std::size_t kLongest = 100;
+  return text.size() <= kLongest
+             ? printable(text)
+             : printable(text.substr(0, character_start(text, kLongest))) + "...";
+}
+
+std::string on_one_line(std::string_view text) {
+  std::string line;
+  for (const char c : text) {
+    if (const auto byte = static_cast<unsigned char>(c); byte > ' ' && byte != 0x7F) {
+      line += c;
+    } else if (!line.ends_with(' ')) {
+      line += ' ';
+    }
+  }
+  return line;
+}
+
+}  // namespace roe

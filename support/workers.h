@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "support/stopwatch.h"
+
+namespace roe {
+
+/// The sizes from which work is shared among threads, and in what pieces. None affects a result.
+namespace grain {
+/// Keys that one task looks up or adds; fewer than `4 * kKeys` stay on one thread.
+inline constexpr std::size_t kKeys = 1024;
+/// Rows that one task scans.
+inline constexpr std::size_t kRows = 16384;
+/// Words that one task clears: one huge page.
+inline constexpr std::size_t kClearedWords = std::size_t{1} << 19;
+/// Steps that a search must be expected to take for threads that are awake to join it.
+inline constexpr std::size_t kSoloSteps = 4096;
+/// Steps that it must have taken for others to.
+inline constexpr std::size_t kStepsThatWakeThreads = 32768;
+}  // namespace grain
+
+/// Called every so often during long work, if set. It ends the work by throwing.
+using Poll = std::function<void()>;
+
+/// The threads that one caller lends to roe. None starts before there has been enough parallel work
+/// to repay it, so a short run loses little by being offered threads.
+class Workers {
+ public:
+  /// 0 asks for one thread a core.
+  explicit Workers(unsigned threads = 1);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  unsigned threads() const { return threads_; }
+  void set_threads(unsigned threads);
+
+  /// Whether the threads have just had work, and so will take more at once. For speed alone.
+  bool are_awake() const;
+
+  /// Calls `body(task)` for each task below `tasks`, in any order. An exception comes out here.
+  template <class Body>
+  void parallel_for(std::size_t tasks, const Body& body) {
+    if (threads_ > 1 && tasks > 1) {
+      run(tasks, std::cref(body));
+      return;
+    }
+    for (std::size_t task = 0; task < tasks; ++task) {
+      body(task);
+    }
+  }
+
+  /// Cuts `[0, size)` into pieces of `piece` items and calls `body(begin, end)` for each.
+  template <class Body>
+  void for_pieces(std::size_t size, std::size_t piece, const Body& body) {
+    parallel_for((size + piece - 1) / piece,
+                 [&](std::size_t task) { body(task * piece, std::min(size, (task + 1) * piece)); });
+  }
+
+ private:
+  class Arena;
+
+  void run(std::size_t tasks, const std::function<void(std::size_t)>& body);
+
+  unsigned threads_ = 1;
+  std::unique_ptr<Arena> arena_;
+  double seconds_alone_ = 0;  // In parallel calls, before the threads started.
+  Clock::time_point last_shared_;
+};
+
+}  // namespace roe
