@@ -134,7 +134,7 @@ void apply(State& state) {
   const RuleId rule = engine.rules.add_rule(random.graph, {"", {}, query, {}, action});
   time_on_copies(state, random.graph, [&](EGraph& graph) {
     engine.graph = std::move(graph);
-    Watch watch({});
+    LimitChecker watch({});
     Applier applier(engine, workers, watch);
     applier.begin(rule, true);
     applier.take(found.words, found.count);

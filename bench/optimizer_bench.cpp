@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "rewrite/run/watch.h"
+#include "rewrite/run/limit_checker.h"
 #include "roe/pass/optimizer.h"
 
 namespace roe::bench {

@@ -14,7 +14,7 @@ BestTerms::BestTerms(const EGraph& graph, std::span<const Value> roots)
 
 bool BestTerms::serves(std::span<const Value> roots) const {
   return version_ == graph_.version() && std::ranges::none_of(roots, [this](Value root) {
-           return live_.find(root) == TermGraph::kNone;
+           return live_.find(root) == ExtractionGraph::kNone;
          });
 }
 
@@ -52,7 +52,7 @@ std::vector<TermDag::Id> BestTerms::variants(Value root, std::size_t most) {
   return terms;
 }
 
-std::span<const TermGraph::NodeIndex> BestTerms::nodes_of(ClassIndex index) {
+std::span<const ExtractionGraph::NodeIndex> BestTerms::nodes_of(ClassIndex index) {
   if (!nodes_by_class_) {
     nodes_by_class_ = live_.terms().nodes_by_class();
   }

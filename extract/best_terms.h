@@ -39,8 +39,8 @@ class BestTerms {
   const TermDag& dag() const { return dag_; }
 
  private:
-  using ClassIndex = TermGraph::ClassIndex;
-  using NodeIndex = TermGraph::NodeIndex;
+  using ClassIndex = ExtractionGraph::ClassIndex;
+  using NodeIndex = ExtractionGraph::NodeIndex;
 
   void build_children(NodeIndex root);
   TermDag::Id add_term(NodeIndex node);

@@ -11,13 +11,14 @@
 namespace roe {
 namespace {
 
-using ClassIndex = TermGraph::ClassIndex;
-using NodeIndex = TermGraph::NodeIndex;
+using ClassIndex = ExtractionGraph::ClassIndex;
+using NodeIndex = ExtractionGraph::NodeIndex;
 
 // One request, with the tree answer that every method starts from.
 class Request {
  public:
-  Request(const TermGraph& graph, std::span<const double> costs, std::span<const ClassIndex> roots)
+  Request(const ExtractionGraph& graph, std::span<const double> costs,
+          std::span<const ClassIndex> roots)
       : graph_(graph),
         costs_(costs),
         roots_(roots),
@@ -65,7 +66,7 @@ class Request {
   template <class Choice>
   Extraction follow(const Choice& choice) const {
     Extraction result;
-    result.choices.assign(graph_.class_count(), TermGraph::kNone);
+    result.choices.assign(graph_.class_count(), ExtractionGraph::kNone);
     result.order = dag::post_order(graph_.class_count(), roots_, [&](ClassIndex index) {
       return graph_.children(choice(index));
     });
@@ -159,7 +160,7 @@ class Request {
     return problem;
   }
 
-  const TermGraph& graph_;
+  const ExtractionGraph& graph_;
   std::span<const double> costs_;
   std::span<const ClassIndex> roots_;
   Groups nodes_;
@@ -175,7 +176,7 @@ NoTermError::NoTermError(std::size_t root)
                         root)),
       root_(root) {}
 
-Extraction extract(const TermGraph& graph, std::span<const double> costs,
+Extraction extract(const ExtractionGraph& graph, std::span<const double> costs,
                    std::span<const ClassIndex> roots, const ExtractionOptions& options) {
   const Clock::time_point start = Clock::now();
   for (std::size_t node = 0; node < costs.size(); ++node) {

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <limits>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "extract/tree/term_graph.h"
+#include "extract/tree/extraction_graph.h"
 #include "roe/egraph/error.h"
 #include "roe/extract/method.h"
 
@@ -20,13 +19,10 @@ struct ExtractionOptions {
   const std::atomic<bool>* cancel = nullptr;
 };
 
-/// The cost of a node that may not be chosen.
-inline constexpr double kLeftOut = std::numeric_limits<double>::infinity();
-
 /// One node for each class that the roots need, with no cycle.
 struct Extraction {
-  std::vector<TermGraph::NodeIndex> choices;  ///< By class; `kNone` where it is not needed.
-  std::vector<TermGraph::ClassIndex> order;   ///< The needed classes, children first.
+  std::vector<ExtractionGraph::NodeIndex> choices;  ///< By class; `kNone` where it is not needed.
+  std::vector<ExtractionGraph::ClassIndex> order;   ///< The needed classes, children first.
 
   double tree_cost = 0;  ///< Summed over the roots as given. Costs saturate at the largest double.
   double dag_cost = 0;
@@ -50,7 +46,8 @@ class NoTermError : public Error {
 
 /// `costs` has one entry for each node. Throws `Error` if one is negative or not a number. Unless
 /// it is cut short, the answer depends on labels and structure, and not on the graph's numbering.
-Extraction extract(const TermGraph& graph, std::span<const double> costs,
-                   std::span<const TermGraph::ClassIndex> roots, const ExtractionOptions& options);
+Extraction extract(const ExtractionGraph& graph, std::span<const double> costs,
+                   std::span<const ExtractionGraph::ClassIndex> roots,
+                   const ExtractionOptions& options);
 
 }  // namespace roe

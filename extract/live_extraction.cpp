@@ -16,7 +16,7 @@ Buffer<double> node_costs(const EGraph& graph, const LiveGraph& live, const Cost
   const Buffer<std::uint64_t> declared = live.declared_costs();
   Buffer<double> costs;
   costs.resize(declared.size());
-  for (TermGraph::NodeIndex node = 0; node < costs.size(); ++node) {
+  for (ExtractionGraph::NodeIndex node = 0; node < costs.size(); ++node) {
     if (!live.is_row(node)) {
       costs[node] = declared[node] == 0 ? 0 : model.base_value;
       continue;
@@ -46,7 +46,7 @@ LiveExtraction::LiveExtraction(const EGraph& graph, std::span<const Value> roots
 
 std::vector<LiveGraph::Row> LiveExtraction::rows() const {
   std::vector<LiveGraph::Row> rows;
-  for (const TermGraph::ClassIndex index : result_.order) {
+  for (const ExtractionGraph::ClassIndex index : result_.order) {
     if (live_.is_row(result_.choices[index])) {
       rows.push_back(live_.row_of(result_.choices[index]));
     }
@@ -57,13 +57,13 @@ std::vector<LiveGraph::Row> LiveExtraction::rows() const {
 LiveExtraction::Terms LiveExtraction::terms() const {
   Terms terms;
   auto ids = Buffer<TermDag::Id>::zeroed(live_.terms().class_count());
-  const auto ids_of = [&](std::span<const TermGraph::ClassIndex> classes,
+  const auto ids_of = [&](std::span<const ExtractionGraph::ClassIndex> classes,
                           std::vector<TermDag::Id>& found) {
     found.resize(classes.size());
     std::ranges::transform(classes, found.begin(), [&](auto index) { return ids[index]; });
   };
   std::vector<TermDag::Id> children;
-  for (const TermGraph::ClassIndex index : result_.order) {
+  for (const ExtractionGraph::ClassIndex index : result_.order) {
     ids_of(live_.terms().children(result_.choices[index]), children);
     ids[index] = live_.add_term(result_.choices[index], children, terms.dag);
   }

@@ -49,7 +49,7 @@ class LiveExtraction {
 
  private:
   LiveGraph live_;
-  std::vector<TermGraph::ClassIndex> roots_;
+  std::vector<ExtractionGraph::ClassIndex> roots_;
   Extraction result_;
 };
 

@@ -97,8 +97,9 @@ class DeviceAccelerator final : public Accelerator {
     });
   }
 
-  std::optional<Stop> iterate(EGraph& host, std::span<const RuleSearch> searches, Watch& watch,
-                              const Poll& poll, IterationReport& report) override {
+  std::optional<Stop> iterate(EGraph& host, std::span<const RuleSearch> searches,
+                              LimitChecker& limits, const Poll& poll,
+                              IterationReport& report) override {
     return guarded([&] {
       const Clock::time_point start = Clock::now();
       DeviceGraph& graph = copy_of(host);
@@ -112,7 +113,7 @@ class DeviceAccelerator final : public Accelerator {
         for (std::vector<FoundMatches> found = join.next(); !found.empty(); found = join.next()) {
           const Stopwatch stopwatch(report.apply_seconds);
           counter.update();
-          changes.apply(std::exchange(found, {}), watch);
+          changes.apply(std::exchange(found, {}), limits);
         }
       } catch (const Stop& reached) {
         stop = reached;
@@ -120,7 +121,7 @@ class DeviceAccelerator final : public Accelerator {
       report.search_seconds = seconds_since(start) - report.apply_seconds;
       const Stopwatch stopwatch(report.rebuild_seconds);
       report.changed = changes.commit();
-      watch.set_remote_size(graph.size());
+      limits.set_remote_size(graph.size());
       for (std::size_t i = 0; i < searches.size(); ++i) {
         searches[i].report->effects = changes.effects(i);
       }

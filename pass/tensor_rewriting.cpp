@@ -90,7 +90,7 @@ class TensorReader {
   TensorBuilder builder_;
 };
 
-void saturate_tensors(Interpreter& interpreter, TensorTerms& terms, bool strict_math) {
+void saturate_tensors(Interpreter& interpreter, TensorEGraph& terms, bool strict_math) {
   const auto ruleset = [&](std::string_view name) {
     return *interpreter.names().find<RulesetId>(name);
   };
@@ -138,7 +138,7 @@ std::vector<TensorGraph> rewrite_tensor_program(const TensorGraph& program,
     interpreter.run(decode_source(rules.name, rules.text));
   }
   try {
-    TensorTerms terms(interpreter.engine().graph, interpreter.runner().workers(), program);
+    TensorEGraph terms(interpreter.engine().graph, interpreter.runner().workers(), program);
     saturate_tensors(interpreter, terms, options.strict_math);
     return terms.extract(cost);
   } catch (const NoTermError&) {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "lowering/saturate/tensor_extraction.h"
+#include "lowering/saturate/tensor_egraph.h"
 #include "roe/pass/tensor_compiler.h"
 
 namespace roe {

@@ -74,6 +74,22 @@ Error error_at(Span span, const std::string& cause) {
                                 : Error(cause, locate(span), render(span, "error", cause));
 }
 
+std::string quote(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') {
+      quoted += {'\\', c};
+    } else if (c == '\n') {
+      quoted += "\\n";
+    } else if (c == '\t') {
+      quoted += "\\t";
+    } else {
+      quoted += c;
+    }
+  }
+  return quoted + '"';
+}
+
 std::string abbreviate(std::string_view text) {
   constexpr std::size_t kLongest = 100;
   return text.size() <= kLongest

@@ -47,6 +47,9 @@ decltype(auto) located(Span span, const Body& body) {
   }
 }
 
+/// A string literal that reads back as `text`.
+std::string quote(std::string_view text);
+
 /// Cuts a user's text to a length that suits a message.
 std::string abbreviate(std::string_view text);
 

@@ -41,7 +41,7 @@ std::string shown_name(const std::string& name) {
 
 void print_as_json(const SerializedGraph& graph, const Extraction& result) {
   print_result(R"({"choices":{)");
-  for (const TermGraph::ClassIndex index : result.order) {
+  for (const ExtractionGraph::ClassIndex index : result.order) {
     print_result(fmt::format("{}{}:{}", index == result.order.front() ? "" : ",",
                              quoted_name(graph.class_ids[index]),
                              quoted_name(graph.node_ids[result.choices[index]])));
@@ -54,10 +54,10 @@ void print_as_json(const SerializedGraph& graph, const Extraction& result) {
 
 // A line for each class, since a term written out in full can be exponentially longer.
 void print_as_text(const SerializedGraph& graph, const Extraction& result) {
-  for (const TermGraph::ClassIndex index : result.order) {
-    const TermGraph::NodeIndex node = result.choices[index];
+  for (const ExtractionGraph::ClassIndex index : result.order) {
+    const ExtractionGraph::NodeIndex node = result.choices[index];
     std::string term = shown_name(graph.ops[graph.terms.label(node)]);
-    for (const TermGraph::ClassIndex child : graph.terms.children(node)) {
+    for (const ExtractionGraph::ClassIndex child : graph.terms.children(node)) {
       term += ' ' + shown_name(graph.class_ids[child]);
     }
     print_result(fmt::format("{} = {}\n", shown_name(graph.class_ids[index]),

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "egraph/table/shared_indexing.h"
+#include "egraph/table/parallel_indexing.h"
 #include "egraph/table/table.h"
 #include "support/hash.h"
 
@@ -10,11 +10,11 @@ namespace roe {
 
 void ColumnIndex::extend(const Table& table, RowId end, Workers& workers, const Poll& poll) {
   const auto is_worth_sharing = [&] {
-    return covered_ + SharedIndexing::kLeastRows <= end &&
+    return covered_ + ParallelIndexing::kLeastRows <= end &&
            (covered_ + grain::kRows <= end || workers.are_awake());
   };
   while (workers.threads() > 1 && columns_.size() == 1 && is_worth_sharing()) {
-    SharedIndexing(*this, workers).take_some(table, end);
+    ParallelIndexing(*this, workers).take_some(table, end);
     if (poll) {
       poll();
     }

@@ -41,7 +41,7 @@ class ColumnIndex {
   std::span<const RowId> find(const Table& table, Key values) const;
 
  private:
-  friend class SharedIndexing;
+  friend class ParallelIndexing;
 
   struct Group {
     Word key;  // The value, or for several columns their hash.

@@ -16,22 +16,6 @@ std::string digits(mpz_srcptr value) { return mpz_class(value).get_str(); }
 
 }  // namespace
 
-std::string quote(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') {
-      quoted += {'\\', c};
-    } else if (c == '\n') {
-      quoted += "\\n";
-    } else if (c == '\t') {
-      quoted += "\\t";
-    } else {
-      quoted += c;
-    }
-  }
-  return quoted + '"';
-}
-
 ShortestDigits shortest_digits(double value) {
   std::array<char, 32> buffer{};
   const std::string text(

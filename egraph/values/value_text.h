@@ -8,9 +8,6 @@
 
 namespace roe {
 
-/// A string literal that reads back as `text`.
-std::string quote(std::string_view text);
-
 /// The fewest digits that read back as a finite value: `-1.5` and 3 for -1500.
 struct ShortestDigits {
   std::string mantissa;

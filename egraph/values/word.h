@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "support/numbers.h"
+
 namespace roe {
 
 /// A value of any sort, in 30 bits: a class id, a small integer, a bool or Unit held inline, or
@@ -29,14 +31,6 @@ using Epoch = std::uint32_t;
 enum class SortId : std::uint32_t {};
 enum class TableId : std::uint32_t {};
 enum class GlobalId : std::uint32_t {};
-
-template <class Id>
-constexpr std::uint32_t index_of(Id id) {
-  return static_cast<std::uint32_t>(id);
-}
-
-/// For sizes that a stated limit already keeps below 2^32.
-constexpr std::uint32_t to_u32(std::size_t size) { return static_cast<std::uint32_t>(size); }
 
 /// One word for each item of a batch. A stride of 0 repeats one value.
 struct Column {

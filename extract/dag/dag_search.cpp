@@ -46,7 +46,7 @@ class Search {
   void split_and_search(std::uint64_t passes) {
     Effort effort(2 * passes * problem_.size(), deadline_);
     if (!deadline_.has_passed() &&
-        add(simplify(as_part(problem_, answer_.selection), std::vector(problem_.node_count(), true),
+        add(presolve(as_part(problem_, answer_.selection), std::vector(problem_.node_count(), true),
                      effort))) {
       search_parts(passes);
     }
@@ -70,15 +70,15 @@ class Search {
   Answer take_answer() { return std::move(answer_); }
 
  private:
-  bool add(std::optional<Simplified> simplified) {
-    if (!simplified) {
+  bool add(std::optional<Presolved> presolved) {
+    if (!presolved) {
       return false;
     }
-    for (const Node node : simplified->fixed) {
+    for (const Node node : presolved->fixed) {
       assembled_[problem_.owner(node)] = node;
     }
-    settled_cost_ += simplified->fixed_cost;
-    for (Part& part : simplified->parts) {
+    settled_cost_ += presolved->fixed_cost;
+    for (Part& part : presolved->parts) {
       parts_.push_back(std::make_unique<PartSearch>(std::move(part)));
     }
     return true;
@@ -89,7 +89,7 @@ class Search {
     bool any = false;
     for (std::unique_ptr<PartSearch>& part : std::exchange(parts_, {})) {
       Effort effort(10 * kFirstExactPasses * part->part().problem.size(), deadline_);
-      if (!effort.is_late() && (all || part->has_shrunk()) && add(part->simplify_rest(effort))) {
+      if (!effort.is_late() && (all || part->has_shrunk()) && add(part->presolve_rest(effort))) {
         any = true;
       } else {
         parts_.push_back(std::move(part));

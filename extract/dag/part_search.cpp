@@ -130,8 +130,8 @@ bool PartSearch::has_shrunk() const {
   return left < (program_ ? 0.6 : 0.9) * part_.problem.node_count();
 }
 
-std::optional<Simplified> PartSearch::simplify_rest(Effort& effort) const {
-  return simplify({part_.problem, part_.origins, nodes_in(part_.problem, best())}, hopeful_nodes(),
+std::optional<Presolved> PartSearch::presolve_rest(Effort& effort) const {
+  return presolve({part_.problem, part_.origins, nodes_in(part_.problem, best())}, hopeful_nodes(),
                   effort);
 }
 

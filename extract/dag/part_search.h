@@ -5,7 +5,7 @@
 
 #include "extract/dag/integer_program.h"
 #include "extract/dag/local_search.h"
-#include "extract/dag/simplify.h"
+#include "extract/dag/presolve.h"
 
 namespace roe::dag {
 
@@ -33,7 +33,7 @@ class PartSearch {
   bool has_shrunk() const;
 
   /// What is left to search, with the best selection in it.
-  std::optional<Simplified> simplify_rest(Effort& effort) const;
+  std::optional<Presolved> presolve_rest(Effort& effort) const;
 
  private:
   double cutoff() const;

@@ -40,10 +40,10 @@ RowSet rows_of_best_terms(const EGraph& graph, const PictureOptions& options) {
   const std::vector<double> costs(declared.begin(), declared.end());
   for (const Value value : options.extracted) {
     try {
-      const TermGraph::ClassIndex root = live.find(value);
+      const ExtractionGraph::ClassIndex root = live.find(value);
       const Extraction best = extract(live.terms(), costs, {&root, 1}, options.extraction);
-      for (const TermGraph::ClassIndex index : best.order) {
-        if (const TermGraph::NodeIndex node = best.choices[index]; live.is_row(node)) {
+      for (const ExtractionGraph::ClassIndex index : best.order) {
+        if (const ExtractionGraph::NodeIndex node = best.choices[index]; live.is_row(node)) {
           rows.emplace(live.row_of(node).table, live.row_of(node).row);
         }
       }

@@ -204,8 +204,8 @@ class GraphReader final : public nlohmann::json_sax<Json> {
     std::uint32_t id;
     std::uint32_t offset;
     std::uint32_t first_child;
-    std::uint32_t op = TermGraph::kNone;
-    std::uint32_t owner = TermGraph::kNone;
+    std::uint32_t op = ExtractionGraph::kNone;
+    std::uint32_t owner = ExtractionGraph::kNone;
     bool is_left_out = false;
     double cost = 1;
   };
@@ -252,10 +252,10 @@ class GraphReader final : public nlohmann::json_sax<Json> {
   bool close() {
     if (open_.back() == Slot::Node) {
       const Node& node = nodes_.back();
-      if (node.owner == TermGraph::kNone || node.op == TermGraph::kNone) {
+      if (node.owner == ExtractionGraph::kNone || node.op == ExtractionGraph::kNone) {
         throw error_at({&source_, node.offset},
                        fmt::format("{} has no `{}`", last_node(),
-                                   node.owner == TermGraph::kNone ? "eclass" : "op"));
+                                   node.owner == ExtractionGraph::kNone ? "eclass" : "op"));
       }
     }
     open_.pop_back();
@@ -295,9 +295,9 @@ class GraphReader final : public nlohmann::json_sax<Json> {
 
   // By id, the class of the node that has it.
   std::vector<std::uint32_t> owners_by_id(const std::vector<std::string>& ids) const {
-    std::vector<std::uint32_t> owners(ids.size(), TermGraph::kNone);
+    std::vector<std::uint32_t> owners(ids.size(), ExtractionGraph::kNone);
     for (const Node& node : nodes_) {
-      if (std::exchange(owners[node.id], node.owner) != TermGraph::kNone) {
+      if (std::exchange(owners[node.id], node.owner) != ExtractionGraph::kNone) {
         throw error_at({&source_, node.offset},
                        fmt::format("two nodes have the id `{}`", abbreviate(ids[node.id])));
       }
@@ -329,7 +329,7 @@ class GraphReader final : public nlohmann::json_sax<Json> {
       const std::size_t end =
           at + 1 < nodes_.size() ? nodes_[at + 1].first_child : children_.size();
       for (const Child child : std::span(children_).first(end).subspan(node.first_child)) {
-        if (owners[child.id] == TermGraph::kNone) {
+        if (owners[child.id] == ExtractionGraph::kNone) {
           throw error_at(
               {&source_, child.offset},
               fmt::format(

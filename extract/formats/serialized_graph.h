@@ -11,9 +11,9 @@ namespace roe {
 
 /// An e-graph from the egraph-serialize JSON that egg, egglog and extraction-gym share.
 struct SerializedGraph {
-  TermGraph terms;            ///< A node's label is the place of its op in `ops`.
+  ExtractionGraph terms;      ///< A node's label is the place of its op in `ops`.
   std::vector<double> costs;  ///< `kLeftOut` for a node that is subsumed or not extractable.
-  std::vector<TermGraph::ClassIndex> roots;
+  std::vector<ExtractionGraph::ClassIndex> roots;
 
   std::vector<std::string> node_ids;
   std::vector<std::string> class_ids;

@@ -9,7 +9,7 @@
 namespace roe {
 
 LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots)
-    : graph_(graph), class_indexes_(graph.classes().size(), TermGraph::kNone) {
+    : graph_(graph), class_indexes_(graph.classes().size(), ExtractionGraph::kNone) {
   std::vector<bool> is_root_sort(graph.values().sort_count());
   for (const Value root : roots) {
     include(root);
@@ -26,7 +26,7 @@ LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots)
     }
   }
   add_values();
-  if (terms_.child_count() >= TermGraph::kNone) {
+  if (terms_.child_count() >= ExtractionGraph::kNone) {
     throw Error("cannot extract from a graph with 2^32 arguments or more");
   }
   label_values();
@@ -34,16 +34,16 @@ LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots)
 
 LiveGraph::ClassIndex LiveGraph::find(Value value) const {
   if (graph_.values().sort(value.sort).is_class()) {
-    return value.word < class_indexes_.size() ? class_indexes_[value.word] : TermGraph::kNone;
+    return value.word < class_indexes_.size() ? class_indexes_[value.word] : ExtractionGraph::kNone;
   }
   const auto found = value_indexes_.find(value.key());
-  return found == value_indexes_.end() ? TermGraph::kNone : found->second;
+  return found == value_indexes_.end() ? ExtractionGraph::kNone : found->second;
 }
 
 LiveGraph::ClassIndex LiveGraph::include(Value value) {
   if (graph_.values().sort(value.sort).is_class()) {
     ClassIndex& index = class_indexes_[value.word];
-    return index == TermGraph::kNone ? index = terms_.add_class() : index;
+    return index == ExtractionGraph::kNone ? index = terms_.add_class() : index;
   }
   const auto [entry, is_new] = value_indexes_.try_emplace(value.key(), terms_.class_count());
   if (is_new) {

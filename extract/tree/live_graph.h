@@ -7,16 +7,16 @@
 
 #include "egraph/egraph.h"
 #include "egraph/term_dag.h"
-#include "extract/tree/term_graph.h"
+#include "extract/tree/extraction_graph.h"
 
 namespace roe {
 
-/// An e-graph as a `TermGraph`. Each constructor row that may be extracted is a node. Each base
-/// value or container among their arguments is a class with one node.
+/// An e-graph as a `ExtractionGraph`. Each constructor row that may be extracted is a node. Each
+/// base value or container among their arguments is a class with one node.
 class LiveGraph {
  public:
-  using ClassIndex = TermGraph::ClassIndex;
-  using NodeIndex = TermGraph::NodeIndex;
+  using ClassIndex = ExtractionGraph::ClassIndex;
+  using NodeIndex = ExtractionGraph::NodeIndex;
 
   struct Row {
     TableId table;
@@ -26,7 +26,7 @@ class LiveGraph {
   /// `roots` are included even where no row holds them. Valid until the graph changes.
   LiveGraph(const EGraph& graph, std::span<const Value> roots);
 
-  const TermGraph& terms() const { return terms_; }
+  const ExtractionGraph& terms() const { return terms_; }
 
   /// `kNone` for a value that is not included.
   ClassIndex find(Value value) const;
@@ -50,7 +50,7 @@ class LiveGraph {
   void label_values();
 
   const EGraph& graph_;
-  TermGraph terms_;
+  ExtractionGraph terms_;
   Buffer<ClassIndex> class_indexes_;  // By class id.
   std::unordered_map<std::uint64_t, ClassIndex> value_indexes_;
   Buffer<RowId> rows_;

@@ -4,7 +4,7 @@
 
 namespace roe {
 template <class Cost>
-TreeExtractor<Cost>::TreeExtractor(const TermGraph& graph, std::span<const Cost> node_costs)
+TreeExtractor<Cost>::TreeExtractor(const ExtractionGraph& graph, std::span<const Cost> node_costs)
     : graph_(graph),
       node_costs_(node_costs),
       classes_(graph.class_count(), Best{}),
@@ -26,10 +26,10 @@ TreeExtractor<Cost>::TreeExtractor(const TermGraph& graph, std::span<const Cost>
 
 template <class Cost>
 bool TreeExtractor<Cost>::solve(ClassIndex root) {
-  while (rank(root) == TermGraph::kNone && !offers_.empty()) {
+  while (rank(root) == ExtractionGraph::kNone && !offers_.empty()) {
     settle_level();
   }
-  return rank(root) != TermGraph::kNone;
+  return rank(root) != ExtractionGraph::kNone;
 }
 
 template <class Cost>
@@ -37,7 +37,7 @@ void TreeExtractor<Cost>::settle_level() {
   const Level level = offers_.top().level();
   level_.clear();
   for (; !offers_.empty() && offers_.top().level() == level; offers_.pop()) {
-    if (rank(offers_.top().index) == TermGraph::kNone) {
+    if (rank(offers_.top().index) == ExtractionGraph::kNone) {
       level_.push_back(offers_.top().index);
     }
   }
@@ -88,12 +88,12 @@ void TreeExtractor<Cost>::rank_level() {
 template <class Cost>
 void TreeExtractor<Cost>::offer(NodeIndex node) {
   Best& best = classes_[graph_.owner(node)];
-  if (best.rank != TermGraph::kNone || node_costs_[node] > std::numeric_limits<Cost>::max()) {
+  if (best.rank != ExtractionGraph::kNone || node_costs_[node] > std::numeric_limits<Cost>::max()) {
     return;
   }
   const Level level = level_of(node);
   const Level so_far{best.cost, best.height};
-  if (best.node == TermGraph::kNone || level < so_far) {
+  if (best.node == ExtractionGraph::kNone || level < so_far) {
     best.cost = level.cost;
     best.height = level.height;
     best.node = node;

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "extract/tree/term_graph.h"
+#include "extract/tree/extraction_graph.h"
 
 namespace roe {
 
@@ -28,11 +28,11 @@ inline std::uint64_t add_costs(std::uint64_t a, std::uint64_t b) {
 template <class Cost>
 class TreeExtractor {
  public:
-  using ClassIndex = TermGraph::ClassIndex;
-  using NodeIndex = TermGraph::NodeIndex;
+  using ClassIndex = ExtractionGraph::ClassIndex;
+  using NodeIndex = ExtractionGraph::NodeIndex;
 
   /// Both arguments must outlive the extractor.
-  TreeExtractor(const TermGraph& graph, std::span<const Cost> node_costs);
+  TreeExtractor(const ExtractionGraph& graph, std::span<const Cost> node_costs);
 
   /// Works until the class is settled. Returns false if it has no finite term.
   bool solve(ClassIndex root);
@@ -56,8 +56,8 @@ class TreeExtractor {
   struct Best {
     Cost cost{};
     std::uint32_t height = 0;
-    NodeIndex node = TermGraph::kNone;
-    std::uint32_t rank = TermGraph::kNone;
+    NodeIndex node = ExtractionGraph::kNone;
+    std::uint32_t rank = ExtractionGraph::kNone;
   };
 
   struct Offer {
@@ -81,7 +81,7 @@ class TreeExtractor {
   void settle_level();
   void rank_level();
 
-  const TermGraph& graph_;
+  const ExtractionGraph& graph_;
   std::span<const Cost> node_costs_;
   Buffer<Best> classes_;
   Groups parents_;

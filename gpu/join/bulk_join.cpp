@@ -173,12 +173,12 @@ void BulkJoin::filter_on_host(Task& task) {
   kept = {};
 }
 
-Access BulkJoin::access(const Task& task, const Step& step, std::vector<Operand>& operands) {
-  Access access{index_of(step.table),
-                task.variant->rows_of(step.item),
-                {},
-                to_u32(operands.size()),
-                to_u32(step.key_vars.size())};
+AccessPath BulkJoin::access(const Task& task, const Step& step, std::vector<Operand>& operands) {
+  AccessPath access{index_of(step.table),
+                    task.variant->rows_of(step.item),
+                    {},
+                    to_u32(operands.size()),
+                    to_u32(step.key_vars.size())};
   for (const Var var : step.key_vars) {
     operands.push_back(operand_of(var, *task.variant, task.batch->columns));
   }
@@ -193,7 +193,7 @@ void BulkJoin::count_candidates(std::span<const TaskAt> arrivals) {
   Ends task_sizes;
   Ends stretches;
   std::vector<CountTask> tasks;
-  std::vector<Access> accesses;
+  std::vector<AccessPath> accesses;
   std::vector<Operand> operands;
   for (const auto& task : arrivals) {
     tasks.push_back({task->batch->view(), to_u32(accesses.size()), to_u32(task->node->steps.size()),

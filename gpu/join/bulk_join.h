@@ -85,7 +85,7 @@ class BulkJoin {
   void admit_arrivals();
   void filter_on_host(Task& task);
   void count_candidates(std::span<const TaskAt> arrivals);
-  Access access(const Task& task, const Step& step, std::vector<Operand>& operands);
+  AccessPath access(const Task& task, const Step& step, std::vector<Operand>& operands);
   static JoinTask take_chunk(Task& task, const CodeRange& code, std::uint64_t size);
   void expand();
 

@@ -1,6 +1,6 @@
 #include "gpu/join/match_download.h"
 
-#include "gpu/graph/items.h"
+#include "gpu/graph/tuple_batch.h"
 #include "rewrite/run/iteration_report.h"
 #include "support/stopwatch.h"
 
@@ -8,7 +8,7 @@ namespace roe::gpu {
 namespace {
 
 // The key first, if it is wanted.
-void add_run(Items& items, const FoundMatches& found, bool with_key) {
+void add_run(TupleBatch& items, const FoundMatches& found, bool with_key) {
   const Batch& batch = *found.on_device;
   const std::size_t before_key = batch.columns.before_key();
   const std::size_t key_size = with_key ? batch.columns.key_size.value_or(0) : 0;
@@ -20,7 +20,7 @@ void add_run(Items& items, const FoundMatches& found, bool with_key) {
 }
 
 void drop_repeats(Device& device, std::span<FoundMatches> found) {
-  Items items;
+  TupleBatch items;
   std::vector<Batch*> batches;
   for (const FoundMatches& matches : found) {
     if (matches.on_device->columns.key_size) {
@@ -32,7 +32,7 @@ void drop_repeats(Device& device, std::span<FoundMatches> found) {
     return;
   }
   const ItemsView view = items.upload(device);
-  const Items::Firsts firsts = items.find_firsts(device, {}, items.size());
+  const TupleBatch::Firsts firsts = items.find_firsts(device, {}, items.size());
   std::vector<DeviceArray<Word>> replaced;
   std::vector<CopyTarget> targets;
   for (std::size_t i = 0; i < batches.size(); ++i) {
@@ -49,7 +49,7 @@ void drop_repeats(Device& device, std::span<FoundMatches> found) {
 
 // Every batch's matches, each with its columns side by side.
 Buffer<Word> download_all(Device& device, std::span<const FoundMatches> found) {
-  Items items;
+  TupleBatch items;
   std::size_t words = 0;
   for (const FoundMatches& matches : found) {
     add_run(items, matches, false);

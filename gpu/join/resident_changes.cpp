@@ -20,17 +20,17 @@ const RightSide& ResidentChanges::right_side(std::size_t request) const {
 std::size_t ResidentChanges::most_items() const {
   constexpr std::size_t kBytesPerItem = 56;  // Two marks, a result, and both sides of a sort.
   return std::clamp<std::size_t>(device_.options().match_bytes / kBytesPerItem, 1,
-                                 Items::kMost / 2);
+                                 TupleBatch::kMost / 2);
 }
 
-void ResidentChanges::apply(std::span<const FoundMatches> found, Watch& watch) {
+void ResidentChanges::apply(std::span<const FoundMatches> found, LimitChecker& limits) {
   const auto is_insertion = [](const Action::Instruction& instruction) {
     return instruction.op != Action::Op::Input && instruction.op != Action::Op::Constant;
   };
   std::size_t first = 0;
   while (!found.empty()) {
     std::size_t room = std::min(
-        most_items(), std::max(watch.rows_left(graph_.host()), graph_.size().rows / 64 + 1));
+        most_items(), std::max(limits.rows_left(graph_.host()), graph_.size().rows / 64 + 1));
     std::vector<Slice> slices;
     while (room != 0 && !found.empty()) {
       const Batch& batch = *found.front().on_device;
@@ -44,9 +44,9 @@ void ResidentChanges::apply(std::span<const FoundMatches> found, Watch& watch) {
       found = found.subspan(first == 0 ? 1 : 0);
     }
     apply(slices);
-    watch.set_remote_size(graph_.size());
-    watch.check_rows(graph_.host());
-    watch.check(graph_.host());
+    limits.set_remote_size(graph_.size());
+    limits.check_rows(graph_.host());
+    limits.check(graph_.host());
   }
 }
 
@@ -103,7 +103,7 @@ void ResidentChanges::add_right_side(const Slice& slice, std::vector<std::vector
 
 // Synchronises once, and again if any key is absent.
 void ResidentChanges::insert(std::span<const Pending> pending) {
-  Items items;
+  TupleBatch items;
   std::vector<Insertion> insertions;
   for (const Pending& run : pending) {
     const bool adds = run.insertion.kind == Insertion::Kind::Add;
@@ -127,10 +127,10 @@ void ResidentChanges::insert(std::span<const Pending> pending) {
                                             graph_.classes(), unions_.view()});
 }
 
-void ResidentChanges::append_absent(const Items& items, ItemsView view,
+void ResidentChanges::append_absent(const TupleBatch& items, ItemsView view,
                                     std::span<const Pending> pending, Totals absent,
                                     std::size_t count) {
-  const Items::Firsts firsts = items.find_firsts(device_, absent, count);
+  const TupleBatch::Firsts firsts = items.find_firsts(device_, absent, count);
 
   // Each table grows once, since growing links the rows that it has.
   std::map<std::uint32_t, RowId> added;

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "gpu/graph/items.h"
+#include "gpu/graph/tuple_batch.h"
 #include "gpu/join/bulk_join.h"
-#include "rewrite/run/watch.h"
+#include "rewrite/run/limit_checker.h"
 
 namespace roe::gpu {
 
@@ -19,8 +19,8 @@ class ResidentChanges {
   ResidentChanges(DeviceGraph& graph, std::span<const JoinRequest> requests);
 
   /// Runs all their right sides together, a level of the terms at a time. It goes in slices that
-  /// fit the budget, and asks `watch` after each, so it passes a row limit by a 64th at most.
-  void apply(std::span<const FoundMatches> found, Watch& watch);
+  /// fit the budget, and asks `limits` after each, so it passes a row limit by a 64th at most.
+  void apply(std::span<const FoundMatches> found, LimitChecker& limits);
 
   /// Restores congruence and commits. Returns true if anything changed.
   bool commit();
@@ -50,7 +50,7 @@ class ResidentChanges {
   void add_right_side(const Slice& slice, std::vector<std::vector<Pending>>& levels,
                       std::vector<DeviceArray<Word>>& results);
   void insert(std::span<const Pending> pending);
-  void append_absent(const Items& items, ItemsView view, std::span<const Pending> pending,
+  void append_absent(const TupleBatch& items, ItemsView view, std::span<const Pending> pending,
                      Totals absent, std::size_t count);
   bool rewrite_stale_rows();
   void reinsert(std::span<const Word> ops, std::span<const DeviceArray<Word>> rows);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "rewrite/primitives/catalog.h"
+#include "rewrite/primitives/primitive_catalog.h"
 
 namespace roe::gpu {
 namespace {
@@ -14,7 +14,7 @@ using OperationKind = DeviceOperation::Kind;
 
 // An embedder's primitive may have any name, so the code is what identifies one.
 bool is_built_in(const Primitive& primitive) {
-  static const Catalog catalog;
+  static const PrimitiveCatalog catalog;
   return primitive.effect == Effect::None &&
          std::ranges::any_of(catalog.overloads(primitive.name), [&](const Overload& overload) {
            return overload.primitive.function == primitive.function;

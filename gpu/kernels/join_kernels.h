@@ -18,7 +18,7 @@ struct PartialsView {
 };
 
 /// One way to extend partial matches by the rows of an atom.
-struct Access {
+struct AccessPath {
   std::uint32_t table = 0;
   RowRange rows = {};
   IndexView index = {};  ///< Empty for a scan.
@@ -39,7 +39,7 @@ struct CountCandidates {
   Tables tables;
   Totals task_sizes;
   DeviceSpan<CountTask> tasks;
-  DeviceSpan<Access> accesses;
+  DeviceSpan<AccessPath> accesses;
   DeviceSpan<Operand> operands;
   Longs counts;
   Words starts;
@@ -63,7 +63,7 @@ struct CountCandidates {
     }
   }
 
-  ROE_HOST_DEVICE RowRange candidates(const Access& access, PartialsView partials,
+  ROE_HOST_DEVICE RowRange candidates(const AccessPath& access, PartialsView partials,
                                       std::size_t match) const {
     if (access.key_size == 0) {
       return access.rows;

@@ -146,7 +146,7 @@ bool Analyses::arguments_have_facts(const EGraph& graph, TableId table, RowId ro
 void Analyses::make_facts(Session& session, TableId table, RowId row, bool only_first_facts) {
   EGraph& graph = session.store();
   const Word a_class = graph.table(table).result(row);
-  const Term node = session.symbols().node_of(table, row);
+  const Term node = session.handles().node_of(table, row);
   for (const Entry& entry : entries_) {
     if (entry.sort != graph.schema(table).result()) {
       continue;

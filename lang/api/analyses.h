@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "lang/api/symbols.h"
+#include "lang/api/handles.h"
 
 namespace roe {
 

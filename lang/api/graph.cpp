@@ -23,7 +23,7 @@ namespace {
 
 TableId table_called(const Session& session, const Term& call, std::string_view action) {
   const std::optional<TableId> table =
-      call.kind() == Term::Kind::Call ? session.symbols().table_of(call.op()) : std::nullopt;
+      call.kind() == Term::Kind::Call ? session.handles().table_of(call.op()) : std::nullopt;
   if (!table) {
     throw Error(fmt::format("`{}` needs a call of a declared function or constructor, not {}",
                             action, brief(call)));
@@ -50,7 +50,7 @@ std::vector<Term> Graph::add(const std::vector<Term>& terms) {
   const std::vector<Word> registers = session.change(compile.action()).registers;
   std::vector<Term> added(terms.size());
   std::ranges::transform(results, added.begin(), [&](Value result) {
-    return session.symbols().term_of(current_value(session, result, registers));
+    return session.handles().term_of(current_value(session, result, registers));
   });
   return added;
 }
@@ -59,7 +59,7 @@ bool Graph::unite(const Term& a, const Term& b) {
   Session& session = Access::session(rules_);
   TermEvaluator compile = session.compiler();
   const auto [sort, first] = compile(a);
-  if (!session.symbols().sort(sort).is_class() ||
+  if (!session.handles().sort(sort).is_class() ||
       session.context().scope.relation_sorts.contains(sort)) {
     throw Error(fmt::format("{} cannot be united; only terms of a `datatype` or a plain `sort` can",
                             brief(a)));
@@ -132,7 +132,7 @@ Explanation Graph::explain(const Term& a, const Term& b) {
 std::optional<Term> Graph::find(const Term& term) const {
   Session& session = Access::session(rules_);
   const Value value = session.find(term);
-  return value.word != kNoValue ? std::optional(session.symbols().term_of(value)) : std::nullopt;
+  return value.word != kNoValue ? std::optional(session.handles().term_of(value)) : std::nullopt;
 }
 
 bool Graph::equal(const Term& a, const Term& b) const {
@@ -156,7 +156,7 @@ std::vector<Term> Graph::nodes(const Term& term) const {
     Workers alone;
     for (const RowId row : store.index(id, std::array{table.arity()}, alone, {}).find(value.word)) {
       if (row < table.sealed() && !table.is_dead(row) && !table.is_subsumed(row)) {
-        found.push_back(session.symbols().node_of(id, row));
+        found.push_back(session.handles().node_of(id, row));
       }
     }
   }
@@ -166,7 +166,7 @@ std::vector<Term> Graph::nodes(const Term& term) const {
 std::vector<Term> Graph::classes(const Sort& sort) const {
   Session& session = Access::session(rules_);
   const EGraph& store = session.store();
-  const SortId wanted = session.symbols().id_of(sort);
+  const SortId wanted = session.handles().id_of(sort);
   std::vector<Word> ids;
   for (std::uint32_t index = 0; index < store.table_count(); ++index) {
     const Schema& schema = store.schema(TableId{index});
@@ -181,7 +181,7 @@ std::vector<Term> Graph::classes(const Sort& sort) const {
   keep_distinct(ids);
   std::vector<Term> found(ids.size());
   std::ranges::transform(ids, found.begin(),
-                         [&](Word id) { return session.symbols().term_of({wanted, id}); });
+                         [&](Word id) { return session.handles().term_of({wanted, id}); });
   return found;
 }
 
@@ -207,7 +207,7 @@ std::vector<Match> Graph::query(const std::vector<Term>& facts) const {
     for (const Word* next = list.words.begin(); next != list.words.end();) {
       std::vector<Term> values(rule.output_sorts.size());
       std::ranges::transform(rule.output_sorts, values.begin(), [&](SortId sort) {
-        return session.symbols().term_of({sort, *next++});
+        return session.handles().term_of({sort, *next++});
       });
       matches.push_back(Access::match(variables, std::move(values)));
     }

@@ -68,21 +68,21 @@ class Limited {
 };
 
 // Takes a public term for each chosen node, arguments first.
-std::vector<Term> chosen_terms(const Symbols& symbols, const LiveExtraction& extraction,
+std::vector<Term> chosen_terms(const Handles& handles, const LiveExtraction& extraction,
                                std::span<const Value> roots) {
   const LiveGraph& live = extraction.live();
   std::vector<Term> terms(live.terms().class_count());
-  for (const TermGraph::ClassIndex index : extraction.result().order) {
-    const TermGraph::NodeIndex node = extraction.result().choices[index];
+  for (const ExtractionGraph::ClassIndex index : extraction.result().order) {
+    const ExtractionGraph::NodeIndex node = extraction.result().choices[index];
     std::vector<Term> arguments(live.terms().children(node).size());
     std::ranges::transform(live.terms().children(node), arguments.begin(),
-                           [&](TermGraph::ClassIndex child) { return terms[child]; });
+                           [&](ExtractionGraph::ClassIndex child) { return terms[child]; });
     if (live.is_row(node)) {
-      terms[index] = Access::call(symbols.op(live.row_of(node).table), std::move(arguments));
+      terms[index] = Access::call(handles.op(live.row_of(node).table), std::move(arguments));
     } else {
       terms[index] = arguments.empty()
-                         ? symbols.term_of(live.value_of(node))
-                         : symbols.container_term(live.value_of(node), std::move(arguments));
+                         ? handles.term_of(live.value_of(node))
+                         : handles.container_term(live.value_of(node), std::move(arguments));
     }
   }
   std::vector<Term> found(roots.size());
@@ -154,7 +154,7 @@ Best Graph::extract(const std::vector<Term>& roots, const Options& options) cons
   if (options.cost) {
     costs.base_value = 0;
     costs.by_row = [&](LiveGraph::Row row, double /*declared*/) {
-      const Term node = session.symbols().node_of(row.table, row.row);
+      const Term node = session.handles().node_of(row.table, row.row);
       return call_embedder([&] { return options.cost(*this, node); });
     };
   }
@@ -166,7 +166,7 @@ Best Graph::extract(const std::vector<Term>& roots, const Options& options) cons
                                       {.method = options.extraction,
                                        .time_limit = options.extraction_time_limit.count(),
                                        .cancel = stop.get()});
-      Best best{{}, chosen_terms(session.symbols(), extraction, values)};
+      Best best{{}, chosen_terms(session.handles(), extraction, values)};
       best.term = best.terms.empty() ? Term() : best.terms.front();
       const Extraction& found = extraction.result();
       const bool by_tree = options.extraction == ExtractionMethod::Tree;

@@ -14,7 +14,7 @@ using detail::Access;
 
 namespace {
 
-Term parse_atom(Context& context, const Symbols& symbols, Form atom) {
+Term parse_atom(Context& context, const Handles& handles, Form atom) {
   const std::string_view text = atom.span().text();
   switch (atom.kind()) {
     case Form::Kind::List:
@@ -31,7 +31,7 @@ Term parse_atom(Context& context, const Symbols& symbols, Form atom) {
       break;
   }
   if (const auto* global = context.scope.names.find<Global>(text)) {
-    return symbols.term_of({global->sort, std::as_const(context.graph()).global(global->id)});
+    return handles.term_of({global->sort, std::as_const(context.graph()).global(global->id)});
   }
   if (context.scope.names.find<TableId>(text) != nullptr) {
     atom.fail(fmt::format("`{0}` is a function, not a variable; call it as `({0} ...)`",
@@ -40,12 +40,12 @@ Term parse_atom(Context& context, const Symbols& symbols, Form atom) {
   return var(text);
 }
 
-Op parse_op(const Symbols& symbols, Form call) {
+Op parse_op(const Handles& handles, Form call) {
   constexpr std::array<std::string_view, 5> kWords = {"=", "union", "set", "subsume", "delete"};
   const std::string_view name = call[0].name("the name of a function");
   return std::ranges::count(kWords, name) != 0
              ? Access::named(std::string(name))
-             : located(call[0].span(), [&] { return symbols.op(name); });
+             : located(call[0].span(), [&] { return handles.op(name); });
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ std::string Pattern::write(const Term& term) { return write(term, false); }
 
 std::string Pattern::write(const Term& term, bool binds) {
   for (const Term& call : subterms(term)) {
-    session_.symbols().table_of(call.op());  // Checks the signature, which text does not carry.
+    session_.handles().table_of(call.op());  // Checks the signature, which text does not carry.
   }
   return text_with(term, [&](const Term& leaf) {
     if (leaf.kind() == Term::Kind::Class) {
@@ -117,7 +117,7 @@ Rule Pattern::compile() {
   return compiler.finish(wanted);
 }
 
-Term parse_term(Context& context, const Symbols& symbols, std::string_view text) {
+Term parse_term(Context& context, const Handles& handles, std::string_view text) {
   const Document document({"<term>", std::string(text)});
   const Form forms = document.forms();
   if (forms.size() != 1) {
@@ -128,14 +128,14 @@ Term parse_term(Context& context, const Symbols& symbols, std::string_view text)
     if (next.size() != 0) {
       open.push_back({next, {}});
     } else if (open.empty()) {
-      return parse_atom(context, symbols, next);
+      return parse_atom(context, handles, next);
     } else {
-      open.back().second.push_back(parse_atom(context, symbols, next));
+      open.back().second.push_back(parse_atom(context, handles, next));
     }
     while (open.back().second.size() + 1 == open.back().first.size()) {
       const Form form = open.back().first;
       Term call = located(form.span(),
-                          [&] { return parse_op(symbols, form)(std::move(open.back().second)); });
+                          [&] { return parse_op(handles, form)(std::move(open.back().second)); });
       open.pop_back();
       if (open.empty()) {
         return call;

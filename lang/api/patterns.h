@@ -53,6 +53,6 @@ class Pattern {
 };
 
 /// Reads one term or pattern.
-Term parse_term(Context& context, const Symbols& symbols, std::string_view text);
+Term parse_term(Context& context, const Handles& handles, std::string_view text);
 
 }  // namespace roe

@@ -10,6 +10,7 @@
 #include "lang/api/term_text.h"
 #include "lang/syntax/shipped_rules.h"
 #include "lang/syntax/text_file.h"
+#include "support/source.h"
 
 namespace roe {
 
@@ -33,14 +34,14 @@ void run_declaration(Session& session, std::string_view name, std::string text) 
 std::vector<SortId> ids_of(const Session& session, std::span<const Sort> sorts) {
   std::vector<SortId> ids(sorts.size());
   std::ranges::transform(sorts, ids.begin(),
-                         [&](const Sort& sort) { return session.symbols().id_of(sort); });
+                         [&](const Sort& sort) { return session.handles().id_of(sort); });
   return ids;
 }
 
 std::string names_of(const Session& session, std::span<const Sort> sorts) {
   std::string names;
   for (const SortId id : ids_of(session, sorts)) {
-    names.append(names.empty() ? "" : " ").append(session.symbols().sort(id).name());
+    names.append(names.empty() ? "" : " ").append(session.handles().sort(id).name());
   }
   return names;
 }
@@ -161,13 +162,13 @@ void Rules::load_shipped(std::string_view name) {
 }
 
 Sort Rules::sort(std::string_view name) const {
-  return Access::session(*this).symbols().sort(name);
+  return Access::session(*this).handles().sort(name);
 }
-Op Rules::op(std::string_view name) const { return Access::session(*this).symbols().op(name); }
+Op Rules::op(std::string_view name) const { return Access::session(*this).handles().op(name); }
 
 Term Rules::parse(std::string_view text) const {
   Session& session = Access::session(*this);
-  return parse_term(session.context(), session.symbols(), text);
+  return parse_term(session.context(), session.handles(), text);
 }
 
 Sort Rules::add_sort(std::string_view name) {
@@ -218,7 +219,7 @@ Op Rules::add_pure_primitive(std::string_view name, detail::ErasedPrimitive prim
   Session& session = Access::session(*this);
   check_name(name);
   return op(session.add_primitive(std::string(name), ids_of(session, primitive.parameters),
-                                  session.symbols().id_of(primitive.result),
+                                  session.handles().id_of(primitive.result),
                                   std::move(primitive.call), false));
 }
 
@@ -227,7 +228,7 @@ Op Rules::add_primitive(std::string_view name, const std::vector<Sort>& paramete
   Session& session = Access::session(*this);
   check_name(name);
   return op(session.add_primitive(std::string(name), ids_of(session, parameters),
-                                  session.symbols().id_of(result), std::move(primitive), true));
+                                  session.handles().id_of(result), std::move(primitive), true));
 }
 
 void Rules::add_rewrite(const Term& left, const Term& right, const RuleOptions& options,
@@ -273,7 +274,7 @@ void Rules::add_rule(const std::vector<Term>& facts, const std::vector<Term>& ac
 void Rules::add_erased_analysis(const Sort& sort, detail::ErasedAnalysis analysis) {
   Session& session = Access::session(*this);
   session.declare([&](Interpreter& /*interpreter*/) {
-    session.analyses().add(session.store(), session.symbols().id_of(sort), std::move(analysis));
+    session.analyses().add(session.store(), session.handles().id_of(sort), std::move(analysis));
   });
 }
 

@@ -18,14 +18,14 @@ Word call_embedder_primitive(const Call& call) {
   const auto& code = static_cast<const EmbedderPrimitive&>(*call.primitive.native);
   std::vector<Term> arguments(call.args.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    arguments[i] = session.symbols().term_of({call.primitive.parameters[i], call.args[i]});
+    arguments[i] = session.handles().term_of({call.primitive.parameters[i], call.args[i]});
   }
   const std::optional<Term> result = call_embedder([&] {
     const Session::Doing busy(session, Session::Activity::Busy);
     return code.callback(session.view(), arguments);
   });
   if (!result || call.in_query) {
-    TermEvaluator find(session.context(), session.symbols(), TermEvaluator::Mode::Find);
+    TermEvaluator find(session.context(), session.handles(), TermEvaluator::Mode::Find);
     return result ? find(*result, call.primitive.result).word : kNoValue;
   }
   TermEvaluator compile = session.compiler();
@@ -57,7 +57,7 @@ struct Session::CompiledSchedule {
 Session::Session(LanguageOptions options)
     : options_(std::move(options)),
       interpreter_(interpreter_options()),
-      symbols_(context()),
+      handles_(context()),
       view_(unowned_rules(this)) {
   store().set_embedder(*this);
 }
@@ -69,7 +69,7 @@ Session::Session(const Session& original, MakeAccelerator make_accelerator)
       accelerator_(make_accelerator_ ? make_accelerator_(std::bind_front(&Session::warn, this))
                                      : nullptr),
       interpreter_(original.interpreter_, interpreter_options()),
-      symbols_(context(), original.symbols_),
+      handles_(context(), original.handles_),
       analyses_(original.analyses_),
       view_(unowned_rules(this)),
       unnamed_primitives_(original.unnamed_primitives_),
@@ -92,7 +92,7 @@ InterpreterOptions Session::interpreter_options() {
   };
   options.on_warning = std::bind_front(&Session::warn, this);
   options.on_command = [this](Form /*command*/) {
-    symbols_.update();
+    handles_.update();
     analyses_.settle(*this);
   };
   return options;
@@ -115,10 +115,10 @@ void Session::note_iteration(const IterationReport& report) {
 
 Value Session::find(const Term& term, SortId expected) {
   if (term.kind() == Term::Kind::Class && expected == kAnySort) {
-    return symbols_.value_of(term);
+    return handles_.value_of(term);
   }
   return passing_failures([&] {
-    return TermEvaluator(context(), symbols_, TermEvaluator::Mode::Find)(term, expected);
+    return TermEvaluator(context(), handles_, TermEvaluator::Mode::Find)(term, expected);
   });
 }
 
@@ -153,11 +153,11 @@ void Session::declare(const std::function<void(Interpreter&)>& work) {
     try {
       work(interpreter_);
     } catch (...) {
-      symbols_.update();
+      handles_.update();
       analyses_.drop_popped(store());
       throw;
     }
-    symbols_.update();
+    handles_.update();
     analyses_.settle(*this);
   });
 }
@@ -216,7 +216,7 @@ std::string Session::add_primitive(std::string name, std::vector<SortId> paramet
 }
 
 std::string Session::global_for(const Term& a_class) {
-  const Value value = symbols_.value_of(a_class);
+  const Value value = handles_.value_of(a_class);
   std::string name = fmt::format("$class@{}", value.word);
   Names& names = context().scope.names;
   if (names.find<Global>(name) == nullptr) {

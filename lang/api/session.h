@@ -76,9 +76,9 @@ class Session final : public Embedder {
   Context& context() { return interpreter_.context(); }
   EGraph& store() { return interpreter_.engine().graph; }
   Runner& runner() { return interpreter_.runner(); }
-  const Symbols& symbols() const { return symbols_; }
+  const Handles& handles() const { return handles_; }
   Analyses& analyses() { return analyses_; }
-  TermEvaluator compiler() { return {context(), symbols_, TermEvaluator::Mode::Compile}; }
+  TermEvaluator compiler() { return {context(), handles_, TermEvaluator::Mode::Compile}; }
 
   /// A term's value among the committed rows. Its word is `kNoValue`, or else this throws `Error`,
   /// if it is not there.
@@ -139,7 +139,7 @@ class Session final : public Embedder {
   MakeAccelerator make_accelerator_;
   std::unique_ptr<Accelerator> accelerator_;
   Interpreter interpreter_;
-  Symbols symbols_;
+  Handles handles_;
   Analyses analyses_;
   Graph view_;
   Activity activity_ = Activity::Idle;

@@ -58,7 +58,7 @@ void TermEvaluator::enter(const Term& term, SortId expected) {
     done_.push_back(known->second);
     return;
   }
-  Open open{&term, expected, symbols_.table_of(term.op()), nullptr, done_.size()};
+  Open open{&term, expected, handles_.table_of(term.op()), nullptr, done_.size()};
   if (!open.table) {
     const std::vector<const Overload*> overloads = overloads_for(term, expected, {});
     open.only_overload = overloads.size() == 1 ? overloads.front() : nullptr;
@@ -68,8 +68,8 @@ void TermEvaluator::enter(const Term& term, SortId expected) {
 
 void TermEvaluator::finish(const Term& term, Value value, SortId expected) {
   if (expected != kAnySort && value.sort != expected) {
-    throw Error(fmt::format("expected sort {}, but {} has sort {}", symbols_.sort(expected).name(),
-                            brief(term), symbols_.sort(value.sort).name()));
+    throw Error(fmt::format("expected sort {}, but {} has sort {}", handles_.sort(expected).name(),
+                            brief(term), handles_.sort(value.sort).name()));
   }
   done_.push_back(value);
 }
@@ -86,7 +86,7 @@ Value TermEvaluator::leaf_value(const Term& leaf) {
     case Term::Kind::String:
       return {kStringSort, values.from_string(leaf.as_string())};
     case Term::Kind::Class:
-      return symbols_.value_of(leaf);
+      return handles_.value_of(leaf);
     case Term::Kind::Variable:
       throw Error(fmt::format("{} is a variable, which only a pattern can hold", brief(leaf)));
     default:
@@ -109,7 +109,7 @@ Value TermEvaluator::call_table(TableId table) {
 std::vector<const Overload*> TermEvaluator::overloads_for(const Term& call, SortId expected,
                                                           std::span<const Value> arguments) const {
   if (const std::optional<Sort>& result = Access::data(call.op()).result) {
-    expected = symbols_.id_of(*result);
+    expected = handles_.id_of(*result);
   }
   std::vector<const Overload*> fitting;
   for (const Overload& overload : context_.scope.catalog.overloads(call.op().name())) {
@@ -137,7 +137,7 @@ Value TermEvaluator::call_primitive(const Open& open, std::span<const Value> arg
     std::vector<std::string_view> sorts;
     sorts.reserve(arguments.size());
     for (const Value argument : arguments) {
-      sorts.emplace_back(symbols_.sort(argument.sort).name());
+      sorts.emplace_back(handles_.sort(argument.sort).name());
     }
     throw Error(
         fitting.empty()

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lang/api/symbols.h"
+#include "lang/api/handles.h"
 
 namespace roe {
 
@@ -17,8 +17,8 @@ class TermEvaluator {
     Compile,  ///< To an action that adds the term. A word is a register of that action.
   };
 
-  TermEvaluator(Context& context, const Symbols& symbols, Mode mode)
-      : context_(context), symbols_(symbols), mode_(mode) {}
+  TermEvaluator(Context& context, const Handles& handles, Mode mode)
+      : context_(context), handles_(handles), mode_(mode) {}
 
   /// Throws `Error` if the term is ill sorted.
   Value operator()(const Term& term, SortId expected = kAnySort);
@@ -46,7 +46,7 @@ class TermEvaluator {
                                              std::span<const Value> arguments) const;
 
   Context& context_;
-  const Symbols& symbols_;
+  const Handles& handles_;
   Mode mode_;
   Action action_;
   std::vector<Open> open_;

@@ -11,7 +11,7 @@
 
 #include "lang/syntax/reader.h"
 #include "rewrite/engine/engine.h"
-#include "rewrite/primitives/catalog.h"
+#include "rewrite/primitives/primitive_catalog.h"
 
 namespace roe {
 
@@ -86,7 +86,7 @@ class Names {
 /// What `push` saves beside the engine.
 struct Scope {
   Names names;
-  Catalog catalog = {};
+  PrimitiveCatalog catalog = {};
   std::set<SortId> relation_sorts = {};
   std::set<TableId> older_constructors = {};  ///< Declared with `function`; `set` on one unites.
   std::map<SortId, std::string> redirections = {};  ///< From `:internal-uf`.

@@ -85,7 +85,7 @@ class OneBlockWriter {
   // The stages of a phase, cut where barriers must stand.
   struct Stretch {
     std::size_t end = 0;
-    std::vector<Access> accesses;
+    std::vector<MemoryAccess> accesses;
   };
 
   void write_stage(const StagePlan::Stage& stage, bool in_loop) {
@@ -112,7 +112,7 @@ class OneBlockWriter {
   std::vector<Stretch> stretches_of(const StagePlan::Phase& phase) const {
     std::vector<Stretch> stretches(1);
     for (std::size_t i = phase.begin; i < phase.end; ++i) {
-      const std::vector<Access>& accesses = plan_.stages[i].accesses;
+      const std::vector<MemoryAccess>& accesses = plan_.stages[i].accesses;
       if (in_conflict(stretches.back().accesses, accesses)) {
         stretches.emplace_back();
       }
@@ -157,7 +157,7 @@ class OneBlockWriter {
   const StagePlan& plan_;
   unsigned threads_;
   CodeText text_;
-  std::vector<Access> unfenced_;  // Since the last barrier.
+  std::vector<MemoryAccess> unfenced_;  // Since the last barrier.
   std::size_t barriers_ = 0;
 };
 

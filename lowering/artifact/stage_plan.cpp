@@ -36,15 +36,15 @@ class StagePlanner {
     first_of_wave_ = plan_.stages.size();
     add_stages(program.nodes, plan_.wave);
 
-    std::vector<Access> ports;
+    std::vector<MemoryAccess> ports;
     for (const auto* kind : {&program.inputs, &program.weights, &program.outputs}) {
       std::ranges::transform(*kind, std::back_inserter(ports), [](const auto& port) {
-        return Access{port.byte_offset, byte_count(port.shape)};
+        return MemoryAccess{port.byte_offset, byte_count(port.shape)};
       });
     }
     find_buffers(ports);
     note_uses();
-    for (const Access& port : ports) {
+    for (const MemoryAccess& port : ports) {
       uses_[plan_.buffer_index(port.byte_offset)].is_port = true;
     }
     name_buffers();
@@ -91,7 +91,7 @@ class StagePlanner {
         StagePlan::Stage& stage = plan_.stages[i];
         stage.name += std::to_string(i);
         stage.accesses = accesses_of(stage.work, phase.steps);
-        for (Access& access : stage.accesses) {
+        for (MemoryAccess& access : stage.accesses) {
           access.byte_offset = plan_.offset_of(access.byte_offset) +
                                (plan_.buffer_at(access.byte_offset).is_shared ? kMaxArenaBytes : 0);
         }
@@ -144,14 +144,14 @@ class StagePlanner {
   }
 
   // No byte holds two tensors, so accesses that overlap are to the same one.
-  void find_buffers(std::vector<Access> accesses) {
+  void find_buffers(std::vector<MemoryAccess> accesses) {
     for (const StagePlan::Phase& phase : plan_.phases()) {
       for (std::size_t i = phase.begin; i < phase.end; ++i) {
         std::ranges::copy(accesses_of(plan_.stages[i].work, phase.steps),
                           std::back_inserter(accesses));
       }
     }
-    for (const Access& stretch : merged(std::move(accesses))) {
+    for (const MemoryAccess& stretch : merged(std::move(accesses))) {
       plan_.buffers.push_back({"", stretch.byte_offset, stretch.bytes});
     }
     uses_.resize(plan_.buffers.size());
@@ -180,7 +180,7 @@ class StagePlanner {
   void note_stage(std::size_t index, bool in_loop) {
     const StagePlan::Stage& stage = plan_.stages[index];
     const std::vector<const View*> views = views_of(stage);
-    const std::vector<Access> accesses = accesses_of(stage.work);
+    const std::vector<MemoryAccess> accesses = accesses_of(stage.work);
     const bool in_wave = index >= first_of_wave_;
     for (std::size_t i = 0; i < views.size(); ++i) {
       Use& use = uses_[plan_.buffer_index(views[i]->byte_offset)];
@@ -270,9 +270,9 @@ std::vector<StagePlan::Phase> StagePlan::phases() const {
   return all;
 }
 
-bool in_conflict(std::span<const Access> a, std::span<const Access> b) {
-  return std::ranges::any_of(a, [&](const Access& one) {
-    return std::ranges::any_of(b, [&](const Access& other) {
+bool in_conflict(std::span<const MemoryAccess> a, std::span<const MemoryAccess> b) {
+  return std::ranges::any_of(a, [&](const MemoryAccess& one) {
+    return std::ranges::any_of(b, [&](const MemoryAccess& other) {
       return (one.writes || other.writes) && one.overlaps(other);
     });
   });

@@ -30,8 +30,9 @@ struct StagePlan {
   struct Stage {
     std::string name;
     std::vector<std::string> comment;
-    BodyNode work;                 ///< A kernel or a product.
-    std::vector<Access> accesses;  ///< Over all steps, at places that tell the memories apart.
+    BodyNode work;  ///< A kernel or a product.
+    std::vector<MemoryAccess>
+        accesses;  ///< Over all steps, at places that tell the memories apart.
 
     const Product* product() const { return std::get_if<Product>(&work); }
   };
@@ -64,7 +65,7 @@ struct StagePlan {
 };
 
 /// Whether they touch the same bytes, and one of them writes there.
-bool in_conflict(std::span<const Access> a, std::span<const Access> b);
+bool in_conflict(std::span<const MemoryAccess> a, std::span<const MemoryAccess> b);
 
 /// With every tensor in global memory. The program has no host node, and `ArenaUse::Separate`.
 StagePlan plan_stages(const ExecutionProgram& program);

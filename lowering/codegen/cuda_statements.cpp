@@ -8,7 +8,6 @@
 #include <cmath>
 
 #include "lowering/codegen/code_text.h"
-#include "lowering/cpu/vector_loops.h"
 #include "lowering/program/kernel_passes.h"
 
 namespace roe {
@@ -56,7 +55,7 @@ class StatementWriter {
       : kernel_(kernel), placement_(placement), text_(indent) {
     // The margin keeps a loop's last increment in range.
     constexpr std::size_t kNarrowLimit = std::size_t{1} << 30;
-    const auto is_far = [](const Access& access) { return access.bytes > kNarrowLimit; };
+    const auto is_far = [](const MemoryAccess& access) { return access.bytes > kNarrowLimit; };
     const bool is_wide = element_count(kernel.shape) > kNarrowLimit ||
                          std::ranges::any_of(accesses_of(BodyNode(kernel)), is_far);
     index_type_ = is_wide ? "unsigned long long" : "unsigned";

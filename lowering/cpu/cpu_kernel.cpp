@@ -4,10 +4,10 @@
 #include <array>
 #include <numeric>
 
-#include "egraph/values/word.h"
 #include "lowering/cpu/cpu_arena.h"
 #include "lowering/cpu/vector_loops.h"
 #include "lowering/program/kernel_passes.h"
+#include "support/numbers.h"
 
 namespace roe {
 namespace {

@@ -190,10 +190,6 @@ FoldLoop fold_loop(TensorOp reduction) {
                                           : widest_fold<TensorOp::Max>();
 }
 
-float identity_of(TensorOp reduction) {
-  return reduction == TensorOp::ReduceSum ? -0.0F : -std::numeric_limits<float>::infinity();
-}
-
 bool has_avx2() {
 #if defined(__x86_64__)
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");

@@ -21,9 +21,6 @@ MapLoop map_loop(TensorOp op, Repeated repeated = Repeated::Neither);
 using FoldLoop = void (*)(const float* in, std::size_t rows, std::size_t width, float* totals);
 FoldLoop fold_loop(TensorOp reduction);
 
-/// What a total starts as.
-float identity_of(TensorOp reduction);
-
 bool has_avx2();
 
 }  // namespace roe

@@ -6,7 +6,6 @@
 #include <charconv>
 #include <set>
 
-#include "egraph/values/value_text.h"
 #include "support/source.h"
 
 namespace roe {

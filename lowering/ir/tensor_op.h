@@ -3,6 +3,7 @@
 // The ops of the tensor dialect, and the shapes that they give.
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -51,6 +52,11 @@ constexpr bool is_reduction(TensorOp op) {
   return op == TensorOp::ReduceSum || op == TensorOp::ReduceMax;
 }
 constexpr bool is_host_op(TensorOp op) { return op >= TensorOp::Sort; }
+
+/// The value that a reduction's total starts from.
+constexpr float identity_of(TensorOp reduction) {
+  return reduction == TensorOp::ReduceSum ? -0.0F : -std::numeric_limits<float>::infinity();
+}
 
 /// The constructor of a built-in op.
 std::string_view name_of(TensorOp op);

@@ -4,7 +4,7 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "egraph/values/word.h"
+#include "support/numbers.h"
 
 namespace roe {
 namespace {
@@ -200,7 +200,7 @@ class Fusion {
   }
 
   void place(ProgramNode& node) {
-    for (const Access& access : accesses_of(node)) {
+    for (const MemoryAccess& access : accesses_of(node)) {
       note_use(space_.tensor_at(access.byte_offset), {groups_.size(), nullptr});
     }
     groups_.push_back({.domain = {}, .members = {}, .node = &node});

@@ -231,7 +231,7 @@ class Lowering {
       per_wave.insert(space.tensor_at(input.byte_offset));
     }
     for (const ProgramNode& node : program_.nodes) {
-      for (const Access& access : accesses_of(node)) {
+      for (const MemoryAccess& access : accesses_of(node)) {
         if (access.writes) {
           per_wave.insert(space.tensor_at(access.byte_offset));
         } else if (!per_wave.contains(space.tensor_at(access.byte_offset))) {

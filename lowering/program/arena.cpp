@@ -103,9 +103,9 @@ void AddressSpace::pin(std::size_t address, Zone zone) {
   current = std::min(current, zone);
 }
 
-void AddressSpace::note(const std::vector<Access>& accesses) {
+void AddressSpace::note(const std::vector<MemoryAccess>& accesses) {
   ++now_;
-  for (const Access& access : accesses) {
+  for (const MemoryAccess& access : accesses) {
     Lifetime& life = tensors_[tensor_at(access.byte_offset)].life;
     life.first = life.first == 0 ? now_ : life.first;
     life.last = now_;
@@ -115,10 +115,10 @@ void AddressSpace::note(const std::vector<Access>& accesses) {
 void AddressSpace::note(const BodyNode& node) { note(accesses_of(node)); }
 
 void AddressSpace::note(const ProgramNode& node) {
-  std::vector<Access> accesses = accesses_of(node);
+  std::vector<MemoryAccess> accesses = accesses_of(node);
   if (const auto* scan = std::get_if<DeviceScan>(&node)) {
     // What comes from before the loop must last through all of it. The rest dies within a step.
-    std::erase_if(accesses, [&](const Access& access) {
+    std::erase_if(accesses, [&](const MemoryAccess& access) {
       return tensors_[tensor_at(access.byte_offset)].life.first == 0;
     });
     for (const BodyNode& part : scan->body) {

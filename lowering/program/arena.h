@@ -69,7 +69,7 @@ class AddressSpace {
     Zone zone = Zone::Work;
   };
 
-  void note(const std::vector<Access>& accesses);
+  void note(const std::vector<MemoryAccess>& accesses);
 
   std::vector<Tensor> tensors_;
   std::size_t end_ = 0;

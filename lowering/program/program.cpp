@@ -5,7 +5,7 @@
 namespace roe {
 namespace {
 
-Access access_to(const View& view, const Shape& shape, std::size_t steps, bool writes) {
+MemoryAccess access_to(const View& view, const Shape& shape, std::size_t steps, bool writes) {
   std::size_t last = (steps - 1) * to_size(view.step_stride);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     last += to_size(shape[axis] - 1) * to_size(view.strides[axis]);
@@ -22,7 +22,7 @@ void visit_part(Node& node, std::size_t steps, const Visit& visit) {
     visit(view.byte_offset, access_to(view, shape, steps, writes));
   };
   const auto dense = [&](auto& offset, std::size_t bytes, bool writes) {
-    visit(offset, Access{offset, bytes, writes});
+    visit(offset, MemoryAccess{offset, bytes, writes});
   };
   if constexpr (std::is_same_v<Kind, Kernel>) {
     for (auto& load : node.loads) {
@@ -69,9 +69,9 @@ void visit_offsets(Variant& node, std::size_t steps, const Visit& visit) {
 }
 
 template <class Variant>
-std::vector<Access> collect_accesses(const Variant& node, std::size_t steps) {
-  std::vector<Access> accesses;
-  visit_offsets(node, steps, [&](std::size_t, Access access) { accesses.push_back(access); });
+std::vector<MemoryAccess> collect_accesses(const Variant& node, std::size_t steps) {
+  std::vector<MemoryAccess> accesses;
+  visit_offsets(node, steps, [&](std::size_t, MemoryAccess access) { accesses.push_back(access); });
   return accesses;
 }
 
@@ -103,31 +103,31 @@ std::optional<MatrixLayout> matrix_layout(const Shape& shape, const Strides& str
   return std::nullopt;
 }
 
-std::vector<Access> merged(std::vector<Access> accesses) {
-  std::ranges::sort(accesses, {}, &Access::byte_offset);
-  std::vector<Access> stretches;
-  for (const Access& access : accesses) {
+std::vector<MemoryAccess> merged(std::vector<MemoryAccess> accesses) {
+  std::ranges::sort(accesses, {}, &MemoryAccess::byte_offset);
+  std::vector<MemoryAccess> stretches;
+  for (const MemoryAccess& access : accesses) {
     if (stretches.empty() || access.byte_offset >= stretches.back().end()) {
       stretches.push_back(access);
     }
-    Access& last = stretches.back();
+    MemoryAccess& last = stretches.back();
     last.bytes = std::max(last.end(), access.end()) - last.byte_offset;
   }
   return stretches;
 }
 
-std::vector<Access> accesses_of(const ProgramNode& node) { return collect_accesses(node, 1); }
+std::vector<MemoryAccess> accesses_of(const ProgramNode& node) { return collect_accesses(node, 1); }
 
-std::vector<Access> accesses_of(const BodyNode& node, std::size_t steps) {
+std::vector<MemoryAccess> accesses_of(const BodyNode& node, std::size_t steps) {
   return collect_accesses(node, steps);
 }
 
 void relocate(ProgramNode& node, const Relocation& moved) {
-  visit_offsets(node, 1, [&](std::size_t& offset, Access) { offset = moved(offset); });
+  visit_offsets(node, 1, [&](std::size_t& offset, MemoryAccess) { offset = moved(offset); });
 }
 
 void relocate(BodyNode& node, const Relocation& moved) {
-  visit_offsets(node, 1, [&](std::size_t& offset, Access) { offset = moved(offset); });
+  visit_offsets(node, 1, [&](std::size_t& offset, MemoryAccess) { offset = moved(offset); });
 }
 
 }  // namespace roe

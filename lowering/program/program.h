@@ -137,23 +137,23 @@ struct ExecutionProgram {
 };
 
 /// The stretch of the arena that holds all of one operand or result, over all steps of a scan.
-struct Access {
+struct MemoryAccess {
   std::size_t byte_offset = 0;
   std::size_t bytes = 0;
   bool writes = false;
 
   std::size_t end() const { return byte_offset + bytes; }
-  bool overlaps(const Access& other) const {
+  bool overlaps(const MemoryAccess& other) const {
     return byte_offset < other.end() && other.byte_offset < end();
   }
 };
 
 /// The disjoint stretches that these cover, ascending. Those that only touch stay apart.
-std::vector<Access> merged(std::vector<Access> accesses);
+std::vector<MemoryAccess> merged(std::vector<MemoryAccess> accesses);
 
 /// In the node's own arena: for a host scan, the outer one.
-std::vector<Access> accesses_of(const ProgramNode& node);
-std::vector<Access> accesses_of(const BodyNode& node, std::size_t steps = 1);
+std::vector<MemoryAccess> accesses_of(const ProgramNode& node);
+std::vector<MemoryAccess> accesses_of(const BodyNode& node, std::size_t steps = 1);
 
 /// Replaces each offset into the node's own arena.
 using Relocation = std::function<std::size_t(std::size_t byte_offset)>;

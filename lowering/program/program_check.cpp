@@ -54,9 +54,9 @@ void check_distinct(const Shape& shape, const Strides& strides) {
   }
 }
 
-void check_apart(std::vector<Access> stretches, std::string_view what) {
-  std::ranges::sort(stretches, {}, &Access::byte_offset);
-  demand(std::ranges::adjacent_find(stretches, &Access::overlaps) == stretches.end(),
+void check_apart(std::vector<MemoryAccess> stretches, std::string_view what) {
+  std::ranges::sort(stretches, {}, &MemoryAccess::byte_offset);
+  demand(std::ranges::adjacent_find(stretches, &MemoryAccess::overlaps) == stretches.end(),
          "two of its {} overlap", what);
 }
 
@@ -191,7 +191,7 @@ class NodeCheck {
   }
 
   void check_plan(const ScanBodyPlan& plan) const {
-    std::vector<Access> slots;
+    std::vector<MemoryAccess> slots;
     const auto check_slot = [&](const ScanBodyPlan::Slot& slot) {
       demand(slot.bytes != 0 && slot.bytes % sizeof(float) == 0, "it must hold whole elements");
       check_aligned(slot.byte_off, slot.bytes);
@@ -233,14 +233,14 @@ class NodeCheck {
   // `views` are in the order of the node's accesses. Two that move together keep their distance.
   void check_results(const BodyNode& node, const std::vector<const View*>& views,
                      bool may_overwrite) const {
-    const std::vector<Access> first = accesses_of(node);
-    const std::vector<Access> all = accesses_of(node, steps_);
+    const std::vector<MemoryAccess> first = accesses_of(node);
+    const std::vector<MemoryAccess> all = accesses_of(node, steps_);
     for (std::size_t result = 0; result < views.size(); ++result) {
       for (std::size_t other = 0; all[result].writes && other < result; ++other) {
         const View& a = *views[result];
         const View& b = *views[other];
         const bool together = a.step_stride == b.step_stride;
-        const std::vector<Access>& extents = together ? first : all;
+        const std::vector<MemoryAccess>& extents = together ? first : all;
         demand(!extents[result].overlaps(extents[other]) ||
                    (may_overwrite && together && a.byte_offset == b.byte_offset &&
                     a.strides == b.strides),
@@ -250,9 +250,10 @@ class NodeCheck {
   }
 
   static void check_last_apart(const ProgramNode& node) {
-    const std::vector<Access> accesses = accesses_of(node);
+    const std::vector<MemoryAccess> accesses = accesses_of(node);
     demand(std::ranges::count_if(
-               accesses, [&](const Access& other) { return other.overlaps(accesses.back()); }) == 1,
+               accesses,
+               [&](const MemoryAccess& other) { return other.overlaps(accesses.back()); }) == 1,
            "its result overlaps an operand");
   }
 
@@ -261,10 +262,11 @@ class NodeCheck {
   std::size_t steps_;
 };
 
-std::vector<Access> check_ports(const char* key, const std::vector<ExecutionProgram::Port>& ports,
-                                const NodeCheck& arena, std::size_t begin, std::size_t end) {
+std::vector<MemoryAccess> check_ports(const char* key,
+                                      const std::vector<ExecutionProgram::Port>& ports,
+                                      const NodeCheck& arena, std::size_t begin, std::size_t end) {
   std::set<std::string_view> names;
-  std::vector<Access> stretches;
+  std::vector<MemoryAccess> stretches;
   check_each(key, ports, [&](const ExecutionProgram::Port& port) {
     arena.check_dense(port.byte_offset, port.shape);
     stretches.push_back({port.byte_offset, byte_count(port.shape)});
@@ -272,7 +274,7 @@ std::vector<Access> check_ports(const char* key, const std::vector<ExecutionProg
            "it must lie between the offsets {} and {}", begin, end);
     demand(names.insert(port.name).second, "its name is used twice");
   });
-  std::ranges::sort(stretches, {}, &Access::byte_offset);
+  std::ranges::sort(stretches, {}, &MemoryAccess::byte_offset);
   return stretches;
 }
 
@@ -284,7 +286,7 @@ void check_program(const ExecutionProgram& program, const HostOps& host_ops) {
          "`wave_offset`, `work_offset` and `arena_bytes` must ascend");
   demand(!program.outputs.empty(), "it has no output");
   check_apart(check_ports("weights", program.weights, arena, 0, program.wave_offset), "weights");
-  const std::vector<Access> inputs =
+  const std::vector<MemoryAccess> inputs =
       check_ports("inputs", program.inputs, arena, program.wave_offset, program.work_offset);
   check_apart(inputs, "inputs");
   check_ports("outputs", program.outputs, arena, 0, program.work_offset);
@@ -295,8 +297,9 @@ void check_program(const ExecutionProgram& program, const HostOps& host_ops) {
   check_each("preparation", program.preparation, check_node);
   check_each("nodes", program.nodes, [&](const ProgramNode& node) {
     check_node(node);
-    for (const Access& access : accesses_of(node)) {
-      const auto input = std::ranges::upper_bound(inputs, access.byte_offset, {}, &Access::end);
+    for (const MemoryAccess& access : accesses_of(node)) {
+      const auto input =
+          std::ranges::upper_bound(inputs, access.byte_offset, {}, &MemoryAccess::end);
       demand(!access.writes || (access.byte_offset >= program.wave_offset &&
                                 (input == inputs.end() || !input->overlaps(access))),
              "it overwrites an input or a weight");

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "egraph/values/value_text.h"
 #include "lowering/cpu/host_calls.h"
 #include "lowering/program/program_json.h"
 #include "support/content_hash.h"
@@ -15,7 +14,7 @@ namespace roe {
 namespace {
 
 bool reads_an_input(const ExecutionProgram& program, const ProgramNode& node) {
-  return std::ranges::any_of(accesses_of(node), [&](const Access& access) {
+  return std::ranges::any_of(accesses_of(node), [&](const MemoryAccess& access) {
     return access.byte_offset < program.work_offset &&
            std::ranges::any_of(
                program.inputs,
@@ -40,24 +39,24 @@ DeviceReusableExecutionCapture capture_of(const ExecutionProgram& program,
 }
 
 // The disjoint stretches of the arena that these nodes use and that a wave may change.
-std::vector<Access> changing_bytes(const ExecutionProgram& program, std::size_t begin,
-                                   std::size_t end) {
-  std::vector<Access> all;
+std::vector<MemoryAccess> changing_bytes(const ExecutionProgram& program, std::size_t begin,
+                                         std::size_t end) {
+  std::vector<MemoryAccess> all;
   for (std::size_t index = begin; index < end; ++index) {
     std::ranges::copy_if(
         accesses_of(program.nodes[index]), std::back_inserter(all),
-        [&](const Access& access) { return access.byte_offset >= program.wave_offset; });
+        [&](const MemoryAccess& access) { return access.byte_offset >= program.wave_offset; });
   }
   return merged(std::move(all));
 }
 
 // Fills the bytes with the same made-up values each time, calls `run`, and hashes what it left.
-std::uint64_t outcome_of(TensorDevice& device, const std::vector<Access>& bytes,
+std::uint64_t outcome_of(TensorDevice& device, const std::vector<MemoryAccess>& bytes,
                          const std::function<void()>& run) {
   constexpr std::size_t kPieceFloats = std::size_t{1} << 18;
   std::vector<float> piece;
   const auto for_pieces = [&](const auto& visit) {
-    for (const Access& access : bytes) {
+    for (const MemoryAccess& access : bytes) {
       for (std::size_t at = access.byte_offset; at < access.end();
            at += piece.size() * sizeof(float)) {
         piece.resize(std::min(kPieceFloats, (access.end() - at) / sizeof(float)));
@@ -163,7 +162,7 @@ void Executor::capture(std::size_t max_graphs) {
 
 // The eager run comes first, since libraries set themselves up in ways that cannot be recorded.
 std::unique_ptr<TensorDevice::Recording> Executor::checked_recording(const Stretch& stretch) {
-  const std::vector<Access> bytes = changing_bytes(plan_, stretch.begin, stretch.end);
+  const std::vector<MemoryAccess> bytes = changing_bytes(plan_, stretch.begin, stretch.end);
   const std::uint64_t expected =
       outcome_of(*device_, bytes, [&] { run_eagerly(stretch.begin, stretch.end); });
   std::unique_ptr<TensorDevice::Recording> recording = device_->capture(stretch.begin, stretch.end);

@@ -30,7 +30,7 @@ Word count_rows(const Call& c) {
   return c.of_size(rows);
 }
 
-void add_general(Catalog& catalog) {
+void add_general(PrimitiveCatalog& catalog) {
   const std::vector two = {kAnySort, kAnySort};
   catalog.add("!=", two, kUnitSort, [](const Call& c) { return unit_if(c.args[0] != c.args[1]); });
   catalog.add("bool-!=", two, kBoolSort,
@@ -43,7 +43,7 @@ void add_general(Catalog& catalog) {
   catalog.add("get-size!", {kStringSort}, kI64Sort, count_rows, Effect::Calls).repeated = 1;
 }
 
-void add_bool(Catalog& catalog) {
+void add_bool(PrimitiveCatalog& catalog) {
   const std::vector two = {kBoolSort, kBoolSort};
   catalog.add("not", {kBoolSort}, kBoolSort, [](const Call& c) { return c.args[0] ^ 1; });
   catalog.add("and", two, kBoolSort, [](const Call& c) { return c.args[0] & c.args[1]; });
@@ -59,7 +59,7 @@ std::weak_ordering i64_order(const Call& c) { return c.i64(0) <=> c.i64(1); }
 bool can_divide(const Call& c) { return c.i64(1) != 0 && (c.i64(0) != kMinI64 || c.i64(1) != -1); }
 bool can_shift(const Call& c) { return c.i64(1) >= 0 && c.i64(1) < 64; }
 
-void add_i64(Catalog& catalog) {
+void add_i64(PrimitiveCatalog& catalog) {
   const auto unary = [&](std::string_view name, SortId result, PrimitiveFunction function) {
     catalog.add(name, {kI64Sort}, result, function);
   };
@@ -129,7 +129,7 @@ std::string f64_to_string(double value) {
   return fmt::format("{}e{}", mantissa, exponent);
 }
 
-void add_f64(Catalog& catalog) {
+void add_f64(PrimitiveCatalog& catalog) {
   const auto unary = [&](std::string_view name, PrimitiveFunction function) {
     catalog.add(name, {kF64Sort}, kF64Sort, function);
   };
@@ -194,7 +194,7 @@ Word replace(const Call& c) {
   return c.values().from_string(text += c.string(0).substr(copied));
 }
 
-void add_string(Catalog& catalog) {
+void add_string(PrimitiveCatalog& catalog) {
   catalog.add("+", {kStringSort}, kStringSort, concatenate).repeated = 1;
   catalog.add("replace", {kStringSort, kStringSort, kStringSort}, kStringSort, replace);
   catalog.add("count-matches", {kStringSort, kStringSort}, kI64Sort, [](const Call& c) {
@@ -208,7 +208,7 @@ void add_string(Catalog& catalog) {
 
 Word words_equal(const Call& call) { return unit_if(call.args[0] == call.args[1]); }
 
-void add_base_primitives(Catalog& catalog) {
+void add_base_primitives(PrimitiveCatalog& catalog) {
   add_general(catalog);
   add_bool(catalog);
   add_i64(catalog);

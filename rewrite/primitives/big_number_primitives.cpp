@@ -87,7 +87,7 @@ std::weak_ordering number_order(const Call& c) {
   return c.values().compare(c.primitive.parameters[0], c.args[0], c.args[1]);
 }
 
-void add_big_int(Catalog& catalog) {
+void add_big_int(PrimitiveCatalog& catalog) {
   const SortId z = kBigIntSort;
   catalog.add("bigint", {kI64Sort}, z, [](const Call& c) { return of_integer(c, c.i64(0)); });
   catalog.add("from-string", {kStringSort}, z, parse_integer);
@@ -172,7 +172,7 @@ Word nearest_f64(const Call& c) {
 
 bool is_one(const Call& c) { return numerator(c, 0) == 1 && denominator(c, 0) == 1; }
 
-void add_fraction(Catalog& catalog, SortId q, SortId part) {
+void add_fraction(PrimitiveCatalog& catalog, SortId q, SortId part) {
   catalog.add("numer", {q}, part, [](const Call& c) { return of_integer(c, numerator(c, 0)); });
   catalog.add("denom", {q}, part, [](const Call& c) { return of_integer(c, denominator(c, 0)); });
   catalog.add("+", {q, q}, q, fraction_operation<mpq_add>);
@@ -200,7 +200,7 @@ void add_fraction(Catalog& catalog, SortId q, SortId part) {
 
 }  // namespace
 
-void add_big_number_primitives(Catalog& catalog) {
+void add_big_number_primitives(PrimitiveCatalog& catalog) {
   add_big_int(catalog);
   add_fraction(catalog, kBigRatSort, kBigIntSort);
   add_fraction(catalog, kRationalSort, kI64Sort);

@@ -47,7 +47,7 @@ Word vec_union(const Call& c) {
   return c.args[0];
 }
 
-void add_vec(Catalog& catalog, const Values& values, SortId vec) {
+void add_vec(PrimitiveCatalog& catalog, const Values& values, SortId vec) {
   const SortId element = values.sort(vec).parameters[0];
   catalog.add("vec-of", {element}, vec, pack, Effect::Packs).repeated = 1;
   catalog.add("vec-empty", {}, vec, pack);
@@ -102,7 +102,7 @@ Word combine_sets(const Call& c) {
   return c.of_items({items.begin(), kAlgorithm(c.items(0), c.items(1), items.begin(), less).out});
 }
 
-void add_set(Catalog& catalog, SortId set, SortId element) {
+void add_set(PrimitiveCatalog& catalog, SortId set, SortId element) {
   catalog.add("set-of", {element}, set, pack_unordered).repeated = 1;
   catalog.add("set-empty", {}, set, pack);
   catalog.add("set-insert", {set, element}, set, [](const Call& c) {
@@ -119,7 +119,7 @@ void add_set(Catalog& catalog, SortId set, SortId element) {
   catalog.add("set-length", {set}, kI64Sort, length);
 }
 
-void add_map(Catalog& catalog, SortId map, SortId key, SortId value) {
+void add_map(PrimitiveCatalog& catalog, SortId map, SortId key, SortId value) {
   catalog.add("map-of", {key, value}, map, pack_unordered).repeated = 2;
   catalog.add("map-empty", {}, map, pack);
   catalog.add("map-insert", {map, key, value}, map, [](const Call& c) {
@@ -137,7 +137,7 @@ void add_map(Catalog& catalog, SortId map, SortId key, SortId value) {
               [](const Call& c) { return c.of_size(c.items(0).size() / 2); });
 }
 
-void add_pair(Catalog& catalog, SortId pair, SortId first, SortId second) {
+void add_pair(PrimitiveCatalog& catalog, SortId pair, SortId first, SortId second) {
   catalog.add("pair", {first, second}, pair, pack, Effect::Packs);
   catalog.add("pair-first", {pair}, first, [](const Call& c) { return c.items(0)[0]; });
   catalog.add("pair-second", {pair}, second, [](const Call& c) { return c.items(0)[1]; });
@@ -169,7 +169,7 @@ Word splice(const Call& call, Key items, std::size_t position, std::size_t erase
   return call.of_items(spliced);
 }
 
-void add_container_primitives(Catalog& catalog, const Values& values, SortId sort) {
+void add_container_primitives(PrimitiveCatalog& catalog, const Values& values, SortId sort) {
   const std::vector<SortId>& parts = values.sort(sort).parameters;
   switch (values.sort(sort).kind) {
     case SortKind::Vec:

@@ -103,7 +103,7 @@ Word update_index(const Call& c) {
 
 class HigherOrder {
  public:
-  HigherOrder(Catalog& catalog, const Values& values, SortId newest)
+  HigherOrder(PrimitiveCatalog& catalog, const Values& values, SortId newest)
       : catalog_(catalog), values_(values), newest_(newest) {}
 
   void add_all() {
@@ -174,7 +174,7 @@ class HigherOrder {
     }
   }
 
-  Catalog& catalog_;
+  PrimitiveCatalog& catalog_;
   const Values& values_;
   SortId newest_;
 };
@@ -199,7 +199,7 @@ Word Call::apply(Word function, Key arguments) const {
   return target.primitive.function({graph, target.primitive, all, in_query, depth + 1});
 }
 
-void add_higher_order_primitives(Catalog& catalog, const Values& values, SortId newest) {
+void add_higher_order_primitives(PrimitiveCatalog& catalog, const Values& values, SortId newest) {
   HigherOrder(catalog, values, newest).add_all();
 }
 

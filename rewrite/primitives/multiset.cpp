@@ -150,7 +150,7 @@ void append_scaled(const Values& values, Word inner, std::int64_t times, Entries
   check_value_size(entries.size());
 }
 
-void add_multiset_primitives(Catalog& catalog, const Values& values, SortId sort) {
+void add_multiset_primitives(PrimitiveCatalog& catalog, const Values& values, SortId sort) {
   const SortId m = sort;
   const SortId e = values.sort(sort).parameters[0];
   catalog.add("multiset-of", {e}, m, from_elements).repeated = 1;

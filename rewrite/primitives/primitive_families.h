@@ -2,24 +2,24 @@
 
 #include <compare>
 
-#include "rewrite/primitives/catalog.h"
+#include "rewrite/primitives/primitive_catalog.h"
 
 namespace roe {
 
-void add_base_primitives(Catalog& catalog);
-void add_big_number_primitives(Catalog& catalog);
-void add_container_primitives(Catalog& catalog, const Values& values, SortId sort);
-void add_multiset_primitives(Catalog& catalog, const Values& values, SortId sort);
+void add_base_primitives(PrimitiveCatalog& catalog);
+void add_big_number_primitives(PrimitiveCatalog& catalog);
+void add_container_primitives(PrimitiveCatalog& catalog, const Values& values, SortId sort);
+void add_multiset_primitives(PrimitiveCatalog& catalog, const Values& values, SortId sort);
 
 /// Those that take a function value and whose signature names `newest`.
-void add_higher_order_primitives(Catalog& catalog, const Values& values, SortId newest);
+void add_higher_order_primitives(PrimitiveCatalog& catalog, const Values& values, SortId newest);
 
 /// Compares a call's two arguments by number.
 using NumberOrder = std::weak_ordering (*)(const Call& call);
 
 /// `< > <= >= min max`.
 template <NumberOrder kOrder>
-void add_comparisons(Catalog& catalog, SortId sort) {
+void add_comparisons(PrimitiveCatalog& catalog, SortId sort) {
   catalog.add("<", {sort, sort}, kUnitSort, [](const Call& c) { return unit_if(kOrder(c) < 0); });
   catalog.add(">", {sort, sort}, kUnitSort, [](const Call& c) { return unit_if(kOrder(c) > 0); });
   catalog.add("<=", {sort, sort}, kUnitSort, [](const Call& c) { return unit_if(kOrder(c) <= 0); });
@@ -32,7 +32,7 @@ void add_comparisons(Catalog& catalog, SortId sort) {
 
 /// `bool-= bool-< bool-> bool-<= bool->=`.
 template <NumberOrder kOrder>
-void add_bool_comparisons(Catalog& catalog, SortId sort) {
+void add_bool_comparisons(PrimitiveCatalog& catalog, SortId sort) {
   const auto add = [&](std::string_view name, PrimitiveFunction function) {
     catalog.add(name, {sort, sort}, kBoolSort, function);
   };

@@ -10,7 +10,7 @@
 #include "rewrite/run/device_failure.h"
 #include "rewrite/run/graph_state.h"
 #include "rewrite/run/iteration_report.h"
-#include "rewrite/run/watch.h"
+#include "rewrite/run/limit_checker.h"
 
 namespace roe {
 
@@ -54,10 +54,11 @@ class Accelerator : public Matcher {
   virtual void search_rules(EGraph& graph, std::span<const RuleSearch> searches, bool prunes,
                             const Poll& poll, const RuleSink& sink) = 0;
 
-  /// Matches, applies and rebuilds. If `watch` or `poll` stops it, it rebuilds what it has applied
+  /// Matches, applies and rebuilds. If `limits` or `poll` stops it, it rebuilds what it has applied
   /// and returns the stop.
   virtual std::optional<Stop> iterate(EGraph& graph, std::span<const RuleSearch> searches,
-                                      Watch& watch, const Poll& poll, IterationReport& report) = 0;
+                                      LimitChecker& limits, const Poll& poll,
+                                      IterationReport& report) = 0;
 
   /// Null unless the copy is ahead.
   virtual GraphState* state() = 0;

@@ -42,7 +42,7 @@ std::size_t Applier::batch_size(std::size_t rows_left) const {
 bool Applier::take(Key words, std::size_t count) {
   while (count != 0) {
     const std::size_t rows = graph_.size().rows;
-    const std::size_t rows_left = watch_.rows_left(graph_);
+    const std::size_t rows_left = limits_.rows_left(graph_);
     const std::size_t batch = batch_size(rows_left);
     const std::size_t taken = std::min(count, batch - waiting_count_);
     matches_ += taken;
@@ -80,7 +80,7 @@ void Applier::apply_and_check(const Word* matches, std::size_t count) {
   } else {
     apply(matches, count);
   }
-  watch_.check(graph_);
+  limits_.check(graph_);
 }
 
 void Applier::apply(const Word* matches, std::size_t count) {
@@ -128,7 +128,7 @@ void Applier::run_each(const Action::Instruction& instruction, std::size_t count
     results[match] = action_->execute(graph_, instruction, values_);
     if (pool.traffic() >= next_poll) {
       next_poll = pool.traffic() + kTrafficPerPoll;
-      watch_.check(graph_);
+      limits_.check(graph_);
     }
   }
 }

@@ -4,7 +4,7 @@
 
 #include "rewrite/engine/engine.h"
 #include "rewrite/match/matcher.h"
-#include "rewrite/run/watch.h"
+#include "rewrite/run/limit_checker.h"
 
 namespace roe {
 
@@ -13,8 +13,8 @@ namespace roe {
 /// alone, so the result does not depend on how a matcher delivers it.
 class Applier final : public MatchSink {
  public:
-  Applier(Engine& engine, Workers& workers, Watch& watch)
-      : engine_(engine), graph_(engine.graph), workers_(workers), watch_(watch) {}
+  Applier(Engine& engine, Workers& workers, LimitChecker& limits)
+      : engine_(engine), graph_(engine.graph), workers_(workers), limits_(limits) {}
 
   /// With `direct`, the root of a right side goes straight into the matched class. That is right
   /// only if no action in the iteration observes pending rows. Where the engine keeps a history,
@@ -39,7 +39,7 @@ class Applier final : public MatchSink {
   Engine& engine_;
   EGraph& graph_;
   Workers& workers_;
-  Watch& watch_;
+  LimitChecker& limits_;
   RuleId rule_{};
   const Action* action_ = nullptr;
   std::size_t width_ = 0;

@@ -27,11 +27,11 @@ Runner::Runner(Engine& engine, RunnerOptions options)
       graph_(engine.graph),
       options_(std::move(options)),
       workers_(options_.threads),
-      watch_(options_.limits),
+      limits_(options_.limits),
       poll_([this] { poll(); }),
       host_(workers_),
       host_state_(graph_),
-      applier_(engine, workers_, watch_),
+      applier_(engine, workers_, limits_),
       accelerator_(options_.accelerator) {}
 
 template <class Body>
@@ -120,7 +120,7 @@ std::variant<bool, StopReason> Runner::holds(const Query& query) {
     return first_match(query, host_,
                        [&] {
                          if (seconds_since(start) > 0.05) {
-                           watch_.check(graph_);
+                           limits_.check(graph_);
                          }
                        })
         .has_value();
@@ -167,7 +167,7 @@ void Runner::rewind(const Engine& earlier) {
 
 bool Runner::must_stop() {
   try {
-    watch_.check(graph_);
+    limits_.check(graph_);
     return false;
   } catch (const Stop&) {
     return true;

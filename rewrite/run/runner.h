@@ -11,8 +11,8 @@
 #include "rewrite/run/accelerator.h"
 #include "rewrite/run/applier.h"
 #include "rewrite/run/back_off.h"
+#include "rewrite/run/limit_checker.h"
 #include "rewrite/run/schedule.h"
-#include "rewrite/run/watch.h"
 
 namespace roe {
 
@@ -83,7 +83,7 @@ class Runner {
   void update_host();
 
   /// Between runs: time counts from now, and an earlier cancellation is forgotten.
-  void restart_limits() { watch_ = Watch(options_.limits); }
+  void restart_limits() { limits_ = LimitChecker(options_.limits); }
   void set_limits(const Limits& limits) {
     options_.limits = limits;
     restart_limits();
@@ -148,7 +148,7 @@ class Runner {
   EGraph& graph_;
   RunnerOptions options_;
   Workers workers_;
-  Watch watch_;
+  LimitChecker limits_;
   Poll poll_;
   HostMatcher host_;
   HostState host_state_;

@@ -9,8 +9,8 @@ namespace roe {
 
 bool Runner::iterate(RuleList& list, std::string_view name, RuleScheduler* scheduler,
                      const Query* until) {
-  watch_.check_rows(graph_);
-  watch_.check(graph_);
+  limits_.check_rows(graph_);
+  limits_.check(graph_);
   report_ = {name};
   rule_reports_.clear();
   const auto publish = [&] {
@@ -63,7 +63,7 @@ const IterationReport& Runner::completed_report() {
 }
 
 void Runner::poll() {
-  watch_.check(graph_);
+  limits_.check(graph_);
   if (options_.on_progress) {
     note_applied();
     options_.on_progress(completed_report());
@@ -93,7 +93,7 @@ void Runner::transact(const RuleList& list, RuleScheduler* scheduler) {
       throw Stop{stop->reason};
     }
     const Stopwatch stopwatch(report_.rebuild_seconds);
-    report_.changed = graph_.commit(workers_, [this] { watch_.check_with_grace(graph_); });
+    report_.changed = graph_.commit(workers_, [this] { limits_.check_with_grace(graph_); });
   } catch (const std::bad_alloc&) {
     graph_.roll_back(workers_);
     throw Stop{StopReason::MemoryLimit};

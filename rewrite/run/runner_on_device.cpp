@@ -93,7 +93,7 @@ void Runner::fire_on_device(const RuleList& list) {
   const auto finish_before = [&](std::size_t end) {
     for (; finished < end; ++finished) {
       end_rule();
-      watch_.check_rows(graph_);
+      limits_.check_rows(graph_);
       const RuleId id = searches[finished].report->rule;
       note_searched(id, engine_.progress[index_of(id)]);
     }
@@ -106,7 +106,7 @@ void Runner::fire_on_device(const RuleList& list) {
                                  begin_rule(*searches[index].report, list.direct);
                                }
                                applier_.take(words, count);
-                               watch_.check_rows(graph_);
+                               limits_.check_rows(graph_);
                              });
   finish_before(searches.size());
 }
@@ -124,7 +124,7 @@ void Runner::run_resident(const RuleList& list) {
   }
   // These rules may see a match twice, so what a stopped iteration has done can always be kept.
   if (const std::optional<Stop> stop =
-          accelerator_->iterate(graph_, searches, watch_, poll_, report_)) {
+          accelerator_->iterate(graph_, searches, limits_, poll_, report_)) {
     throw Stop{stop->reason};
   }
   ahead_.push_back(list);
@@ -146,7 +146,7 @@ bool Runner::has_reached(const Query& until) {
 void Runner::write_back() {
   if (accelerator_ != nullptr && accelerator_->state() != nullptr) {
     accelerator_->write_back(workers_);
-    watch_.set_remote_size(std::nullopt);
+    limits_.set_remote_size(std::nullopt);
     ahead_.clear();
   }
 }
@@ -162,7 +162,7 @@ void Runner::update_host() {
 void Runner::recover(const DeviceFailure& failure) {
   const DevicePolicy& policy = accelerator_->policy();
   accelerator_->discard();
-  watch_.set_remote_size(std::nullopt);
+  limits_.set_remote_size(std::nullopt);
   const std::vector<RuleList> lost = std::exchange(ahead_, {});
   if (!lost.empty()) {
     engine_.progress = std::move(progress_on_host_);

@@ -13,7 +13,7 @@
 namespace roe::test {
 
 struct CostedGraph {
-  TermGraph graph;
+  ExtractionGraph graph;
   std::vector<double> costs;
   std::vector<std::uint32_t> roots;
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint64_t kNever = ~std::uint64_t{0};
 
-std::vector<std::uint64_t> costs_by_fixpoint(const TermGraph& graph,
+std::vector<std::uint64_t> costs_by_fixpoint(const ExtractionGraph& graph,
                                              const std::vector<std::uint64_t>& costs) {
   std::vector<std::uint64_t> best(graph.class_count(), kNever);
   for (std::uint32_t pass = 0; pass < graph.class_count(); ++pass) {
@@ -28,7 +28,7 @@ std::vector<std::uint64_t> costs_by_fixpoint(const TermGraph& graph,
 
 TEST(TreeExtractor, EqualsAFixpointOnCyclicGraphsWithZeroCosts) {
   check_property(300, [](Choices& choices) {
-    TermGraph graph;
+    ExtractionGraph graph;
     for (std::uint32_t count = 1 + choices.below(12); count != 0; --count) {
       graph.add_class();
     }

@@ -4,6 +4,7 @@
 
 #include "egraph/values/value_text.h"
 #include "support/programs.h"
+#include "support/source.h"
 
 namespace roe::test {
 namespace {

@@ -118,7 +118,7 @@ TEST(Arena, PacksLifetimesWithoutOverlap) {
     }
     const Packing packing = pack_lifetimes(lives);
     for (std::size_t i = 0; i < lives.size(); ++i) {
-      const Access place{packing.offsets[i], lives[i].bytes};
+      const MemoryAccess place{packing.offsets[i], lives[i].bytes};
       ASSERT_EQ(place.byte_offset % kArenaAlignment, 0);
       ASSERT_LE(place.end(), packing.bytes);
       for (std::size_t j = 0; j < i; ++j) {
@@ -139,8 +139,8 @@ TEST(Arena, ReusesTheMemoryOfDeadTensors) {
 }
 
 // What each node touches, in the order of a preparation and two waves, with each loop run twice.
-std::vector<std::vector<Access>> trace_of(const ExecutionProgram& program) {
-  std::vector<std::vector<Access>> trace;
+std::vector<std::vector<MemoryAccess>> trace_of(const ExecutionProgram& program) {
+  std::vector<std::vector<MemoryAccess>> trace;
   const auto touch = [&](const std::vector<ExecutionProgram::Port>& ports, bool writes) {
     trace.emplace_back();
     for (const ExecutionProgram::Port& port : ports) {
@@ -155,7 +155,7 @@ std::vector<std::vector<Access>> trace_of(const ExecutionProgram& program) {
       for (std::size_t i = 0; scan != nullptr && i < 2 * scan->body.size(); ++i) {
         trace.push_back(accesses_of(scan->body[i % scan->body.size()], scan->length));
       }
-      trace.push_back(scan != nullptr ? std::vector<Access>() : accesses_of(node));
+      trace.push_back(scan != nullptr ? std::vector<MemoryAccess>() : accesses_of(node));
     }
     touch(nodes == &program.nodes ? program.outputs : std::vector<ExecutionProgram::Port>(), false);
   }
@@ -177,7 +177,7 @@ TEST(Arena, NoTwoLiveTensorsOverlap) {
     for (std::size_t node = 0; node < places.size(); ++node) {
       for (const bool writes : {true, false}) {  // So that a result cannot take an operand's place.
         for (std::size_t i = 0; i < places[node].size(); ++i) {
-          const Access& place = places[node][i];
+          const MemoryAccess& place = places[node][i];
           for (std::size_t at = 0; place.writes == writes && at < place.bytes / 4; ++at) {
             const std::size_t name = names[node][i].byte_offset / 4 + at;
             std::size_t& holder = held.at(place.byte_offset / 4 + at);

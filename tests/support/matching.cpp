@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "rewrite/primitives/catalog.h"
+#include "rewrite/primitives/primitive_catalog.h"
 #include "support/property.h"
 
 namespace roe::test {
@@ -115,7 +115,7 @@ class RandomWorld {
 
   Choices& choices_;
   Workers workers_;
-  Catalog catalog_;
+  PrimitiveCatalog catalog_;
   SortId term_ = graph.values().add_sort({"Term"});
   SortId vec_ = graph.values().add_sort({"Terms", SortKind::Vec, {term_}});
   std::vector<Word> classes_;

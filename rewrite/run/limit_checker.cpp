@@ -1,4 +1,4 @@
-#include "rewrite/run/watch.h"
+#include "rewrite/run/limit_checker.h"
 
 #include <unistd.h>
 
@@ -26,21 +26,21 @@ std::ostream& operator<<(std::ostream& stream, StopReason reason) {
   return stream << name_of(reason);
 }
 
-void Watch::check(const EGraph& graph) { check(graph, 0); }
+void LimitChecker::check(const EGraph& graph) { check(graph, 0); }
 
-void Watch::check_with_grace(const EGraph& graph) {
+void LimitChecker::check_with_grace(const EGraph& graph) {
   check(graph, std::max(0.03, 0.02 * limits_.seconds.value_or(0)));
 }
 
 // What extraction takes. It also covers the largest single step, which is a hash index doubling.
 // Rows that are only on a device will need tables too.
-std::size_t Watch::reserved_bytes(const EGraph& graph) const {
+std::size_t LimitChecker::reserved_bytes(const EGraph& graph) const {
   const EGraph::Size size = size_of(graph);
   return 16 * (size.rows + size.words) + 32 * std::size_t{graph.values().pool().size()} +
          (remote_size_ ? 24 * size.rows + sizeof(Word) * size.words : 0);
 }
 
-void Watch::check(const EGraph& graph, double grace) {
+void LimitChecker::check(const EGraph& graph, double grace) {
   if (!limits_.seconds && !limits_.memory_bytes && !cancelled_at_ &&
       (limits_.cancel == nullptr || !limits_.cancel->load())) {
     return;

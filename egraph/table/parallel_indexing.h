@@ -11,11 +11,11 @@ namespace roe {
 /// Each task owns a range of the index's slots, reads all of the new rows, and takes those whose
 /// value belongs there. A row whose group lies beyond the range, or finds no room, is put off to
 /// one thread. So is every later row of that group, which therefore still ascends.
-class SharedIndexing {
+class ParallelIndexing {
  public:
   static constexpr std::size_t kLeastRows = 2048;
 
-  SharedIndexing(ColumnIndex& index, Workers& workers) : index_(index), workers_(workers) {}
+  ParallelIndexing(ColumnIndex& index, Workers& workers) : index_(index), workers_(workers) {}
 
   /// Takes in at least `kLeastRows` more rows, which there must be below `end`. If it throws, the
   /// index is empty.

@@ -16,7 +16,7 @@ struct Part {
 };
 
 /// A least selection of each part, with the fixed nodes, is a least selection of the whole.
-struct Simplified {
+struct Presolved {
   std::vector<Part> parts;  ///< They share no class, and each has a choice to make.
   std::vector<Node> fixed;  ///< Nodes of the original problem, for classes that are in no part.
   double fixed_cost = 0;    ///< To be added to the costs of the parts.
@@ -34,6 +34,6 @@ Part as_part(const Problem& problem, const Selection& selection);
 ///   unless they could be on a cycle with it.
 ///
 /// It gives nothing if the deadline passes.
-std::optional<Simplified> simplify(Part part, std::vector<bool> present, Effort& effort);
+std::optional<Presolved> presolve(Part part, std::vector<bool> present, Effort& effort);
 
 }  // namespace roe::dag

@@ -25,9 +25,9 @@ struct Stop {
 };
 
 /// Holds work to its limits. Time counts from construction.
-class Watch {
+class LimitChecker {
  public:
-  explicit Watch(const Limits& limits) : limits_(limits) {}
+  explicit LimitChecker(const Limits& limits) : limits_(limits) {}
 
   /// Throws `Stop` if time or memory has run out or the work is cancelled.
   void check(const EGraph& graph);

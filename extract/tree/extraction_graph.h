@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 
 #include "egraph/values/word.h"
@@ -9,8 +10,11 @@
 
 namespace roe {
 
+/// The cost of a node that may not be chosen.
+inline constexpr double kLeftOut = std::numeric_limits<double>::infinity();
+
 /// What extractors work on: nodes whose children are classes, both numbered densely from 0.
-class TermGraph {
+class ExtractionGraph {
  public:
   using ClassIndex = std::uint32_t;
   using NodeIndex = std::uint32_t;

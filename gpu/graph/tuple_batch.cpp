@@ -1,4 +1,4 @@
-#include "gpu/graph/items.h"
+#include "gpu/graph/tuple_batch.h"
 
 #include <algorithm>
 #include <bit>
@@ -13,7 +13,7 @@ unsigned signature_bits(std::size_t count) {
 
 }  // namespace
 
-void Items::add(std::size_t count, ItemRun run, std::span<const ItemColumn> columns) {
+void TupleBatch::add(std::size_t count, ItemRun run, std::span<const ItemColumn> columns) {
   run.first_column = to_u32(columns_.size());
   run.columns = to_u32(columns.size());
   columns_.insert(columns_.end(), columns.begin(), columns.end());
@@ -21,14 +21,14 @@ void Items::add(std::size_t count, ItemRun run, std::span<const ItemColumn> colu
   ends_.add(count);
 }
 
-ItemsView Items::upload(Device& device) {
+ItemsView TupleBatch::upload(Device& device) {
   ends_on_device_ = device.upload(ends());
   runs_on_device_ = device.upload(runs_);
   columns_on_device_ = device.upload(columns_);
   return view();
 }
 
-Items::Firsts Items::find_firsts(Device& device, Totals marked, std::size_t count) const {
+TupleBatch::Firsts TupleBatch::find_firsts(Device& device, Totals marked, std::size_t count) const {
   auto numbers = device.allocate<Word>(count);
   auto spare_numbers = device.allocate<Word>(count);
   const auto keys = device.allocate<std::uint64_t>(count);

@@ -11,13 +11,13 @@
 namespace roe {
 
 /// The public handles on one engine's sorts, tables and classes, and the way back from them.
-class Symbols {
+class Handles {
  public:
   /// `context` must outlive the symbols.
-  explicit Symbols(Context& context);
+  explicit Handles(Context& context);
 
   /// For an engine that is a copy of `original`'s. Classes that were handed out there serve here.
-  Symbols(Context& context, const Symbols& original);
+  Handles(Context& context, const Handles& original);
 
   /// Takes in what one command has declared or popped, and gives each new class sort its opaque
   /// constructor.

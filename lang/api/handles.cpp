@@ -1,4 +1,4 @@
-#include "lang/api/symbols.h"
+#include "lang/api/handles.h"
 
 #include <fmt/core.h>
 
@@ -30,16 +30,16 @@ void truncate_to(std::vector<T>& items, std::size_t size) {
 
 }  // namespace
 
-Symbols::Symbols(Context& context) : context_(context), serial_(new_serial(this)) { update(); }
+Handles::Handles(Context& context) : context_(context), serial_(new_serial(this)) { update(); }
 
 // The handles are made anew, so that threads with a copy each do not share reference counts.
-Symbols::Symbols(Context& context, const Symbols& original)
+Handles::Handles(Context& context, const Handles& original)
     : context_(context), serial_(new_serial(this)), ancestors_(original.ancestors_) {
   ancestors_.push_back({original.serial_, context.graph().classes().size()});
   update();
 }
 
-void Symbols::update() {
+void Handles::update() {
   const EGraph& graph = context_.graph();
   truncate_to(sorts_, graph.values().sort_count());
   truncate_to(first_classes_, sorts_.size());
@@ -52,7 +52,7 @@ void Symbols::update() {
   }
 }
 
-void Symbols::add_sort(SortId id) {
+void Handles::add_sort(SortId id) {
   const SortInfo& info = context_.values().sort(id);
   const Sort& added = sorts_.emplace_back(Access::sort({info.name, info.kind, index_of(id)}));
   first_classes_.push_back(info.is_class() ? Access::first_class(added, serial_) : Term());
@@ -65,7 +65,7 @@ void Symbols::add_sort(SortId id) {
   }
 }
 
-void Symbols::add_op(TableId id) {
+void Handles::add_op(TableId id) {
   const Schema& schema = context_.graph().schema(id);
   const Sort& result = sort(schema.result());
   detail::OpData data{.name = schema.name, .result = result, .hint = index_of(id)};
@@ -77,7 +77,7 @@ void Symbols::add_op(TableId id) {
   ops_.push_back(Access::op(std::move(data)));
 }
 
-Sort Symbols::sort(std::string_view name) const {
+Sort Handles::sort(std::string_view name) const {
   const Names& names = context_.scope.names;
   if (const auto* id = names.find<SortId>(name)) {
     return sort(*id);
@@ -86,7 +86,7 @@ Sort Symbols::sort(std::string_view name) const {
       fmt::format("unknown sort `{}`{}", abbreviate(name), suggestion(name, names.all<SortId>())));
 }
 
-Op Symbols::op(std::string_view name) const {
+Op Handles::op(std::string_view name) const {
   const Scope& scope = context_.scope;
   if (const auto* id = scope.names.find<TableId>(name)) {
     return op(*id);
@@ -108,7 +108,7 @@ Op Symbols::op(std::string_view name) const {
   throw Error(fmt::format("unknown function `{}`{}", abbreviate(name), suggestion(name, known)));
 }
 
-SortId Symbols::id_of(const Sort& wanted) const {
+SortId Handles::id_of(const Sort& wanted) const {
   const std::uint32_t hint = Access::data(wanted).hint;
   if (hint < sorts_.size() && sorts_[hint] == wanted) {
     return SortId{hint};
@@ -120,7 +120,7 @@ SortId Symbols::id_of(const Sort& wanted) const {
   return SortId{static_cast<std::uint32_t>(found - sorts_.begin())};
 }
 
-std::optional<TableId> Symbols::find_table(const Op& wanted) const {
+std::optional<TableId> Handles::find_table(const Op& wanted) const {
   const std::uint32_t hint = Access::data(wanted).hint;
   if (hint < ops_.size() && ops_[hint] == wanted) {
     return TableId{hint};
@@ -129,7 +129,7 @@ std::optional<TableId> Symbols::find_table(const Op& wanted) const {
   return named != nullptr && op(*named) == wanted ? std::optional(*named) : std::nullopt;
 }
 
-std::optional<TableId> Symbols::table_of(const Op& wanted) const {
+std::optional<TableId> Handles::table_of(const Op& wanted) const {
   const std::optional<TableId> table = find_table(wanted);
   if (!table && !Access::data(wanted).is_overloaded && op(wanted.name()) != wanted) {
     throw Error(fmt::format("these rules declare `{}` with another signature than the term has",
@@ -138,7 +138,7 @@ std::optional<TableId> Symbols::table_of(const Op& wanted) const {
   return table;
 }
 
-Term Symbols::leaf_term(Value value) const {
+Term Handles::leaf_term(Value value) const {
   const Values& values = context_.values();
   const auto big_integer = [this](mpz_srcptr number) {
     return Access::named("from-string", sort(kBigIntSort))(mpz_class(number).get_str());
@@ -171,7 +171,7 @@ Term Symbols::leaf_term(Value value) const {
   }
 }
 
-Term Symbols::container_term(Value container, std::vector<Term> elements) const {
+Term Handles::container_term(Value container, std::vector<Term> elements) const {
   const Values& values = context_.values();
   if (values.sort(container.sort).kind == SortKind::Function) {
     elements.emplace(elements.begin(), values.callee(values.words(container.word)[0]).name);
@@ -181,7 +181,7 @@ Term Symbols::container_term(Value container, std::vector<Term> elements) const 
                        sort(container.sort))(std::move(elements));
 }
 
-Term Symbols::term_of(Value value) const {
+Term Handles::term_of(Value value) const {
   const Values& values = context_.values();
   if (!values.sort(value.sort).is_container()) {
     return leaf_term(value);
@@ -209,7 +209,7 @@ Term Symbols::term_of(Value value) const {
   return built.at(key_of(value));
 }
 
-Term Symbols::node_of(TableId table, RowId row) const {
+Term Handles::node_of(TableId table, RowId row) const {
   const EGraph& graph = context_.graph();
   const Schema& schema = graph.schema(table);
   std::vector<Term> arguments(schema.arity());
@@ -219,7 +219,7 @@ Term Symbols::node_of(TableId table, RowId row) const {
   return Access::call(op(table), std::move(arguments));
 }
 
-Value Symbols::value_of(const Term& a_class) const {
+Value Handles::value_of(const Term& a_class) const {
   const detail::ClassNode& node = Access::class_of(a_class);
   const std::uint64_t id = Access::bits(a_class);
   const bool is_ours = node.graph == serial_ || std::ranges::any_of(ancestors_, [&](Ancestor from) {

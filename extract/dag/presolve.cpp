@@ -1,10 +1,10 @@
-#include "extract/dag/simplify.h"
+#include "extract/dag/presolve.h"
 
 #include <algorithm>
 
 #include "extract/dag/bottom_up.h"
 #include "extract/dag/implications.h"
-#include "extract/extraction.h"
+#include "extract/tree/extraction_graph.h"
 #include "extract/tree/tree_extractor.h"
 
 namespace roe::dag {
@@ -44,12 +44,12 @@ Part copy_classes(const Part& from, std::span<const Class> classes, std::vector<
   return part;
 }
 
-class Simplifier {
+class Presolver {
  public:
-  Simplifier(Part part, std::vector<bool> present, Effort& effort)
+  Presolver(Part part, std::vector<bool> present, Effort& effort)
       : part_(std::move(part)), present_(std::move(present)), effort_(effort) {}
 
-  std::optional<Simplified> run() {
+  std::optional<Presolved> run() {
     fold_subterms();
     for (std::uint64_t before = ~0ULL; problem().size() < before && can_go_on();) {
       before = problem().size() - problem().size() / 200;
@@ -294,7 +294,7 @@ class Simplifier {
   Part part_;
   std::vector<bool> present_;
   Effort& effort_;
-  Simplified result_;
+  Presolved result_;
 };
 
 }  // namespace
@@ -303,8 +303,8 @@ Part as_part(const Problem& problem, const Selection& selection) {
   return {problem, {problem.nodes().begin(), problem.nodes().end()}, nodes_in(problem, selection)};
 }
 
-std::optional<Simplified> simplify(Part part, std::vector<bool> present, Effort& effort) {
-  return Simplifier(std::move(part), std::move(present), effort).run();
+std::optional<Presolved> presolve(Part part, std::vector<bool> present, Effort& effort) {
+  return Presolver(std::move(part), std::move(present), effort).run();
 }
 
 }  // namespace roe::dag

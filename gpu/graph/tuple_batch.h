@@ -7,7 +7,7 @@
 namespace roe::gpu {
 
 /// Runs of items, gathered on the host and then uploaded. The columns' memory is not owned.
-class Items {
+class TupleBatch {
  public:
   /// So that an item's number fits a word, and a pair of counts one 64-bit mark.
   static constexpr std::size_t kMost = std::size_t{1} << 31;

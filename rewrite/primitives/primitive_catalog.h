@@ -23,9 +23,9 @@ struct Overload {
 };
 
 /// Every primitive that the sorts declared so far have, by name.
-class Catalog {
+class PrimitiveCatalog {
  public:
-  Catalog();
+  PrimitiveCatalog();
 
   /// Adds what the newest sort of `values` brings.
   void add_sort(const Values& values, SortId sort);

@@ -12,11 +12,11 @@ namespace roe {
 using WorkCost = std::function<double(const Work&)>;
 
 /// A program in an e-graph that has rules/tensor.egg, and the ways back out of it.
-class TensorTerms {
+class TensorEGraph {
  public:
   /// Adds the program's rows, with each `Carry` and `Step` tagged by its scan, and what the
   /// analyses start from. Both `graph` and `program` must outlive this.
-  TensorTerms(EGraph& graph, Workers& workers, const TensorGraph& program);
+  TensorEGraph(EGraph& graph, Workers& workers, const TensorGraph& program);
 
   /// The analyses cannot know a registered op, so this does their work for the rows that rules have
   /// made of one. Returns true if there were any.

@@ -1,4 +1,4 @@
-#include "lowering/saturate/tensor_extraction.h"
+#include "lowering/saturate/tensor_egraph.h"
 
 #include <fmt/core.h>
 
@@ -31,9 +31,9 @@ double count_of(const Shape& shape) {
 
 }  // namespace
 
-class TensorTerms::RowCosts {
+class TensorEGraph::RowCosts {
  public:
-  RowCosts(const TensorTerms& terms, const WorkCost& cost) : terms_(terms), cost_(cost) {
+  RowCosts(const TensorEGraph& terms, const WorkCost& cost) : terms_(terms), cost_(cost) {
     for (const auto& [id, tensor, operands] : terms.written_) {
       most_elements_ = std::max(most_elements_, count_of(terms.program_[id].shape));
       written_.insert(terms.canonical(tensor));
@@ -110,7 +110,7 @@ class TensorTerms::RowCosts {
     return cost_(work) / (is_shared ? slices->second : 1);
   }
 
-  const TensorTerms& terms_;
+  const TensorEGraph& terms_;
   const WorkCost& cost_;
   double most_elements_ =
       1 << 26;  // Or the program's largest tensor: time is not bought with more.
@@ -119,7 +119,7 @@ class TensorTerms::RowCosts {
   std::unordered_map<Word, unsigned> slice_counts_;
 };
 
-TensorTerms::TensorTerms(EGraph& graph, Workers& workers, const TensorGraph& program)
+TensorEGraph::TensorEGraph(EGraph& graph, Workers& workers, const TensorGraph& program)
     : graph_(graph),
       workers_(workers),
       program_(program),
@@ -131,7 +131,7 @@ TensorTerms::TensorTerms(EGraph& graph, Workers& workers, const TensorGraph& pro
   graph.transact(workers, [&] { add_sibling_products(); });
 }
 
-void TensorTerms::add_program() {
+void TensorEGraph::add_program() {
   for (const Id id : program_.needed()) {
     Classes loop;
     if (program_[id].op == TensorOp::Scan) {
@@ -145,7 +145,7 @@ void TensorTerms::add_program() {
   }
 }
 
-void TensorTerms::add_node(Id id, std::optional<Id> scan, Classes& classes) {
+void TensorEGraph::add_node(Id id, std::optional<Id> scan, Classes& classes) {
   const TensorGraph::Node& node = program_[id];
   std::vector<Word> operands(node.operands.size());
   std::ranges::transform(node.operands, operands.begin(), [&](Id operand) {
@@ -168,7 +168,7 @@ void TensorTerms::add_node(Id id, std::optional<Id> scan, Classes& classes) {
 }
 
 // Numbers the products that share one operand and whose other is a matrix that is known earlier.
-void TensorTerms::add_sibling_products() {
+void TensorEGraph::add_sibling_products() {
   std::map<std::pair<Word, std::size_t>, std::vector<Word>> families;
   for (const auto& [id, tensor, operands] : written_) {
     for (std::size_t side = 0; side < 2 && program_[id].op == TensorOp::MatMul; ++side) {
@@ -189,22 +189,22 @@ void TensorTerms::add_sibling_products() {
   }
 }
 
-void TensorTerms::set_facts(Word tensor, const Shape& shape, std::int64_t stage) {
+void TensorEGraph::set_facts(Word tensor, const Shape& shape, std::int64_t stage) {
   graph_.write(shapes_, {&tensor, 1}, tables_.dims_word(shape));
   graph_.write(stages_, {&tensor, 1}, graph_.values().from_i64(stage));
 }
 
-std::optional<Shape> TensorTerms::shape_of(Word tensor) const {
+std::optional<Shape> TensorEGraph::shape_of(Word tensor) const {
   const Word dims = graph_.read(shapes_, {&tensor, 1});
   return dims == kNoValue ? std::nullopt : std::optional(tables_.dims_of(dims));
 }
 
-std::optional<std::int64_t> TensorTerms::stage_of(Word tensor) const {
+std::optional<std::int64_t> TensorEGraph::stage_of(Word tensor) const {
   const Word stage = graph_.read(stages_, {&tensor, 1});
   return stage == kNoValue ? std::nullopt : std::optional(graph_.values().to_i64(stage));
 }
 
-bool TensorTerms::analyse_registered_ops() {
+bool TensorEGraph::analyse_registered_ops() {
   const auto analyse = [&](const HostOp& op, const Table& table, RowId row) {
     std::vector<Shape> operands;
     std::int64_t stage = kFixedStage;
@@ -232,7 +232,7 @@ bool TensorTerms::analyse_registered_ops() {
   });
 }
 
-std::vector<TensorGraph> TensorTerms::extract(const WorkCost& cost) const {
+std::vector<TensorGraph> TensorEGraph::extract(const WorkCost& cost) const {
   std::vector<Value> roots;
   roots.reserve(program_.outputs().size());
   for (const auto& output : program_.outputs()) {

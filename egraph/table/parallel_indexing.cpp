@@ -1,4 +1,4 @@
-#include "egraph/table/shared_indexing.h"
+#include "egraph/table/parallel_indexing.h"
 
 #include <array>
 
@@ -15,9 +15,9 @@ constexpr std::size_t kRowWordsAtOnce = 512;
 
 }  // namespace
 
-class SharedIndexing::Task {
+class ParallelIndexing::Task {
  public:
-  Task(SharedIndexing& shared, std::size_t first_slot, std::size_t end_slot)
+  Task(ParallelIndexing& shared, std::size_t first_slot, std::size_t end_slot)
       : shared_(shared), index_(shared.index_), first_slot_(first_slot), end_slot_(end_slot) {}
 
   bool owns(std::size_t slot) const { return slot - first_slot_ < end_slot_ - first_slot_; }
@@ -91,7 +91,7 @@ class SharedIndexing::Task {
     return true;
   }
 
-  SharedIndexing& shared_;
+  ParallelIndexing& shared_;
   ColumnIndex& index_;
   std::size_t first_slot_;
   std::size_t end_slot_;
@@ -100,7 +100,7 @@ class SharedIndexing::Task {
   std::size_t new_groups_ = 0;
 };
 
-void SharedIndexing::take_some(const Table& table, RowId end) {
+void ParallelIndexing::take_some(const Table& table, RowId end) {
   try {
     // Even if every row starts a group, a quarter of the slots stay free.
     const std::size_t least = std::min<std::size_t>(end - index_.covered_, grain::kRows);
@@ -120,7 +120,7 @@ void SharedIndexing::take_some(const Table& table, RowId end) {
 
 // Slots are in the order of their hashes' top bits, so a range of old ones fills a range of new
 // ones.
-void SharedIndexing::grow() {
+void ParallelIndexing::grow() {
   using Group = ColumnIndex::Group;
   if (index_.groups_.size() < 4 * kLeastRows) {
     index_.grow();
@@ -149,7 +149,7 @@ void SharedIndexing::grow() {
   }
 }
 
-void SharedIndexing::take(const Table& table, RowRange rows) {
+void ParallelIndexing::take(const Table& table, RowRange rows) {
   const std::size_t tasks = workers_.threads();
   const std::size_t slots = index_.groups_.size();
   free_row_word_ = index_.rows_.size();
