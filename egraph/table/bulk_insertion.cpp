@@ -13,6 +13,15 @@
 #include "egraph/table/table.h"
 
 namespace roe {
+
+// An item of a batch that found no row.
+struct SlotClaim {
+  std::uint32_t item;
+  std::uint32_t slot;
+  // The claim that the slot held for the same key, if any. The earlier of the two has it now.
+  std::uint32_t rival;
+};
+
 namespace {
 
 constexpr std::uint32_t kAnyArity = ~0U;
@@ -20,14 +29,6 @@ constexpr std::size_t kBlockItems = 128;
 constexpr std::size_t kClaimsAhead = 16;
 
 constexpr std::uint32_t kNoItem = ~0U;
-
-// An item of a batch that found no row.
-struct Claim {
-  std::uint32_t item;
-  std::uint32_t slot;
-  // The claim that the slot held for the same key, if any. The earlier of the two has it now.
-  std::uint32_t rival;
-};
 
 // A block of keys on its way through one table. Each thread has its own, on its stack, where the
 // compiler can see that writing rows and slots does not change it.
@@ -73,7 +74,7 @@ class Block {
   }
 
   // Sets `result` and returns true if item `k` has a row. Otherwise sets `claim`.
-  bool find_or_claim(std::size_t k, Word& result, Claim& claim) const {
+  bool find_or_claim(std::size_t k, Word& result, SlotClaim& claim) const {
     const std::uint32_t item = to_u32(begin_ + k);
     const std::uint32_t mine = tags_[k] | (size_ + item + 1);
     for (std::uint32_t at = starts_[k];;) {
@@ -269,7 +270,7 @@ class BulkInsertion {
 
   void claim(std::size_t begin, std::size_t end) {
     Block<kArity> items = block();
-    Claim* const claims = claims_.data() + begin;
+    SlotClaim* const claims = claims_.data() + begin;
     Word* const results = results_;
     std::uint32_t count = 0;
     for (std::size_t first = begin; first < end; first += kBlockItems) {
@@ -302,7 +303,7 @@ class BulkInsertion {
     const std::span claims(claims_.data() + begin, stretches[begin / 64].claims);
     std::uint32_t next_rank = stretches[begin / 64].first_row;
     for (std::size_t i = 0; i < claims.size(); ++i) {
-      const Claim& ahead = claims[std::min(i + kClaimsAhead, claims.size() - 1)];
+      const SlotClaim& ahead = claims[std::min(i + kClaimsAhead, claims.size() - 1)];
       __builtin_prefetch(slots + ahead.slot, 1);
       const auto [item, at, rival] = claims[i];
       if ((stretches[item / 64].held & bit_of(item)) == 0) {
@@ -337,7 +338,7 @@ class BulkInsertion {
   Word* results_;
 
   std::vector<Stretch> stretches_;
-  Buffer<Claim> claims_;              // Each piece's, from its first item on.
+  Buffer<SlotClaim> claims_;          // Each piece's, from its first item on.
   Buffer<std::uint32_t> displacers_;  // For each item that was displaced.
 };
 

@@ -8,16 +8,6 @@
 
 namespace roe {
 
-/// The fewest digits that read back as a finite value: `-1.5` and 3 for -1500.
-struct ShortestDigits {
-  std::string mantissa;
-  int exponent;
-};
-ShortestDigits shortest_digits(double value);
-
-/// Those digits with a point and without an exponent.
-std::string f64_text(double value);
-
 /// A value that is neither a class nor a container, as an expression of the rule language.
 std::string base_value_text(const Values& values, SortId sort, Word word);
 

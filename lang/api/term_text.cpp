@@ -11,6 +11,7 @@
 #include "egraph/values/value_text.h"
 #include "lang/api/term_parts.h"
 #include "lang/syntax/reader.h"
+#include "support/number_text.h"
 #include "support/source.h"
 
 namespace roe {

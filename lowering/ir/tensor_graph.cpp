@@ -6,6 +6,8 @@
 #include <charconv>
 #include <set>
 
+#include "support/number_text.h"
+#include "support/numbers.h"
 #include "support/source.h"
 
 namespace roe {

@@ -8,6 +8,7 @@
 
 #include "egraph/values/value_text.h"
 #include "rewrite/primitives/primitive_families.h"
+#include "support/number_text.h"
 
 namespace roe {
 namespace {

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "egraph/values/value_text.h"
+#include "support/number_text.h"
 #include "support/programs.h"
 #include "support/source.h"
 

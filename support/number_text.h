@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace roe {
+
+/// The fewest digits that read back as a finite value: `-1.5` and 3 for -1500.
+struct ShortestDigits {
+  std::string mantissa;
+  int exponent;
+};
+ShortestDigits shortest_digits(double value);
+
+/// Those digits with a point and without an exponent.
+std::string f64_text(double value);
+
+}  // namespace roe
