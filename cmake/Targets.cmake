@@ -19,6 +19,19 @@ function(roe_set_options target)
     "$<$<COMPILE_LANGUAGE:CXX>:${options}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
 endfunction()
 
+# Compiles each sub-folder's files as one translation unit, because parsing the same headers again
+# is most of a small file's time. A build that sets CMAKE_UNITY_BUILD keeps its own choice.
+function(roe_compile_by_folder target)
+  if(DEFINED CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "in_${folder}")
+  endforeach()
+endfunction()
+
 # Makes the library roe::<name> of the .cpp files in and below the current folder, but for EXCEPT.
 #
 # Other folders reach its private headers as "<name>/header.h", through a link that only those of
@@ -32,6 +45,7 @@ function(roe_add_library name)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${private_root}/${name}" SYMBOLIC)
 
   add_library(roe_${name} STATIC ${sources} ${arg_GENERATED})
+  roe_compile_by_folder(roe_${name} ${sources})
   add_library(roe::${name} ALIAS roe_${name})
   target_compile_features(roe_${name} PUBLIC cxx_std_20)
   # A compiler's pass is often a plugin. Without interposition, that costs no inlining.
