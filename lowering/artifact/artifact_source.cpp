@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lowering/artifact/architecture_guard.h"
 #include "lowering/artifact/artifact_parts.h"
 #include "lowering/codegen/cuda_statements.h"
 #include "lowering/program/npy.h"
@@ -70,6 +71,7 @@ void write_shared_memory(CodeText& text, const PersistentKernel& kernel) {
 std::string device_source(const PersistentKernel& kernel) {
   CodeText text;
   text.append(kernel.form == PersistentForm::OneBlock ? kOneBlockSummary : kPerSiteSummary);
+  text.paragraph(architecture_guard(kernel));
   text.paragraph(kernel.census.rings != 0 ? "#include <cuda_awbarrier_primitives.h>\n" : "");
   text.line("#include <cuda_runtime.h>");
   text.paragraph("#ifndef ROE_NAME\n#define ROE_NAME(name) roe_##name\n#endif\n");

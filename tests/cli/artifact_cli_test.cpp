@@ -1,6 +1,7 @@
 // The CUDA artifacts that roe compile writes, built and run as people would.
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "lowering/program/npy.h"
 #include "support/shell.h"
@@ -104,6 +105,56 @@ TEST_F(ArtifactCli, EveryFileCompilesSilentlyWithTheBudgetsRegisters) {
                                                         budget["static_shared_bytes"].get<int>())));
   }
   expect_error("CUDA_VISIBLE_DEVICES= ./bench", 1, "cudaMalloc(&data_, bytes_) failed: ");
+}
+
+// Refusals come from the preprocessor, and so are quick. Of the rest, only the kernel is compiled.
+TEST_F(ArtifactCli, EachFormRefusesTheArchitecturesThatItCannotRunOn) {
+  const auto compile = [&](const std::string& folder, int columns) {
+    scratch.write("p.egg", fmt::format(R"((let $a (Exp (Input "a" (vec-of 200 {}))))
+                                          (Output "y" (ReduceSum (ReduceSum $a 1) 0))
+                                          (Output "z" (ReduceSum (ReduceMax $a 0) 1)))",
+                                       columns));
+    ASSERT_EQ(shell("roe compile p.egg --estimate-registers --skip-rewriting -o " + folder), 0);
+  };
+  ASSERT_EQ(shell("roe compile p.egg --estimate-registers -o small"), 0) << err;
+  compile("medium", 100);
+  compile("large", 150);
+  compile("huge", 250);
+
+  struct Form {
+    std::string folder;
+    std::string name;
+    int rings;
+    std::string need;
+    std::set<std::string> refused;  // The empty name is nvcc's default.
+  };
+  for (const Form& form : std::vector<Form>{
+           {"small", "one_block", 0, "", {}},
+           {"medium", "one_block", 0, "sm_80 or later;", {"", "75"}},
+           {"large", "one_block", 0, "sm_80 or later, with 1", {"", "75", "89", "120"}},
+           {"huge", "one_block", 0, "sm_90 or later, with 1", {"", "75", "80", "89", "120"}},
+           {"medium/general", "per_site", 0, "", {}},
+           {"small/general", "per_site", 2, "sm_90 or later;", {"", "75", "80", "89"}}}) {
+    ASSERT_EQ(figures(form.folder)["form"], form.name) << form.folder;
+    ASSERT_EQ(figures(form.folder)["census"]["rings"], form.rings) << form.folder;
+    const std::string source = scratch.read(form.folder + "/program.cu");
+    scratch.write("kernel.cu", source.substr(0, source.find("#include <cstdio>")));
+    for (const std::string architecture : {"", "75", "80", "89", "90", "120"}) {
+      SCOPED_TRACE(form.folder + " for sm_" + architecture);
+      const std::string nvcc = ROE_NVCC + (architecture.empty() ? "" : " -arch=sm_" + architecture);
+      if (form.refused.contains(architecture)) {
+        EXPECT_NE(shell(fmt::format("{} -ptx {}/program.cu", nvcc, form.folder)), 0);
+        EXPECT_THAT(err, testing::HasSubstr("this kernel needs " + form.need));
+        EXPECT_THAT(err, testing::HasSubstr("; pass -arch=sm_90 to nvcc"));
+      } else if (shell(nvcc + " -cubin -keep kernel.cu") == 0) {
+        EXPECT_THAT(scratch.read("kernel.ptx"), testing::Not(testing::HasSubstr("trap;")));
+      } else {
+        // The default of CUDA 12 is older than any architecture that an artifact accepts.
+        EXPECT_EQ(architecture, "") << err;
+        EXPECT_THAT(err, testing::HasSubstr("this kernel needs sm_75 or later"));
+      }
+    }
+  }
 }
 
 #endif

@@ -14,11 +14,8 @@ thread_local __align__(16) float dynamic_shared[kDynamicSharedFloats];
 using cudaError_t = const char*;
 using cudaEvent_t = timespec*;
 constexpr cudaError_t cudaSuccess = nullptr;
-enum {
-  cudaMemcpyDefault,
-  cudaFuncAttributeMaxDynamicSharedMemorySize,
-  cudaDevAttrMultiProcessorCount
-};
+enum { cudaMemcpyDefault, cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrMaxSharedMemoryPerBlockOptin };
 
 namespace cuda_on_host {
 
@@ -26,6 +23,7 @@ namespace cuda_on_host {
 struct Machine {
   unsigned seed = 1;  ///< Of the next launch.
   int multiprocessors = 132;
+  int shared_bytes = sizeof dynamic_shared;  ///< The most that a block may have.
 };
 
 inline Machine machine;
@@ -91,8 +89,10 @@ inline cudaError_t cudaGetDevice(int* device) {
   return cudaSuccess;
 }
 
-inline cudaError_t cudaDeviceGetAttribute(int* value, int, int) {
-  *value = cuda_on_host::machine.multiprocessors;
+inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+  using cuda_on_host::machine;
+  *value =
+      attribute == cudaDevAttrMultiProcessorCount ? machine.multiprocessors : machine.shared_bytes;
   return cudaSuccess;
 }
 

@@ -123,6 +123,22 @@ TEST(ArtifactRun, NamesTheSemaphoreThatStalls) {
                                  "`product_0::Done`"));
 }
 
+TEST(ArtifactRun, RefusesAGpuWithTooLittleSharedMemory) {
+  const ExecutorCase large = case_of(R"((Output "y" (ReduceMax
+      (MatMul (Input "a" (vec-of 120 2)) (Input "b" (vec-of 2 120))) 0)))");
+  const CudaArtifact form = forms_of(large).at(0);
+  ASSERT_TRUE(form.budget.needs_shared_opt_in);
+  const ArtifactsOnHost artifact({form.program_cu});
+  const auto failure_with = [&](int bytes) {
+    return error_from(
+        [&] { artifact.run(0, large.program, large.sources, {.shared_bytes = bytes}); });
+  };
+  const auto needed = static_cast<int>(form.budget.dynamic_shared_bytes);
+  EXPECT_EQ(failure_with(needed), "no error");
+  EXPECT_THAT(failure_with(needed - 1),
+              testing::HasSubstr("of shared memory, and the kernel needs"));
+}
+
 TEST(ArtifactRun, NamesTheRingThatStalls) {
   const DamagedArtifact artifact(
       R"((Output "y" (MatMul (Input "a" (vec-of 2 2)) (Input "b" (vec-of 2 2)))))",

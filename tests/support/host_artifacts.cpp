@@ -16,8 +16,8 @@ namespace {
 constexpr std::string_view kArtifactControls = R"(
 #include <cuda_runtime.h>
 static int taken_out;
-extern "C" void set_conditions(unsigned seed, int multiprocessors, int statement) {
-  cuda_on_host::machine = {seed, multiprocessors};
+extern "C" void set_conditions(unsigned seed, int multiprocessors, int shared_bytes, int statement) {
+  cuda_on_host::machine = {seed, multiprocessors, shared_bytes};
   taken_out = statement;
 }
 )";
@@ -72,8 +72,9 @@ ArtifactsOnHost::ArtifactsOnHost(const std::vector<std::string>& programs)
 NamedTensors ArtifactsOnHost::run(std::size_t index, const TensorProgram& program,
                                   const NamedTensors& sources, Conditions conditions) const {
   const auto name = [&](const char* entry) { return fmt::format("p{}_{}", index, entry); };
-  library_.function<void(unsigned, int, int)>("set_conditions")(
-      conditions.seed * 1000, conditions.multiprocessors, conditions.taken_out);
+  library_.function<void(unsigned, int, int, int)>("set_conditions")(
+      conditions.seed * 1000, conditions.multiprocessors, conditions.shared_bytes,
+      conditions.taken_out);
   NamedTensors given = sources;
   void* model = nullptr;
   throw_unless_null(library_.function<const char*(float* const*, void**)>(name("create").c_str())(

@@ -24,6 +24,7 @@ class ArtifactsOnHost {
   struct Conditions {
     unsigned seed = 1;
     int multiprocessors = 132;
+    int shared_bytes = 227 << 10;
     int taken_out = -1;  ///< See `with_removable`.
   };
 

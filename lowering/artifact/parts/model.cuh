@@ -36,8 +36,7 @@ class Model {
  public:
   explicit Model(const float* const* weights) {
     if (kDynamicSharedBytes != 0) {
-      ROE_CHECK(cudaFuncSetAttribute(persistent_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                     kDynamicSharedBytes));
+      claim_shared_memory();
     }
     check_occupancy();
     global_.fill(0xff);  // NaNs.
@@ -82,13 +81,31 @@ class Model {
   }
 
  private:
+  template <cudaDeviceAttr Attribute>
+  static int device_attribute() {
+    int device = 0;
+    int value = 0;
+    ROE_CHECK(cudaGetDevice(&device));
+    ROE_CHECK(cudaDeviceGetAttribute(&value, Attribute, device));
+    return value;
+  }
+
+  // Code for one architecture also runs on later ones, which may have less shared memory.
+  static void claim_shared_memory() {
+    const int most = device_attribute<cudaDevAttrMaxSharedMemoryPerBlockOptin>();
+    if (most < kDynamicSharedBytes) {
+      throw std::runtime_error("this GPU gives a block " + std::to_string(most) +
+                               " bytes of shared memory, and the kernel needs " +
+                               std::to_string(kDynamicSharedBytes) + "; use `roe exec` on it");
+    }
+    ROE_CHECK(cudaFuncSetAttribute(persistent_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   kDynamicSharedBytes));
+  }
+
   // Sites wait for each other, so all must be resident at once.
   static void check_occupancy() {
-    int device = 0;
-    int multiprocessors = 0;
+    const int multiprocessors = device_attribute<cudaDevAttrMultiProcessorCount>();
     int blocks_each = 0;
-    ROE_CHECK(cudaGetDevice(&device));
-    ROE_CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
     ROE_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, persistent_kernel,
                                                             kThreads, kDynamicSharedBytes));
     if (const int room = multiprocessors * blocks_each; room < static_cast<int>(kSites)) {
