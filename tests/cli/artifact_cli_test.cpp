@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lowering/program/npy.h"
+#include "support/devices.h"
 #include "support/shell.h"
 
 namespace roe::test {
@@ -154,6 +155,37 @@ TEST_F(ArtifactCli, EachFormRefusesTheArchitecturesThatItCannotRunOn) {
         EXPECT_THAT(err, testing::HasSubstr("this kernel needs sm_75 or later"));
       }
     }
+  }
+}
+
+// The stream is held up by a slow kernel, so a call that did not wait would leave it busy.
+TEST_F(ArtifactCli, OnAGpuARunWaitsForOutputsInDeviceMemory) {
+  ROE_SKIP_WITHOUT_GPU();
+  scratch.write("p.egg", R"((Output "y" (Neg (Input "x" (vec-of 3)))))");
+  scratch.write("main.cu", R"(
+      #define ROE_NO_MAIN
+      #include PROGRAM
+      __global__ void write_late(float* x) {
+        for (const long long start = clock64(); clock64() - start < 200000000;) {}
+        x[2] = 7;
+      }
+      int main() {
+        void* model = nullptr;
+        float *x = nullptr, *y = nullptr, last = 0;
+        if (roe_create(nullptr, &model) || cudaMalloc(&x, 12) || cudaMalloc(&y, 12)) return 1;
+        write_late<<<1, 1>>>(x);
+        if (roe_run(model, &x, &y)) return 2;
+        if (cudaStreamQuery(nullptr) != cudaSuccess) return 3;
+        cudaMemcpy(&last, y + 2, sizeof last, cudaMemcpyDefault);
+        return last == -7 ? 0 : 4;
+      })");
+  ASSERT_EQ(shell("roe compile p.egg --estimate-registers -o built"), 0) << err;
+  for (const std::string folder : {"built", "built/general"}) {
+    ASSERT_EQ(shell(fmt::format(R"({} -arch=sm_75 -DPROGRAM='"{}/program.cu"' main.cu -o main)",
+                                ROE_NVCC, folder)),
+              0)
+        << err;
+    EXPECT_EQ(shell("./main"), 0) << folder;
   }
 }
 

@@ -47,6 +47,29 @@ TEST(ArtifactRun, AgreesOnRandomPrograms) {
   expect_forms_agree_with_the_cpu(cases, 12);
 }
 
+TEST(ArtifactRun, WaitsForItsWorkAndReportsItsErrorsWhereverTheTensorsAre) {
+  const ExecutorCase network = case_of(kSmallNetwork);
+  const std::vector<CudaArtifact> forms = forms_of(network, 2);
+  const ArtifactsOnHost artifacts({forms.at(0).program_cu, forms.at(1).program_cu});
+  for (std::size_t form = 0; form < forms.size(); ++form) {
+    for (const bool on_device : {false, true}) {
+      SCOPED_TRACE(testing::Message() << "form " << form << ", on the device: " << on_device);
+      const auto failure_with = [&](ArtifactsOnHost::Conditions conditions) {
+        conditions.tensors_on_device = on_device;
+        return error_from([&] {
+          expect_close(artifacts.run(form, network.program, network.sources, conditions),
+                       execute(network.program, network.sources));
+        });
+      };
+      EXPECT_EQ(failure_with({}), "no error");
+      EXPECT_THAT(failure_with({.kernel_error = "an illegal address"}),
+                  testing::HasSubstr("failed: an illegal address"));
+      EXPECT_THAT(failure_with({.launch_error = "out of resources"}),
+                  testing::HasSubstr("failed: out of resources"));
+    }
+  }
+}
+
 // One artifact, from which any statement that holds one of the markers can be taken out.
 class DamagedArtifact {
  public:

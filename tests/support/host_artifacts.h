@@ -26,12 +26,15 @@ class ArtifactsOnHost {
     int multiprocessors = 132;
     int shared_bytes = 227 << 10;
     int taken_out = -1;  ///< See `with_removable`.
+    bool tensors_on_device = false;
+    const char* launch_error = nullptr;  ///< What the launch of each wave returns at once.
+    const char* kernel_error = nullptr;  ///< What the kernel of each wave ends with.
   };
 
   explicit ArtifactsOnHost(const std::vector<std::string>& programs);
 
   /// Runs a wave on other inputs, so that stale values are wrong ones, and then one on `sources`.
-  /// Throws `Error` with an entry point's message.
+  /// Throws `Error` with an entry point's message, or if one returns before its work is done.
   NamedTensors run(std::size_t index, const TensorProgram& program, const NamedTensors& sources,
                    Conditions conditions) const;
 

@@ -1,6 +1,6 @@
 // The C entry points. Tensors come in the order of kWeights, kInputs and kOutputs, in host or
-// device memory. The first two return null, or else a message. One model serves one thread at a
-// time.
+// device memory. Each call waits for its work, and the first two return null or else a message.
+// One model serves one thread at a time.
 extern "C" {
 
 const char* ROE_NAME(create)(const float* const* weights, void** model) {

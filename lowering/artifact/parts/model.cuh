@@ -48,16 +48,21 @@ class Model {
     finish();
   }
 
+  // A copy within the device may return before it is done. So this ends with a wait, even when it
+  // fails: the caller may then reuse its memory.
   void run(const float* const* inputs, float* const* outputs) {
-    copy_in(kInputs, inputs);
-    start_wave();
-    if (!kWaitNames.empty()) {
-      finish();
+    try {
+      copy_in(kInputs, inputs);
+      start_wave();
+      if (!kWaitNames.empty()) {
+        finish();
+      }
+      copy_out(outputs);
+    } catch (...) {
+      ROE_REPORT(cudaStreamSynchronize(nullptr));
+      throw;
     }
-    for (size_t i = 0; i < kOutputs.size(); ++i) {
-      ROE_CHECK(cudaMemcpy(outputs[i], global_.data() + kOutputs[i].offset,
-                           kOutputs[i].elements * sizeof(float), cudaMemcpyDefault));
-    }
+    ROE_CHECK(cudaStreamSynchronize(nullptr));
   }
 
   // Does not wait.
@@ -66,7 +71,7 @@ class Model {
     ++waves_;
   }
 
-  // Waits for all waves, and checks the fault word.
+  // Waits for all waves, and checks the fault word. A copy to the host is itself a wait.
   void finish() {
     unsigned fault = 0;
     ROE_CHECK(cudaMemcpy(&fault, fault_.data(), sizeof fault, cudaMemcpyDefault));
@@ -125,6 +130,13 @@ class Model {
     for (size_t i = 0; i < ports.size(); ++i) {
       ROE_CHECK(cudaMemcpy(global_.data() + ports[i].offset, values[i],
                            ports[i].elements * sizeof(float), cudaMemcpyDefault));
+    }
+  }
+
+  void copy_out(float* const* values) {
+    for (size_t i = 0; i < kOutputs.size(); ++i) {
+      ROE_CHECK(cudaMemcpy(values[i], global_.data() + kOutputs[i].offset,
+                           kOutputs[i].elements * sizeof(float), cudaMemcpyDefault));
     }
   }
 
