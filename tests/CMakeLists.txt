@@ -29,6 +29,16 @@ foreach(shim ${shims})
   configure_file(${shim} "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cuda_on_host/" COPYONLY)
 endforeach()
 
+# A toolkit that is too old is passed over, with the reason.
+set(old_toolkit "${CMAKE_CURRENT_BINARY_DIR}/old_toolkit")
+file(WRITE "${old_toolkit}/nvcc" "#!/bin/sh\necho 'Cuda compilation tools, release 12.6, V12.6.85'\n")
+file(CHMOD "${old_toolkit}/nvcc" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+add_test(NAME Build.old_toolkit COMMAND ${CMAKE_COMMAND} --fresh -S "${PROJECT_SOURCE_DIR}"
+  -B "${old_toolkit}/build" -G "${CMAKE_GENERATOR}" -DROE_BUILD_TESTS=OFF
+  "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CUDA_COMPILER=${old_toolkit}/nvcc")
+set_tests_properties(Build.old_toolkit PROPERTIES PASS_REGULAR_EXPRESSION
+  "-- roe: building without CUDA, because [^\n]* is of CUDA 12.6, and roe needs CUDA 12.8")
+
 file(GLOB examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.egg")
 foreach(example ${examples})
   cmake_path(GET example STEM name)
