@@ -62,7 +62,7 @@ void declare_exec(Options options, ExecArguments& arguments) {
   const Choices<ExecutionDevice> devices = {{"auto", ExecutionDevice::Auto},
                                             {"cpu", ExecutionDevice::Cpu},
                                             {"cuda", ExecutionDevice::Cuda}};
-  options.choice("--device", devices, "Where it runs (default: auto, a GPU if there is one)",
+  options.choice("--device", devices, "Where it runs (default: auto, a GPU if one is usable)",
                  [&](ExecutionDevice given) { arguments.options.device = given; });
   options.count("--repeat", arguments.repeat, 1, 100'000'000,
                 "Run N more waves; print the median time and the catalog row");
@@ -197,6 +197,7 @@ ExitStatus exec(const ExecArguments& arguments) {
 
   ExecutionOptions options = arguments.options;
   options.kernel_cache = kernel_cache_folder();
+  options.on_warning = print_diagnostic;
   ExecutionCatalog catalog(options);
   // Recording takes two trial runs, which a single wave would never repay.
   if (arguments.repeat != 0 || arguments.deterministic || arguments.max_graphs) {

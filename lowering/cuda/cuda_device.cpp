@@ -11,22 +11,63 @@
 #include "lowering/cuda/nvrtc_compiler.h"
 #include "lowering/device/tensor_device.h"
 #include "lowering/program/cost.h"
-#include "roe/egraph/error.h"
 
 namespace roe {
 namespace {
 
+std::string_view mend_for(cudaError_t status) {
+  switch (status) {
+    case cudaErrorMemoryAllocation:
+      return "free some of the GPU's memory";
+    case cudaErrorInsufficientDriver:
+    case cudaErrorCallRequiresNewerDriver:
+      return "update NVIDIA's driver";
+    default:
+      return "check the GPU and its driver with nvidia-smi";
+  }
+}
+
 void check(cudaError_t status, std::string_view doing) {
   if (status != cudaSuccess) {
-    throw Error(fmt::format("CUDA failed to {}: {}", doing, cudaGetErrorString(status)));
+    cudaGetLastError();  // Otherwise the next user of CUDA on this thread takes it for its own.
+    throw GpuFailure(fmt::format("CUDA failed to {}: {}; {}", doing, cudaGetErrorString(status),
+                                 mend_for(status)));
   }
 }
 
 void check(cublasStatus_t status, std::string_view doing) {
   if (status != CUBLAS_STATUS_SUCCESS) {
-    throw Error(
-        fmt::format("cuBLAS failed to {}, with status {}", doing, static_cast<int>(status)));
+    const bool lacks_memory = status == CUBLAS_STATUS_ALLOC_FAILED;
+    throw GpuFailure(
+        fmt::format("cuBLAS failed to {}, with status {}; {}", doing, static_cast<int>(status),
+                    mend_for(lacks_memory ? cudaErrorMemoryAllocation : cudaErrorUnknown)));
   }
+}
+
+// NVRTC and the loading of libraries throw plain errors.
+template <class Work>
+void as_gpu_work(const Work& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw GpuFailure(error.cause());
+  }
+}
+
+// CUDA has one status for a driver that is missing and for one that is too old.
+void require_a_gpu() {
+  int count = 0;
+  int driver_version = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorNoDevice || status == cudaErrorStubLibrary ||
+      (status == cudaErrorInsufficientDriver &&
+       cudaDriverGetVersion(&driver_version) == cudaSuccess && driver_version == 0)) {
+    cudaGetLastError();
+    throw NoGpu(
+        fmt::format("running on CUDA needs an NVIDIA GPU and its driver, and there is none ({})",
+                    cudaGetErrorString(status)));
+  }
+  check(status, "start");
 }
 
 // Owns a CUDA handle, given the function that frees it.
@@ -55,9 +96,14 @@ class CudaTensorDevice final : public TensorDevice {
  public:
   explicit CudaTensorDevice(std::filesystem::path kernel_cache)
       : kernel_cache_(std::move(kernel_cache)) {
+    require_a_gpu();
     int device = 0;
     check(cudaGetDevice(&device), "find its device");
     check(cudaGetDeviceProperties(&properties_, device), "describe its device");
+    as_gpu_work([&] {
+      require_nvrtc_for(architecture());
+      load_toolkit_library("cublas");
+    });
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     stream_.reset(stream, cudaStreamDestroy);
@@ -73,21 +119,11 @@ class CudaTensorDevice final : public TensorDevice {
     program_ = &program;
     arena_ = device_memory(program.arena_bytes);
     check(cudaMemsetAsync(arena_.get(), 0, program.arena_bytes, stream_.get()), "clear the arena");
-    kernels_.add(program);
-    if (!kernels_.empty()) {
-      cubin_ = compile_with_cache(kernels_.source(), 10 * properties_.major + properties_.minor,
-                                  kernel_cache_);
-      cudaLibrary_t library = nullptr;
-      check(cudaLibraryLoadData(&library, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-            "load kernels");
-      library_.reset(library, cudaLibraryUnload);
-    }
-    const NodeCases bind_node{[&](const DeviceScan& scan) { return bind_scan(scan); },
-                              [&](const auto& node) { return bind(node); }};
-    launches_.reserve(program.total_nodes());
-    for (std::size_t index = 0; index < program.total_nodes(); ++index) {
-      launches_.push_back(std::visit(bind_node, program.node(index)));
-    }
+    as_gpu_work([&] {
+      load_kernels();
+      bind_nodes();
+    });
+    check(cudaStreamSynchronize(stream_.get()), "clear the arena");
   }
 
   void copy_in(std::size_t byte_offset, std::span<const float> values) override {
@@ -117,6 +153,8 @@ class CudaTensorDevice final : public TensorDevice {
 
  private:
   using Launch = std::function<void(std::size_t step)>;
+
+  int architecture() const { return 10 * properties_.major + properties_.minor; }
 
   float* at(std::size_t byte_offset) const { return arena_.get() + byte_offset / sizeof(float); }
   float* at(const View& view, std::size_t step) const {
@@ -149,10 +187,33 @@ class CudaTensorDevice final : public TensorDevice {
     return is_whole ? owned : nullptr;
   }
 
+  void load_kernels() {
+    kernels_.add(*program_);
+    if (!kernels_.empty()) {
+      cubin_ = compile_with_cache(kernels_.source(), architecture(), kernel_cache_);
+      cudaLibrary_t library = nullptr;
+      check(cudaLibraryLoadData(&library, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+            "load kernels");
+      library_.reset(library, cudaLibraryUnload);
+    }
+  }
+
+  void bind_nodes() {
+    const NodeCases bind_node{[&](const DeviceScan& scan) { return bind_scan(scan); },
+                              [&](const auto& node) { return bind(node); }};
+    launches_.reserve(program_->total_nodes());
+    for (std::size_t index = 0; index < program_->total_nodes(); ++index) {
+      launches_.push_back(std::visit(bind_node, program_->node(index)));
+    }
+  }
+
   Launch bind(const Kernel& kernel) {
     const KernelLaunch& how = kernels_.launch_of(kernel);
     cudaKernel_t function = nullptr;
     check(cudaLibraryGetKernel(&function, library_.get(), how.function.c_str()), "find a kernel");
+    // CUDA loads a kernel on its first use. This makes that happen before the weights are copied.
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, function), "load a kernel");
     return [this, &how, function, pointers = std::vector<float*>(how.views.size()),
             arguments = std::vector<void*>(how.views.size())](std::size_t step) mutable {
       for (std::size_t i = 0; i < pointers.size(); ++i) {
@@ -238,21 +299,6 @@ class CudaTensorDevice final : public TensorDevice {
 
 std::unique_ptr<TensorDevice> make_cuda_tensor_device(const std::filesystem::path& kernel_cache) {
   return std::make_unique<CudaTensorDevice>(kernel_cache);
-}
-
-std::string cuda_obstacle() {
-  int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    return fmt::format("running on CUDA needs an NVIDIA GPU and its driver, and there is none ({})",
-                       cudaGetErrorString(status));
-  }
-  try {
-    load_toolkit_library("nvrtc");
-    load_toolkit_library("cublas");
-  } catch (const Error& error) {
-    return error.cause();
-  }
-  return "";
 }
 
 }  // namespace roe

@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <memory>
+#include <vector>
 
 #include "roe/egraph/error.h"
 #include "support/content_hash.h"
@@ -13,10 +15,19 @@
 namespace roe {
 namespace {
 
+void check_nvrtc(const SharedLibrary& nvrtc, nvrtcResult status, const std::string& log = "") {
+  if (status != NVRTC_SUCCESS) {
+    throw Error(fmt::format("NVRTC failed: {}{}{}; check that CUDA's libraries are installed whole",
+                            ROE_FUNCTION_FROM(nvrtc, nvrtcGetErrorString)(status),
+                            log.empty() ? "" : "\n", log));
+  }
+}
+
 std::string nvrtc_version() {
+  const SharedLibrary nvrtc = load_toolkit_library("nvrtc");
   int major = 0;
   int minor = 0;
-  ROE_FUNCTION_FROM(load_toolkit_library("nvrtc"), nvrtcVersion)(&major, &minor);
+  check_nvrtc(nvrtc, ROE_FUNCTION_FROM(nvrtc, nvrtcVersion)(&major, &minor));
   return fmt::format("{}.{}", major, minor);
 }
 
@@ -30,14 +41,23 @@ SharedLibrary load_toolkit_library(std::string_view name) {
       fmt::format("install the CUDA {} libraries, or add their folder to LD_LIBRARY_PATH", kMajor));
 }
 
+void require_nvrtc_for(int architecture) {
+  const SharedLibrary nvrtc = load_toolkit_library("nvrtc");
+  int count = 0;
+  check_nvrtc(nvrtc, ROE_FUNCTION_FROM(nvrtc, nvrtcGetNumSupportedArchs)(&count));
+  std::vector<int> supported(static_cast<std::size_t>(count));
+  check_nvrtc(nvrtc, ROE_FUNCTION_FROM(nvrtc, nvrtcGetSupportedArchs)(supported.data()));
+  if (std::ranges::find(supported, architecture) == supported.end()) {
+    const bool is_too_old = !supported.empty() && architecture < supported.front();
+    throw Error(fmt::format(
+        "NVRTC {} cannot make code for this GPU, which is sm_{}; build roe with {} CUDA toolkit",
+        nvrtc_version(), architecture, is_too_old ? "an older" : "a newer"));
+  }
+}
+
 std::string compile_with_nvrtc(const std::string& source, int architecture) {
   const SharedLibrary nvrtc = load_toolkit_library("nvrtc");
-  const auto check = [&](nvrtcResult status, const std::string& log = "") {
-    if (status != NVRTC_SUCCESS) {
-      throw Error(fmt::format("NVRTC failed: {}\n{}",
-                              ROE_FUNCTION_FROM(nvrtc, nvrtcGetErrorString)(status), log));
-    }
-  };
+  const auto check = [&](nvrtcResult status) { check_nvrtc(nvrtc, status); };
   nvrtcProgram program = nullptr;
   check(ROE_FUNCTION_FROM(nvrtc, nvrtcCreateProgram)(&program, source.c_str(), "kernels.cu", 0,
                                                      nullptr, nullptr));
@@ -54,8 +74,13 @@ std::string compile_with_nvrtc(const std::string& source, int architecture) {
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
   const char* const option = target.c_str();
   const nvrtcResult status = ROE_FUNCTION_FROM(nvrtc, nvrtcCompileProgram)(program, 1, &option);
-  check(status, fetch(ROE_FUNCTION_FROM(nvrtc, nvrtcGetProgramLogSize),
-                      ROE_FUNCTION_FROM(nvrtc, nvrtcGetProgramLog)));
+  if (status != NVRTC_SUCCESS) {
+    std::string log = fetch(ROE_FUNCTION_FROM(nvrtc, nvrtcGetProgramLogSize),
+                            ROE_FUNCTION_FROM(nvrtc, nvrtcGetProgramLog));
+    // The log ends with a null, which would cut the message short.
+    log.erase(log.find_last_not_of(std::string_view("\n\0", 2)) + 1);
+    check_nvrtc(nvrtc, status, log);
+  }
   return fetch(ROE_FUNCTION_FROM(nvrtc, nvrtcGetCUBINSize),
                ROE_FUNCTION_FROM(nvrtc, nvrtcGetCUBIN));
 }

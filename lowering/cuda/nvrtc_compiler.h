@@ -10,6 +10,9 @@ namespace roe {
 /// Loads `lib<name>.so` of the CUDA version that roe was built with, from the usual places.
 SharedLibrary load_toolkit_library(std::string_view name);
 
+/// Throws `Error`, with the mend, unless NVRTC is there and makes code for this architecture.
+void require_nvrtc_for(int architecture);
+
 /// Compiles CUDA source to a cubin for an architecture such as 90. Needs NVRTC but no GPU. Throws
 /// `Error` with the compiler's log.
 std::string compile_with_nvrtc(const std::string& source, int architecture);

@@ -1,20 +1,19 @@
 #include "lowering/device/tensor_device.h"
 
-#include "roe/egraph/error.h"
-
 namespace roe {
 
 std::unique_ptr<TensorDevice> make_tensor_device(const ExecutionOptions& options) {
-  if (options.device != ExecutionDevice::Cpu) {
-    const std::string obstacle = cuda_obstacle();
-    if (obstacle.empty()) {
-      return make_cuda_tensor_device(options.kernel_cache);
-    }
-    if (options.device == ExecutionDevice::Cuda) {
-      throw Error(obstacle + "; use --device cpu");
-    }
+  return options.device == ExecutionDevice::Cpu ? make_cpu_tensor_device(options.threads)
+                                                : make_cuda_tensor_device(options.kernel_cache);
+}
+
+std::string cuda_obstacle() {
+  try {
+    make_cuda_tensor_device({});
+  } catch (const GpuFailure& failure) {
+    return failure.cause();
   }
-  return make_cpu_tensor_device(options.threads);
+  return "";
 }
 
 }  // namespace roe

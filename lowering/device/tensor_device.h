@@ -7,8 +7,21 @@
 
 #include "lowering/program/program.h"
 #include "roe/lowering/execution_options.h"
+#include "roe/support/error.h"
 
 namespace roe {
+
+/// The GPU or one of its libraries failed, where the CPU might not. The cause ends with a mend.
+class GpuFailure : public Error {
+ public:
+  using Error::Error;
+};
+
+/// There is no GPU that roe could try, and so nothing to mend.
+class NoGpu : public GpuFailure {
+ public:
+  using GpuFailure::GpuFailure;
+};
 
 /// Holds one program's arena, and runs those of its nodes that are not the host's. Work takes
 /// effect in the order that it is given, and a copy waits for it. Every call may throw `Error`.
@@ -39,12 +52,13 @@ class TensorDevice {
   virtual std::unique_ptr<Recording> capture(std::size_t begin, std::size_t end) = 0;
 };
 
-/// Throws `Error` if CUDA is asked for and cannot be used.
+/// CUDA, unless the options ask for the CPU. Falling back is left to the caller, because a GPU may
+/// fail only when it is given the program.
 std::unique_ptr<TensorDevice> make_tensor_device(const ExecutionOptions& options);
 
 std::unique_ptr<TensorDevice> make_cpu_tensor_device(unsigned threads);
 
-/// Needs `cuda_obstacle()` to be empty.
+/// It and the device throw `GpuFailure`. Once `allocate` has returned, the kernels are on the GPU.
 std::unique_ptr<TensorDevice> make_cuda_tensor_device(const std::filesystem::path& kernel_cache);
 
 /// Why programs cannot run on CUDA here, or nothing.

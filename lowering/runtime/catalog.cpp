@@ -33,6 +33,22 @@ void ExecutionCatalog::open_preparation(std::size_t max_resident_graphs) {
 
 PreparedProgram ExecutionCatalog::prepare(const TensorProgram& program,
                                           TensorBindings<const float> weights) {
+  try {
+    return prepare_on(make_tensor_device(options_), program, weights);
+  } catch (const NoGpu& failure) {
+    if (options_.device == ExecutionDevice::Cuda) {
+      throw Error(failure.cause() + "; use --device cpu");
+    }
+  } catch (const GpuFailure& failure) {
+    if (options_.device == ExecutionDevice::Cuda) {
+      throw Error(failure.cause() + "; or use --device cpu");
+    }
+    if (options_.on_warning) {
+      options_.on_warning("warning: " + failure.cause() + "; going on without the GPU");
+    }
+  }
+  // The failed device has given its memory back by now. Later programs do not try it again.
+  options_.device = ExecutionDevice::Cpu;
   return prepare_on(make_tensor_device(options_), program, weights);
 }
 

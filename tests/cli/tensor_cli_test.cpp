@@ -28,6 +28,32 @@ class TensorCli : public ShellTest {
   const std::string exec = "roe exec built --inputs in --outputs results --device cpu";
 };
 
+TEST_F(TensorCli, AutoIsSilentWithoutAGpu) {
+  compile_solver();
+  ASSERT_EQ(shell("CUDA_VISIBLE_DEVICES= roe exec built --inputs in --outputs results --repeat 1"),
+            0);
+  EXPECT_THAT(out, testing::HasSubstr("a wave on cpu"));
+  EXPECT_EQ(err, "");
+}
+
+#ifdef ROE_HAS_CUDA
+
+TEST_F(TensorCli, AutoWarnsOfADriverThatIsTooOldAndUsesTheCpu) {
+  compile_solver();
+  scratch.write(
+      "old/driver.cpp",
+      R"(extern "C" int cuDriverGetVersion(int* version) { return *version = 11000, 0; })");
+  ASSERT_EQ(shell("g++ -shared -fPIC old/driver.cpp -o old/libcuda.so.1"), 0) << err;
+  const std::string line = "LD_LIBRARY_PATH=$PWD/old roe exec built --inputs in --outputs results";
+  expect_no_output(line + " --device cuda", "update NVIDIA's driver; or use --device cpu");
+  ASSERT_EQ(shell(line + " --repeat 1"), 0) << err;
+  EXPECT_THAT(out, testing::HasSubstr("a wave on cpu"));
+  EXPECT_THAT(err, testing::MatchesRegex("warning: CUDA failed to start: [^\n]*; update NVIDIA's "
+                                         "driver; going on without the GPU\n"));
+}
+
+#endif
+
 TEST_F(TensorCli, CompilePrintsWhatItGained) {
   scratch.write("p.egg", R"((let $a (Input "a" (vec-of 500 4)))
       (Output "y" (Neg (Exp (MatMul (MatMul $a (Input "b" (vec-of 4 500))) $a)))))");

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <string>
 
 namespace roe {
 
 enum class ExecutionDevice : std::uint8_t {
-  Auto,  ///< CUDA if a GPU, NVRTC and cuBLAS are there, else the CPU.
+  Auto,  ///< CUDA if the program can be prepared on a GPU, else the CPU.
   Cpu,
   Cuda,
 };
@@ -19,6 +21,9 @@ struct ExecutionOptions {
 
   /// A folder that keeps compiled CUDA kernels by their content. None if it is empty.
   std::filesystem::path kernel_cache = {};
+
+  /// Told once why `Auto` gave up a GPU. A machine without a GPU is no cause for a warning.
+  std::function<void(const std::string& message)> on_warning = {};
 };
 
 }  // namespace roe
