@@ -22,6 +22,10 @@ roe_set_options(roe_tests)
 add_dependencies(roe_tests roe)
 gtest_discover_tests(roe_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
+if(ROE_HAS_CUDA)
+  add_subdirectory(cuda_stand_in)
+endif()
+
 # The tests compile emitted CUDA for the host, with headers that they look for beside themselves.
 file(GLOB shims CONFIGURE_DEPENDS cuda_on_host/*.h)
 file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cuda_on_host")
