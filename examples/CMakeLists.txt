@@ -30,6 +30,7 @@ add_example(analysis roe::lang)
 if(TARGET roe::pass)
   add_executable(example_serve tensor/serve.cpp)
   target_link_libraries(example_serve PRIVATE roe::pass)
+  add_subdirectory(circuit)
 endif()
 
 if(ROE_LLVM_EXAMPLE AND TARGET roe::pass)
