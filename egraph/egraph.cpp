@@ -259,15 +259,8 @@ void EGraph::rewind(const EGraph& earlier) {
   flag_log_.stop();
 }
 
-void EGraph::adopt(Outcome outcome) {
-  classes_.make_sets(outcome.leaders.size() - classes_.size());
-  for (Word id = 0; id < outcome.leaders.size(); ++id) {
-    if (outcome.leaders[id] != id) {
-      classes_.unite(id, outcome.leaders[id]);
-      classes_.settle(id);
-      ++retired_classes_;
-    }
-  }
+void EGraph::adopt(Outcome outcome, Workers& workers) {
+  retired_classes_ += classes_.adopt(outcome.leaders, workers);
   for (auto& [id, newer] : outcome.tables) {
     const std::size_t gained = std::size_t{newer.live()} - table(id).live();  // May wrap.
     sealed_size_.rows += gained;

@@ -160,7 +160,7 @@ class EGraph {
   };
 
   /// Between transactions; wholly or not at all. No container may hold a class that was united.
-  void adopt(Outcome outcome);
+  void adopt(Outcome outcome, Workers& workers);
 
   FlagLog& flag_log() { return flag_log_; }
 

@@ -4,10 +4,10 @@
 
 namespace roe {
 
-BestTerms::BestTerms(const EGraph& graph, std::span<const Value> roots)
+BestTerms::BestTerms(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt)
     : graph_(graph),
       version_(graph.version()),
-      live_(graph, roots),
+      live_(graph, roots, excerpt),
       costs_(live_.declared_costs()),
       extractor_(live_.terms(), costs_),
       built_(Buffer<TermDag::Id>::zeroed(live_.terms().class_count())) {}

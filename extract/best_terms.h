@@ -19,7 +19,8 @@ class BestTerms {
     std::uint64_t cost;
   };
 
-  BestTerms(const EGraph& graph, std::span<const Value> roots);
+  /// See `LiveGraph` for `excerpt`.
+  BestTerms(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt = nullptr);
   BestTerms(const BestTerms&) = delete;
   BestTerms& operator=(const BestTerms&) = delete;
   ~BestTerms() = default;

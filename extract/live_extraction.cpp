@@ -38,8 +38,9 @@ Buffer<double> node_costs(const EGraph& graph, const LiveGraph& live, const Cost
 }  // namespace
 
 LiveExtraction::LiveExtraction(const EGraph& graph, std::span<const Value> roots,
-                               const CostModel& costs, const ExtractionOptions& options)
-    : live_(graph, roots), roots_(roots.size()) {
+                               const CostModel& costs, const ExtractionOptions& options,
+                               const Excerpt* excerpt)
+    : live_(graph, roots, excerpt), roots_(roots.size()) {
   std::ranges::transform(roots, roots_.begin(), [this](Value root) { return live_.find(root); });
   result_ = extract(live_.terms(), node_costs(graph, live_, costs), roots_, options);
 }

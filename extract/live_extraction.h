@@ -33,9 +33,10 @@ class LiveExtraction {
     std::vector<TermDag::Id> roots;
   };
 
-  /// The roots must be canonical. Throws `NoTermError`, and `Error` for a negative cost.
+  /// The roots must be canonical. Throws `NoTermError`, and `Error` for a negative cost. See
+  /// `LiveGraph` for `excerpt`.
   LiveExtraction(const EGraph& graph, std::span<const Value> roots, const CostModel& costs,
-                 const ExtractionOptions& options);
+                 const ExtractionOptions& options, const Excerpt* excerpt = nullptr);
 
   /// The costs and the bound, and the choices as nodes of `live()`.
   const Extraction& result() const { return result_; }

@@ -1,5 +1,7 @@
 #include "gpu/accelerators.h"
 
+#include "gpu/device_source.h"
+#include "gpu/graph/cheapest_rows.h"
 #include "gpu/join/match_download.h"
 #include "gpu/join/resident_changes.h"
 #include "gpu/join/rule_support.h"
@@ -7,8 +9,6 @@
 namespace roe {
 namespace gpu {
 namespace {
-
-using DriverMaker = std::function<std::unique_ptr<Driver>()>;
 
 // Copies the join's counts into the reports however a search ends, and whenever it is asked to.
 class MatchCounter {
@@ -35,31 +35,46 @@ class MatchCounter {
 
 class DeviceAccelerator final : public Accelerator {
  public:
-  DeviceAccelerator(std::string_view name, DriverMaker make_driver, DeviceOptions options,
-                    DevicePolicy policy)
-      : name_(name),
-        make_driver_(std::move(make_driver)),
-        options_(std::move(options)),
+  DeviceAccelerator(SharedDevice source, const DeviceOptions& options, DevicePolicy policy)
+      : source_(std::move(source)),
+        options_(options),
+        usual_match_bytes_(options.match_bytes),
         policy_(std::move(policy)) {}
 
-  std::string_view name() const override { return name_; }
+  std::string_view name() const override { return source_->name(); }
   const DevicePolicy& policy() const override { return policy_; }
 
   bool start() override {
     try {
       device();
       return true;
-    } catch (const DeviceFailure&) {
+    } catch (const NoDevice&) {
+      return false;
+    } catch (const DeviceFailure& failure) {
+      if (policy_.on_warning && source_->claim_warning()) {
+        policy_.on_warning(failure.warning());
+      }
       return false;
     }
   }
 
+  void start_in_background() override { source_->start_in_background(); }
+
   Device& device() {
     if (!device_) {
       const Stopwatch stopwatch(activity_.start_seconds);
-      device_ = std::make_unique<Device>(make_driver_(), options_, activity_);
+      card_ = &source_->card();
+      device_ = std::make_unique<Device>(card_->open(options_), options_, activity_);
     }
     return *device_;
+  }
+
+  void set_limits(const Limits& limits) override {
+    // Work can hold several times its budget.
+    const bool is_tight =
+        limits.seconds || (limits.memory_bytes && *limits.memory_bytes < 8 * usual_match_bytes_);
+    options_.match_bytes =
+        is_tight ? options_.limited_match_bytes.value_or(usual_match_bytes_) : usual_match_bytes_;
   }
 
   std::string obstacle(Engine& engine, std::span<const RuleId> rules,
@@ -103,9 +118,11 @@ class DeviceAccelerator final : public Accelerator {
     return guarded([&] {
       const Clock::time_point start = Clock::now();
       DeviceGraph& graph = copy_of(host);
+      costs_.reset();
       graph.begin_iteration();
       const std::vector<JoinRequest> requests = requests_for(graph, searches, true, false);
-      ResidentChanges changes(graph, requests);
+      Inserter inserter(graph, requests.size());
+      ResidentChanges changes(graph, inserter, requests);
       std::optional<Stop> stop;
       try {
         BulkJoin join(graph, requests, poll);
@@ -120,25 +137,49 @@ class DeviceAccelerator final : public Accelerator {
       }
       report.search_seconds = seconds_since(start) - report.apply_seconds;
       const Stopwatch stopwatch(report.rebuild_seconds);
-      report.changed = changes.commit();
+      report.changed = inserter.commit();
       limits.set_remote_size(graph.size());
       for (std::size_t i = 0; i < searches.size(); ++i) {
-        searches[i].report->effects = changes.effects(i);
+        searches[i].report->effects = inserter.effects(i);
       }
       return stop;
     });
   }
 
-  GraphState* state() override { return graph_ && graph_->is_ahead() ? graph_.get() : nullptr; }
+  GraphState* state() override {
+    return graph_ && graph_->is_ahead() && graph_->update() ? graph_.get() : nullptr;
+  }
+
+  Word find(TableId table, Key key) override {
+    return guarded([&] { return graph_->find(table, key); });
+  }
+
+  std::optional<Excerpt> cheapest_rows(Key roots) override {
+    return guarded([&] {
+      return (costs_ ? *costs_ : costs_.emplace(*graph_)).below({roots.begin(), roots.end()});
+    });
+  }
 
   void write_back(Workers& workers) override {
+    costs_.reset();
     guarded([&] { graph_->write_back(workers); });
   }
 
-  void discard() override { graph_.reset(); }
+  void discard() override {
+    costs_.reset();
+    graph_.reset();
+  }
+
+  void shut_down() override {
+    discard();
+    device_.reset();
+    if (card_ != nullptr) {
+      card_->trim();
+    }
+  }
 
   DeviceActivity take_activity() override {
-    activity_.pool_bytes = device_ ? device_->pool_bytes() : 0;
+    activity_.pool_bytes = card_ != nullptr ? card_->pool_bytes() : 0;
     return std::exchange(activity_, {});
   }
 
@@ -194,34 +235,33 @@ class DeviceAccelerator final : public Accelerator {
     }
   }
 
-  std::string_view name_;
-  DriverMaker make_driver_;
+  SharedDevice source_;
+  Card* card_ = nullptr;  // Once it has started.
   DeviceOptions options_;
+  std::size_t usual_match_bytes_;
   DevicePolicy policy_;
   DeviceActivity activity_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<DeviceGraph> graph_;
+  std::optional<CheapestRows> costs_;  // Until the copy changes.
 };
 
 }  // namespace
 }  // namespace gpu
 
-std::unique_ptr<Accelerator> make_emulated_accelerator(const DeviceOptions& options,
-                                                       DevicePolicy policy) {
-  return std::make_unique<gpu::DeviceAccelerator>(
-      "emulated", [options] { return gpu::make_emulated_driver(options); }, options,
-      std::move(policy));
+SharedDevice emulated_card() {
+  return std::make_shared<gpu::DeviceSource>("emulated", gpu::start_emulated_card);
 }
 
-std::unique_ptr<Accelerator> make_cuda_accelerator(const DeviceOptions& options,
-                                                   DevicePolicy policy) {
-  const bool falls_back = policy.falls_back;
-  if (falls_back && !gpu::is_built_with_cuda()) {
-    return nullptr;
-  }
-  auto accelerator = std::make_unique<gpu::DeviceAccelerator>("cuda", gpu::make_cuda_driver,
-                                                              options, std::move(policy));
-  if (!falls_back) {
+SharedDevice cuda_card() {
+  return std::make_shared<gpu::DeviceSource>("cuda", gpu::start_cuda_card);
+}
+
+std::unique_ptr<Accelerator> make_accelerator(SharedDevice device, const DeviceOptions& options,
+                                              DevicePolicy policy) {
+  auto accelerator =
+      std::make_unique<gpu::DeviceAccelerator>(std::move(device), options, std::move(policy));
+  if (!accelerator->policy().falls_back) {
     accelerator->device();
   }
   return accelerator;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The gpu folder runs matching, insertion, congruence closure and tree costs on a device. This is
+// its entrance: an `Accelerator`, which a `Runner` hands iterations to.
+
 #include <memory>
 
 #include "gpu/driver/device_options.h"
@@ -7,13 +10,22 @@
 
 namespace roe {
 
-/// The device code, run on the host. For tests and debugging, never for speed.
-std::unique_ptr<Accelerator> make_emulated_accelerator(const DeviceOptions& options = {},
-                                                       DevicePolicy policy = {});
+namespace gpu {
+class DeviceSource;
+bool is_built_with_cuda();
+}  // namespace gpu
+using SharedDevice = std::shared_ptr<gpu::DeviceSource>;
 
-/// Throws `Error` with the reason where there is no usable GPU. If the policy falls back, CUDA is
-/// not touched before the first large iteration, and a build without it gives null.
-std::unique_ptr<Accelerator> make_cuda_accelerator(const DeviceOptions& options = {},
-                                                   DevicePolicy policy = {});
+/// The device code, run on the host. For tests and debugging, never for speed.
+SharedDevice emulated_card();
+
+/// CUDA is not touched before an accelerator needs it.
+SharedDevice cuda_card();
+
+/// Unless the policy falls back, it starts the device, and throws `Error` with the reason if there
+/// is none that can be used.
+std::unique_ptr<Accelerator> make_accelerator(SharedDevice device,
+                                              const DeviceOptions& options = {},
+                                              DevicePolicy policy = {});
 
 }  // namespace roe

@@ -9,9 +9,16 @@
 
 namespace roe {
 
-/// What to give a runner: null for the host alone. Throws `Error` if the back end cannot
-/// run. `on_warning` hears of a GPU that `Auto` had to give up.
-std::unique_ptr<Accelerator> make_accelerator(
-    Backend backend, std::function<void(const std::string&)> on_warning = {});
+using WarningHandler = std::function<void(const std::string&)>;
+
+/// Each call of the result gives what a runner needs: null for the host alone. It throws `Error` if
+/// the back end cannot run. Its argument hears of a GPU that `Auto` had to give up. All the
+/// accelerators that it makes share one device and its memory pool.
+std::function<std::unique_ptr<Accelerator>(WarningHandler)> accelerator_maker(Backend backend);
+
+inline std::unique_ptr<Accelerator> make_accelerator(Backend backend,
+                                                     WarningHandler on_warning = {}) {
+  return accelerator_maker(backend)(std::move(on_warning));
+}
 
 }  // namespace roe

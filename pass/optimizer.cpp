@@ -15,8 +15,8 @@ using detail::Session;
 namespace {
 
 Rules on_backend(const Rules& rules, const Options& options, Backend backend) {
-  auto session = std::make_shared<Session>(detail::Access::session(rules),
-                                           std::bind_front(make_accelerator, backend));
+  auto session =
+      std::make_shared<Session>(detail::Access::session(rules), accelerator_maker(backend));
   passing_failures([&] {
     const Session::Doing busy(*session, Session::Activity::Busy);
     session->schedule(options.schedule);
@@ -49,7 +49,7 @@ class Optimizer::Shared {
   }
 
   void give_back(Graph graph) {
-    if (detail::Access::session(graph.rules()).rewind(detail::Access::session(rules))) {
+    if (detail::Access::resident_session(graph.rules()).rewind(detail::Access::session(rules))) {
       const std::scoped_lock lock(mutex_);
       idle_.push_back({std::this_thread::get_id(), std::move(graph)});
     }

@@ -17,6 +17,8 @@ inline constexpr std::size_t kKeys = 1024;
 inline constexpr std::size_t kRows = 16384;
 /// Words that one task clears: one huge page.
 inline constexpr std::size_t kClearedWords = std::size_t{1} << 19;
+/// Bytes that one task copies from a device.
+inline constexpr std::size_t kCopiedBytes = std::size_t{1} << 20;
 /// Steps that a search must be expected to take for threads that are awake to join it.
 inline constexpr std::size_t kSoloSteps = 4096;
 /// Steps that it must have taken for others to.

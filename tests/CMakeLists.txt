@@ -22,6 +22,17 @@ roe_set_options(roe_tests)
 add_dependencies(roe_tests roe)
 gtest_discover_tests(roe_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
+# The device's tests alone, which scripts/check-device-races builds with ThreadSanitizer.
+if(ROE_SANITIZE MATCHES "thread")
+  file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp)
+  add_executable(roe_device_tests ${sources} support/matching.cpp support/programs.cpp
+    support/property.cpp support/reference.cpp)
+  target_include_directories(roe_device_tests PRIVATE .)
+  target_link_libraries(roe_device_tests PRIVATE roe::lang roe::gpu GTest::gmock_main rapidcheck)
+  target_compile_options(roe_device_tests PRIVATE -O0)
+  roe_set_options(roe_device_tests)
+endif()
+
 if(ROE_HAS_CUDA)
   add_subdirectory(cuda_stand_in)
 endif()

@@ -101,6 +101,8 @@ class ProgramRun {
     options.on_output = [this](const printed::Output& output) {
       (arguments_.json ? printed::write_json : printed::write_text)(output, print_result);
     };
+    options.runner.leaves_on_device =
+        !arguments_.to_json && !arguments_.to_dot && !arguments_.to_svg && arguments_.image.empty();
     options.runner.detailed = shows_progress_ || keeps_log_;
     if (options.runner.detailed) {
       options.runner.on_iteration = [this](const IterationReport& report) {
@@ -114,14 +116,18 @@ class ProgramRun {
     }
     if (keeps_log_) {
       options.on_command = [this](Form command) {
-        log_.begin_command(interpreter_.engine(), command);
+        note_device_activity();
+        log_.begin_command(interpreter_, command);
       };
-      options.on_run = [this](Span /*command*/, StopReason reason) {
-        log_.end_run(reason, prepared_.accelerator ? prepared_.accelerator->take_activity()
-                                                   : DeviceActivity{});
-      };
+      options.on_run = [this](Span /*command*/, StopReason reason) { log_.end_run(reason); };
     }
     return options;
+  }
+
+  void note_device_activity() {
+    if (prepared_.accelerator) {
+      log_.add_activity(prepared_.accelerator->take_activity());
+    }
   }
 
   void note_iteration(const IterationReport& report) {
@@ -171,7 +177,8 @@ class ProgramRun {
     if (!keeps_log_) {
       return;
     }
-    log_.finish(interpreter_.engine());
+    note_device_activity();
+    log_.finish(interpreter_);
     if (arguments_.profile) {
       print_diagnostic(profile_table(log_));
     }

@@ -4,13 +4,21 @@
 
 namespace roe::cli {
 
-void RunLog::begin_command(const Engine& engine, Form command) {
-  note_rules(engine, command.head() == "pop");
+void RunLog::finish(Interpreter& interpreter) {
+  note_rules(interpreter.engine());
+  note_plans(interpreter);
+}
+
+void RunLog::begin_command(Interpreter& interpreter, Form command) {
+  note_rules(interpreter.engine());
+  if (command.head() == "pop") {
+    note_plans(interpreter);
+  }
   command_ = command.span();
   is_run_open_ = false;
 }
 
-void RunLog::note_rules(const Engine& engine, bool takes_plans) {
+void RunLog::note_rules(const Engine& engine) {
   positions_.resize(std::min(positions_.size(), engine.rules.rule_count()));
   while (positions_.size() < engine.rules.rule_count()) {
     const Rule& rule = engine.rules[RuleId{to_u32(positions_.size())}].rule;
@@ -24,18 +32,24 @@ void RunLog::note_rules(const Engine& engine, bool takes_plans) {
     positions_.push_back(rules_.size());
     rules_.push_back(std::move(logged));
   }
-  // A rule that outlives a scope keeps the plan of a graph in which it fired.
-  for (std::uint32_t id = 0; takes_plans && id < positions_.size(); ++id) {
+}
+
+// A rule that outlives a scope keeps the plan of a graph in which it fired.
+void RunLog::note_plans(Interpreter& interpreter) {
+  const Engine& engine = interpreter.engine();
+  const std::vector<std::uint32_t> rows =
+      interpreter.runner().state().live_rows_by_table(engine.graph);
+  for (std::uint32_t id = 0; id < positions_.size(); ++id) {
     if (LoggedRule& rule = rules_[positions_[id]];
         rule.plan.empty() || rule.has_matched_since_plan) {
-      rule.plan = describe_plan(engine.graph, engine.rules[RuleId{id}].rule.query);
+      rule.plan = describe_plan(engine.graph, engine.rules[RuleId{id}].rule.query, rows);
       rule.has_matched_since_plan = false;
     }
   }
 }
 
 void RunLog::add_iteration(const Engine& engine, const IterationReport& report) {
-  note_rules(engine, false);
+  note_rules(engine);
   LoggedIteration logged{report,
                          std::string(report.ruleset),
                          std::string(report.backend),
@@ -43,6 +57,7 @@ void RunLog::add_iteration(const Engine& engine, const IterationReport& report) 
                          {}};
   logged.report.ruleset = logged.report.backend = logged.report.placement_reason = {};
   logged.report.rules = {};
+  logged.report.device.start_seconds += std::exchange(start_seconds_, 0);
   for (const RuleReport& rule : report.rules) {
     const std::size_t position = positions_[index_of(rule.rule)];
     const Tally tally{rule.matches, rule.effects.rows, rule.effects.unions, rule.search_seconds,
@@ -57,8 +72,15 @@ void RunLog::add_iteration(const Engine& engine, const IterationReport& report) 
   open_run().iterations.push_back(std::move(logged));
 }
 
-void RunLog::end_run(StopReason reason, const DeviceActivity& write_back) {
-  open_run().write_back = write_back;
+void RunLog::add_activity(const DeviceActivity& activity) {
+  if (!runs_.empty()) {
+    runs_.back().write_back.add(activity);
+  } else {
+    start_seconds_ += activity.start_seconds;
+  }
+}
+
+void RunLog::end_run(StopReason reason) {
   open_run().stop_reason = reason;
   is_run_open_ = false;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lang/commands/interpreter.h"
 #include "lang/syntax/reader.h"
 #include "rewrite/run/runner.h"
 
@@ -42,30 +43,35 @@ class RunLog {
     Span place = {};
     std::optional<StopReason> stop_reason = {};  ///< None if an error ended it.
     std::vector<LoggedIteration> iterations = {};
-    DeviceActivity write_back = {};  ///< After the last iteration.
+    DeviceActivity write_back = {};  ///< After the last iteration, up to the next run.
   };
 
   /// These two see to it that no rule comes or goes unseen, and that plans are described while
   /// the graph that they ran on is still there.
-  void begin_command(const Engine& engine, Form command);
-  void finish(const Engine& engine) { note_rules(engine, true); }
+  void begin_command(Interpreter& interpreter, Form command);
+  void finish(Interpreter& interpreter);
 
   void add_iteration(const Engine& engine, const IterationReport& report);
 
-  void end_run(StopReason reason, const DeviceActivity& write_back);
+  void end_run(StopReason reason);
+
+  /// What a device has done outside any iteration counts for the last run.
+  void add_activity(const DeviceActivity& activity);
 
   const std::vector<LoggedRule>& rules() const { return rules_; }
   const std::vector<LoggedRun>& runs() const { return runs_; }
   double seconds() const { return seconds_since(start_); }
 
  private:
-  void note_rules(const Engine& engine, bool takes_plans);
+  void note_rules(const Engine& engine);
+  void note_plans(Interpreter& interpreter);
   LoggedRun& open_run();
 
   std::vector<LoggedRule> rules_;
   std::vector<std::size_t> positions_;  // By id, of the rules in scope.
   std::vector<LoggedRun> runs_;
   Span command_;
+  double start_seconds_ = 0;  // Of a device that started before any run; for the first iteration.
   bool is_run_open_ = false;
   Clock::time_point start_ = Clock::now();
 };

@@ -17,16 +17,32 @@ constexpr std::size_t kLeastSlots = 256;
 
 }  // namespace
 
-Table::Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, Workers& workers)
+Table::Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, unsigned threads)
     : arity_(arity),
       size_(to_u32(rows.size() / width())),
       sealed_(size_),
       words_(std::move(rows)),
+      deferred_(std::make_shared<DeferredSlots>()),
       ages_(std::move(ages)) {
-  rebuild_slots(size_, workers);
+  deferred_->threads = threads;
+}
+
+bool Table::make_slots() const {
+  if (!deferred_) {
+    return false;
+  }
+  const std::scoped_lock lock(deferred_->mutex);
+  if (!has_slots_.get()) {
+    Workers workers(deferred_->threads);
+    const_cast<Table*>(this)->rebuild_slots(size_, workers);
+  }
+  return true;
 }
 
 RowId Table::append(Key key, Word result) {
+  if (!has_slots_.get()) {
+    make_slots();
+  }
   Workers alone;
   reserve(1, alone);
   const auto at = [key](std::uint32_t i) { return key[i]; };
@@ -77,7 +93,9 @@ void Table::roll_back(Workers& workers) {
   dead_ = dead_when_sealed_;
   words_.resize(std::size_t{size_} * width());
   drop_indexes();
-  rebuild_slots(size_, workers);
+  if (has_slots_.get()) {
+    rebuild_slots(size_, workers);
+  }
 }
 
 RowId Table::first_after(Epoch epoch) const {
@@ -206,6 +224,7 @@ void Table::rebuild_slots(std::size_t rows, Workers& workers) {
       }
     }
   });
+  has_slots_.set();
 }
 
 }  // namespace roe

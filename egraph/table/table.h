@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -36,8 +38,9 @@ class Table {
 
   explicit Table(std::uint32_t arity) : arity_(arity) {}
 
-  /// A sealed table of live rows with distinct keys.
-  Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, Workers& workers);
+  /// A sealed table of live rows with distinct keys. Its hash index is built on first use, by any
+  /// thread, with `threads` threads.
+  Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, unsigned threads);
 
   std::uint32_t arity() const { return arity_; }
   std::uint32_t width() const { return arity_ + 1; }
@@ -60,7 +63,7 @@ class Table {
   /// The live row whose argument `i` is `key(i)`, or `kNoRow`.
   template <class GetKey>
   RowId find_by(const GetKey& key) const {
-    if (slots_.empty()) {
+    if (!has_slots_.get() && !make_slots()) [[unlikely]] {
       return kNoRow;
     }
     const RowId found = row_in(slots_[probe(arity_, hash_of(arity_, key), key)]);
@@ -128,6 +131,22 @@ class Table {
     std::vector<std::unique_ptr<ColumnIndex>> list;
   };
 
+  // Set once the slots can be read, which a thread may do while another makes them.
+  class Flag {
+   public:
+    bool get() const { return std::atomic_ref(is_set_).load(std::memory_order_acquire); }
+    void set() { std::atomic_ref(is_set_).store(true, std::memory_order_release); }
+
+   private:
+    mutable bool is_set_ = false;
+  };
+
+  // For a table that was made of rows, and has no slots yet.
+  struct DeferredSlots {
+    unsigned threads = 1;
+    std::mutex mutex;
+  };
+
   // A slot is 0, or a row's number plus one under `mask_` with more bits of its hash above. A dead
   // row keeps its slot until its key comes back or the slots are rebuilt.
   RowId row_in(std::uint32_t slot) const { return (slot & mask_) - 1; }
@@ -164,6 +183,9 @@ class Table {
     }
   }
 
+  // Returns false if the table is empty, and needs none.
+  bool make_slots() const;
+
   // Makes room for `more` rows, so that adding them cannot fail.
   void reserve(std::size_t more, Workers& workers);
   void rebuild_slots(std::size_t rows, Workers& workers);
@@ -177,6 +199,8 @@ class Table {
   std::uint32_t dead_when_sealed_ = 0;
   Buffer<Word> words_;
   Buffer<std::uint32_t> slots_;
+  Flag has_slots_;
+  std::shared_ptr<DeferredSlots> deferred_;
   Buffer<Flagging> flaggings_;
   std::vector<Age> ages_;
   Indexes indexes_;

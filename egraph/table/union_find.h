@@ -5,6 +5,7 @@
 
 #include "egraph/values/word.h"
 #include "support/buffer.h"
+#include "support/workers.h"
 
 namespace roe {
 
@@ -57,6 +58,11 @@ class UnionFind {
     displaced_[loser / 64] |= std::uint64_t{1} << (loser % 64);
     return loser;
   }
+
+  /// Makes sets up to the size of `leaders`, and settles each id under the leader given there,
+  /// unless that is the id itself. Only present leaders may take part. Returns how many were
+  /// displaced.
+  std::size_t adopt(std::span<const Word> leaders, Workers& workers);
 
   /// Makes the union that displaced `id` permanent.
   void settle(Word id) { settled_[id / 64] |= std::uint64_t{1} << (id % 64); }

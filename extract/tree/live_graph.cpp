@@ -8,21 +8,26 @@
 
 namespace roe {
 
-LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots)
-    : graph_(graph), class_indexes_(graph.classes().size(), ExtractionGraph::kNone) {
+LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt)
+    : graph_(graph),
+      class_indexes_(excerpt != nullptr ? excerpt->class_count : graph.classes().size(),
+                     ExtractionGraph::kNone) {
   std::vector<bool> is_root_sort(graph.values().sort_count());
   for (const Value root : roots) {
     include(root);
     is_root_sort[index_of(root.sort)] = true;
   }
-  for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
+  const std::size_t tables = excerpt != nullptr ? excerpt->rows.size() : graph.table_count();
+  for (std::uint32_t index = 0; index < tables; ++index) {
     // No term has a relation's row as a child.
     const Schema& schema = graph.schema(TableId{index});
     const bool wanted =
         schema.kind == TableKind::Constructor ||
         (schema.kind == TableKind::Relation && is_root_sort[index_of(schema.result())]);
     if (wanted && schema.extractable && !schema.hidden) {
-      add_rows(TableId{index});
+      const Table& table = graph.table(TableId{index});
+      add_rows(TableId{index}, excerpt != nullptr ? Key(excerpt->rows[index])
+                                                  : Key(table.row(0), table.row(table.sealed())));
     }
   }
   add_values();
@@ -52,15 +57,15 @@ LiveGraph::ClassIndex LiveGraph::include(Value value) {
   return entry->second;
 }
 
-void LiveGraph::add_rows(TableId id) {
-  const Table& table = graph_.table(id);
+void LiveGraph::add_rows(TableId id, Key words) {
   const Schema& schema = graph_.schema(id);
-  for (RowId row = 0; row < table.sealed(); ++row) {
-    if (!table.is_dead(row) && !table.is_subsumed(row)) {
-      for (std::uint32_t column = 0; column < table.arity(); ++column) {
-        terms_.add_child(include({schema.columns[column], table.value(row, column)}));
+  const std::size_t arity = schema.arity();
+  for (RowId row = 0; !words.empty(); ++row, words = words.subspan(arity + 1)) {
+    if ((words[arity] & (kDead | kSubsumed)) == 0) {
+      for (std::uint32_t column = 0; column < arity; ++column) {
+        terms_.add_child(include({schema.columns[column], words[column]}));
       }
-      terms_.add_node(include({schema.result(), table.result(row)}), index_of(id));
+      terms_.add_node(include({schema.result(), words[arity]}), index_of(id));
       rows_.push_back(row);
     }
   }
@@ -106,7 +111,7 @@ void LiveGraph::label_values() {
 
 std::uint64_t LiveGraph::declared_cost(const EGraph& graph, Row row) {
   const Schema& schema = graph.schema(row.table);
-  if (schema.cost_table) {
+  if (schema.cost_table && graph.table(*schema.cost_table).live() != 0) {
     const Word set = graph.read(*schema.cost_table, graph.table(row.table).key(row.row));
     if (set != kNoValue && graph.values().to_i64(set) >= 0) {
       return static_cast<std::uint64_t>(graph.values().to_i64(set));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "egraph/egraph.h"
+#include "egraph/excerpt.h"
 #include "egraph/term_dag.h"
 #include "extract/tree/extraction_graph.h"
 
@@ -23,8 +24,9 @@ class LiveGraph {
     RowId row;
   };
 
-  /// `roots` are included even where no row holds them. Valid until the graph changes.
-  LiveGraph(const EGraph& graph, std::span<const Value> roots);
+  /// `roots` are included even where no row holds them. Valid until the graph changes. An excerpt
+  /// takes the place of the graph's rows, and then classes and rows have its numbers.
+  LiveGraph(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt = nullptr);
 
   const ExtractionGraph& terms() const { return terms_; }
 
@@ -45,7 +47,7 @@ class LiveGraph {
 
  private:
   ClassIndex include(Value value);
-  void add_rows(TableId id);
+  void add_rows(TableId id, Key words);
   void add_values();
   void label_values();
 

@@ -1,45 +1,63 @@
 #include "gpu/driver/device.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "rewrite/run/device_failure.h"
 #include "rewrite/run/iteration_report.h"
+#include "support/workers.h"
 
 namespace roe::gpu {
+namespace {
+
+void check_scannable(std::size_t count) {
+  if (count >= kOneHigh) {
+    throw DeviceFailure("the graph is too large for the device to scan");
+  }
+}
+
+}  // namespace
 
 Device::Device(std::unique_ptr<Driver> driver, const DeviceOptions& options,
                DeviceActivity& activity)
     : driver_(std::move(driver)), options_(options), activity_(activity) {}
 
-void Device::launch(std::size_t threads, const Kernel& kernel) {
+void Device::launch(std::size_t threads, const Kernel& kernel, MarksView marks) {
   if (threads != 0) {
     ++activity_.launches;
-    driver_->launch(threads, kernel);
+    driver_->launch(threads, kernel, marks);
   }
 }
 
-void Device::sort(Longs keys, Words values, unsigned bits, Longs sorted_keys, Words sorted_values) {
-  if (keys.size() != 0) {
+void Device::sort(Pairs from, Pairs to) {
+  if (from.keys.size() != 0) {
     ++activity_.launches;
-    driver_->sort(keys, values, bits, sorted_keys, sorted_values);
+    driver_->sort(from, to);
   }
 }
 
-std::vector<std::uint64_t> Device::tally(Longs counts, std::span<const std::uint64_t> ends) {
-  std::vector<std::uint64_t> totals(ends.size());
-  if (counts.size() == 0) {
-    return totals;
+Marks Device::mark(std::span<const std::uint64_t> ends, const Kernel& kernel) {
+  const std::size_t threads = ends.empty() ? 0 : ends.back();
+  check_scannable(threads);
+  const std::size_t words = (threads + kMarksPerWord - 1) / kMarksPerWord;
+  Marks marks{allocate<std::uint64_t>(words), allocate<std::uint64_t>(words), {}};
+  launch(threads, kernel, marks.view());
+  marks.by_stretch = tally(marks.view(), ends);
+  marks.total = low_half(std::reduce(marks.by_stretch.begin(), marks.by_stretch.end()));
+  return marks;
+}
+
+std::vector<std::uint64_t> Device::tally(MarksView marks, std::span<const std::uint64_t> ends) {
+  if (marks.counts.ends.size() == 0) {
+    return std::vector<std::uint64_t>(ends.size());
   }
-  if (counts.size() >= kOneHigh) {
-    throw DeviceFailure("the graph is too large for the device to scan");
-  }
-  ++activity_.launches;
-  driver_->scan(counts);
+  check_scannable(marks.counts.ends.size());
   const auto positions = upload(ends);
-  const auto gathered = allocate<std::uint64_t>(ends.size());
-  launch(ends.size(), GatherTotals{{counts}, positions.view(), gathered.view()});
-  download(gathered.view(), totals.data());
+  ++activity_.launches;
+  driver_->scan(marks.counts.ends);
+  launch(ends.size(), GatherTotals{marks, positions.view()});
+  std::vector<std::uint64_t> totals = download(positions.view());
   std::adjacent_difference(totals.begin(), totals.end(), totals.begin());
   return totals;
 }
@@ -60,10 +78,10 @@ void* Device::allocate_bytes(std::size_t bytes) {
   return driver_->allocate(bytes);
 }
 
-void Device::clear_bytes(void* address, std::size_t bytes) {
+void Device::fill_bytes(void* address, std::uint8_t byte, std::size_t bytes) {
   if (bytes != 0) {
     ++activity_.launches;
-    driver_->clear(address, bytes);
+    driver_->fill(address, byte, bytes);
   }
 }
 
@@ -95,14 +113,30 @@ void Device::copy_in(void* to, std::span<const std::byte> from) {
   }
 }
 
-void Device::copy_out(std::span<std::byte> to, const void* from) {
+// The device fills one half of the staging memory while the host empties the other. Uploads that
+// are still to read that memory come first in the stream.
+void Device::copy_out(std::span<std::byte> to, const void* from, Workers* workers) {
   activity_.bytes_downloaded += to.size();
-  for (std::size_t done = 0; done < to.size();) {
-    const std::span<std::byte> piece = stage(to.size() - done);
-    driver_->copy(piece.data(), static_cast<const std::byte*>(from) + done, piece.size());
+  const std::span<std::byte> staging = driver_->staging();
+  const std::size_t half = staging.size() / 2;
+  const auto staged = [&](std::size_t at) {
+    return staging.subspan(at % (2 * half), std::min(half, to.size() - at));
+  };
+  const auto request = [&](std::size_t at) {
+    if (at < to.size()) {
+      driver_->copy(staged(at).data(), static_cast<const std::byte*>(from) + at, staged(at).size());
+    }
+  };
+  Workers alone;
+  request(0);
+  for (std::size_t at = 0; at < to.size(); at += half) {
     synchronise();
-    std::ranges::copy(piece, to.subspan(done).begin());
-    done += piece.size();
+    request(at + half);
+    (workers != nullptr ? *workers : alone)
+        .for_pieces(staged(at).size(), grain::kCopiedBytes,
+                    [&](std::size_t begin, std::size_t end) {
+                      std::memcpy(to.data() + at + begin, staged(at).data() + begin, end - begin);
+                    });
   }
 }
 

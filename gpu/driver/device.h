@@ -3,59 +3,16 @@
 #include <memory>
 #include <span>
 #include <utility>
-#include <variant>
 #include <vector>
 
-#include "gpu/driver/device_options.h"
-#include "gpu/kernels/congruence_kernels.h"
-#include "gpu/kernels/join_kernels.h"
+#include "gpu/driver/driver.h"
 
 namespace roe {
 struct DeviceActivity;
-}
+class Workers;
+}  // namespace roe
 
 namespace roe::gpu {
-
-using Kernel =
-    std::variant<UnpackRows, LinkRows, FlagRows, MarkLiveRows, MoveLiveRows, HashColumns, FillIndex,
-                 GatherTotals, LinkNumbers, CountCandidates, CheckCandidates, WriteMatches,
-                 ListItems, SortKeys, MarkFirsts, CopyItems, MakeClasses, FlattenClasses,
-                 MarkAbsent, AppendRows, ResolveItems, MarkStaleRows, RetireStaleRows>;
-
-/// The few primitives that differ between a GPU (cuda_driver.cu) and emulation
-/// (emulated_driver.cpp). They are ordered on one stream, and only `wait` waits. Each may throw
-/// `DeviceFailure`.
-class Driver {
- public:
-  virtual ~Driver() = default;
-
-  /// From a stream-ordered pool that keeps what is released.
-  virtual void* allocate(std::size_t bytes) = 0;
-  virtual void release(void* address, std::size_t bytes) noexcept = 0;
-  virtual std::uint64_t pool_bytes() = 0;
-
-  /// Pinned host memory: the only kind that `copy` takes beside the device's own.
-  virtual std::span<std::byte> staging() = 0;
-  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
-  virtual void clear(void* address, std::size_t bytes) = 0;
-  virtual void wait() = 0;
-
-  /// Calls the kernel for each number below `threads`, in any order or all at once.
-  virtual void launch(std::size_t threads, const Kernel& kernel) = 0;
-
-  /// Replaces each count by the sum up to and including it. There are fewer than 2^32.
-  virtual void scan(Longs counts) = 0;
-
-  /// A stable sort of pairs into other arrays. Keys are below 2 to the power `bits`.
-  virtual void sort(Longs keys, Words values, unsigned bits, Longs sorted_keys,
-                    Words sorted_values) = 0;
-};
-
-std::unique_ptr<Driver> make_emulated_driver(const DeviceOptions& options);
-
-/// Throws `DeviceFailure` with the reason where there is no usable GPU.
-std::unique_ptr<Driver> make_cuda_driver();
-bool is_built_with_cuda();
 
 /// Owns device memory, and must not outlive its driver.
 template <class T>
@@ -86,6 +43,16 @@ class DeviceArray {
   DeviceSpan<T> memory_;
 };
 
+/// What a marking kernel returned.
+struct Marks {
+  DeviceArray<std::uint64_t> bits;
+  DeviceArray<std::uint64_t> counts;
+  std::vector<std::uint64_t> by_stretch;  ///< Pairs of counts, as in `MarksView`.
+  std::size_t total = 0;                  ///< Of the low marks.
+
+  MarksView view() const { return {bits.view(), {counts.view()}}; }
+};
+
 /// Typed memory and staged copies over a driver, with a count of all that it does. Calls return at
 /// once unless they say that they synchronise.
 class Device {
@@ -94,7 +61,6 @@ class Device {
 
   const DeviceOptions& options() const { return options_; }
   DeviceActivity& activity() { return activity_; }
-  std::uint64_t pool_bytes() { return driver_->pool_bytes(); }
 
   /// The contents are undefined, and under emulation poisoned.
   template <class T>
@@ -108,8 +74,13 @@ class Device {
   template <class T>
   DeviceArray<T> zeroed(std::size_t size) {
     DeviceArray<T> array = allocate<T>(size);
-    clear_bytes(array.view().address(), size * sizeof(T));
+    fill(array.view(), 0);
     return array;
+  }
+
+  template <class T>
+  void fill(DeviceSpan<T> items, std::uint8_t byte) {
+    fill_bytes(items.address(), byte, items.size() * sizeof(T));
   }
 
   /// Makes room for `size` items, keeping the first `used`. Returns true if the array moved.
@@ -142,27 +113,41 @@ class Device {
     return array;
   }
 
-  /// Synchronises.
+  /// Synchronises. `workers` share the copying out of the staging memory.
   template <class T>
-  void download(DeviceSpan<T> from, T* to) {
-    copy_out(std::as_writable_bytes(std::span(to, from.size())), from.address());
+  void download(DeviceSpan<T> from, T* to, Workers* workers = nullptr) {
+    copy_out(std::as_writable_bytes(std::span(to, from.size())), from.address(), workers);
+  }
+  template <class T>
+  std::vector<T> download(DeviceSpan<T> from) {
+    std::vector<T> items(from.size());
+    download(from, items.data());
+    return items;
   }
 
-  void launch(std::size_t threads, const Kernel& kernel);
-  void sort(Longs keys, Words values, unsigned bits, Longs sorted_keys, Words sorted_values);
+  void launch(std::size_t threads, const Kernel& kernel) { launch(threads, kernel, {}); }
+  void sort(Pairs from, Pairs to);
+
+  /// Runs a marking kernel, and counts the marks in each of the stretches of its threads that end
+  /// at `ends`. Synchronises once.
+  Marks mark(std::span<const std::uint64_t> ends, const Kernel& kernel);
 
   /// Turns counts into running totals, and returns how much each of the stretches that end at
   /// `ends` holds. Synchronises once.
-  std::vector<std::uint64_t> tally(Longs counts, std::span<const std::uint64_t> ends);
+  std::vector<std::uint64_t> tally(Longs counts, std::span<const std::uint64_t> ends) {
+    return tally(MarksView{{}, {counts}}, ends);
+  }
 
   void synchronise();
 
  private:
   void* allocate_bytes(std::size_t bytes);
-  void clear_bytes(void* address, std::size_t bytes);
+  void launch(std::size_t threads, const Kernel& kernel, MarksView marks);
+  std::vector<std::uint64_t> tally(MarksView marks, std::span<const std::uint64_t> ends);
+  void fill_bytes(void* address, std::uint8_t byte, std::size_t bytes);
   void copy_bytes(void* to, const void* from, std::size_t bytes);
   void copy_in(void* to, std::span<const std::byte> from);
-  void copy_out(std::span<std::byte> to, const void* from);
+  void copy_out(std::span<std::byte> to, const void* from, Workers* workers);
   std::span<std::byte> stage(std::size_t bytes);
 
   std::unique_ptr<Driver> driver_;

@@ -14,6 +14,17 @@ struct DeviceOptions {
   /// order of new ids, so this is fixed and not taken from the memory that happens to be free.
   std::size_t match_bytes = std::size_t{1} << 30;
 
+  /// Takes the place of `match_bytes` in a run that has a time limit or little memory. Emulation
+  /// needs that, since its chunks take the host's time and memory.
+  std::optional<std::size_t> limited_match_bytes = {};
+
+  /// The pinned memory that copies go through. Tests shrink it to reach copies in several pieces.
+  std::size_t staging_bytes = std::size_t{32} << 20;
+
+  /// The sweeps for a few merged classes after which lists of the classes' uses are made, which
+  /// takes about as long as these did.
+  unsigned sweeps_before_use_lists = 6;
+
   /// Applied to every hash and signature. Tests narrow it to force collisions.
   std::uint64_t hash_mask = ~std::uint64_t{0};
 

@@ -1,10 +1,10 @@
-#include "gpu/driver/device.h"
+#include "gpu/driver/driver.h"
 #include "rewrite/run/device_failure.h"
 
 namespace roe::gpu {
 
-std::unique_ptr<Driver> make_cuda_driver() {
-  throw DeviceFailure(
+std::unique_ptr<Card> start_cuda_card() {
+  throw NoDevice(
       "this roe was built without the CUDA toolkit, so it cannot use a GPU; use --backend cpu");
 }
 

@@ -12,7 +12,7 @@
 namespace roe::gpu {
 
 DeviceGraph::DeviceGraph(Device& device, EGraph& host)
-    : device_(device), host_(host), numbers_(device) {
+    : device_(device), host_(host), numbers_(device), use_lists_(device) {
   DeviceActivity& activity = device_.activity();
   Snapshot snapshot;
   {
@@ -32,6 +32,7 @@ void DeviceGraph::add_tables() {
   for (std::size_t op = tables_.size(); op < host_.table_count(); ++op) {
     tables_.emplace_back(device_, host_, TableId{to_u32(op)});
   }
+  differs_.resize(tables_.size());
 }
 
 void DeviceGraph::unpack(const Snapshot& snapshot, Words image) {
@@ -87,7 +88,31 @@ void DeviceGraph::send_flags(Key log) {
   }
   const auto entries = device_.upload(log);
   const auto entry_starts = device_.upload(starts);
-  device_.launch(starts.size(), FlagRows{tables(), entries.view(), entry_starts.view()});
+  const auto rows = device_.allocate<Word>(starts.size());
+  const KeyLog keys{tables(), entries.view(), entry_starts.view()};
+  device_.launch(starts.size(), FindLoggedRows{keys, rows.view()});
+  device_.launch(starts.size(), FlagRows{keys, rows.view()});
+}
+
+Word DeviceGraph::find(TableId id, Key key) {
+  std::vector<Word> log = {index_of(id), 0};
+  log.insert(log.end(), key.begin(), key.end());
+  const auto entry = device_.upload(log);
+  const auto start = device_.zeroed<std::uint64_t>(1);
+  const auto found = device_.allocate<Word>(1);
+  device_.launch(1, FindLoggedRows{{tables(), entry.view(), start.view()}, found.view()});
+  const std::size_t row = device_.download(found.view()).front();
+  if (row == kNoRow) {
+    return kNoValue;
+  }
+  const Words result = table(id).view().words.subspan((row + 1) * table(id).width() - 1, 1);
+  return device_.download(result).front() & kValueMask;
+}
+
+void DeviceGraph::canonicalise(std::span<Word> ids) {
+  const auto list = device_.upload(ids);
+  device_.launch(ids.size(), FindLeaders{classes(), list.view()});
+  device_.download(list.view(), ids.data());
 }
 
 void DeviceGraph::send_new_rows(TableId id) {
@@ -152,7 +177,9 @@ void DeviceGraph::begin_iteration() {
     is_ahead_ = true;
   }
   for (DeviceTable& table : tables_) {
-    table.tidy();
+    if (table.tidy()) {
+      use_lists_.clear();
+    }
   }
 }
 
@@ -186,16 +213,18 @@ void DeviceGraph::write_back(Workers& workers) {
     const Stopwatch stopwatch(device_.activity().download_seconds);
     EGraph::Outcome outcome{{}, {}, epoch_};
     outcome.leaders.resize(class_count_);
-    device_.download(classes().parents, outcome.leaders.data());
+    device_.launch(class_count_, FlattenClasses{classes()});
+    device_.download(classes().parents, outcome.leaders.data(), &workers);
     for (std::uint32_t op = 0; op < differs_.size(); ++op) {
       if (differs_[op]) {
         outcome.tables.emplace_back(TableId{op}, tables_[op].download(workers));
       }
     }
-    host_.adopt(std::move(outcome));
+    host_.adopt(std::move(outcome), workers);
     mark_in_step();
   }
   globals_.clear();
+  use_lists_.clear();
   is_ahead_ = false;
 }
 
@@ -225,7 +254,7 @@ Word DeviceGraph::global(GlobalId id) {
   if (const auto found = globals_.find(id); found != globals_.end()) {
     return found->second;
   }
-  device_.download(parents_.view(word, 1), &word);
+  canonicalise({&word, 1});
   return globals_[id] = word;
 }
 

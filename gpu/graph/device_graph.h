@@ -5,6 +5,7 @@
 
 #include "gpu/graph/device_numbers.h"
 #include "gpu/graph/device_table.h"
+#include "gpu/graph/use_lists.h"
 #include "rewrite/run/graph_state.h"
 
 namespace roe::gpu {
@@ -23,6 +24,7 @@ class DeviceGraph final : public GraphState {
 
   Device& device() { return device_; }
   EGraph& host() { return host_; }
+  std::span<const DeviceTable> all_tables() const { return tables_; }
   DeviceTable& table(TableId id) { return tables_[index_of(id)]; }
 
   /// Each is valid until the next call, or until rows are added.
@@ -35,9 +37,15 @@ class DeviceGraph final : public GraphState {
   ClassesView classes() const { return {parents_.view(0, class_count_)}; }
   /// Makes room for classes that the caller then makes their own leaders. Returns the first.
   Word extend_classes(std::size_t count);
-  /// Seals the tables. The classes must be flat. Returns true if the iteration changed anything.
+  /// Seals the tables. Returns true if the iteration changed anything.
   bool commit(std::size_t unions);
   void write_back(Workers& workers);
+  UseLists& use_lists() { return use_lists_; }
+
+  /// Replaces class ids by their leaders. Like `find`, it synchronises.
+  void canonicalise(std::span<Word> ids);
+  /// The result of the live row with this key, or `kNoValue`.
+  Word find(TableId id, Key key);
 
   Epoch epoch() const override { return epoch_; }
   EGraph::Size size() const override;
@@ -68,6 +76,7 @@ class DeviceGraph final : public GraphState {
   DeviceArray<Word> parents_;
   std::size_t class_count_ = 0;
   std::size_t unions_ = 0;
+  UseLists use_lists_;
   std::vector<bool> differs_;  // By table.
   std::unordered_map<GlobalId, Word> globals_;
 };

@@ -48,33 +48,33 @@ void DeviceTable::make_slots() {
 void DeviceTable::seal(Epoch epoch, RowId end) {
   if (end > sealed_) {
     ages_.push_back({epoch, std::exchange(sealed_, end)});
-    indexes_.clear();
   }
 }
 
 IndexView DeviceTable::index(const std::vector<std::uint32_t>& columns) {
-  auto found = indexes_.find(columns);
-  if (found == indexes_.end()) {
-    found = indexes_.emplace(columns, sort_by(columns)).first;
+  Index& index = indexes_[columns];
+  if (index.entries.size() != sealed_) {
+    index = extended(index, columns);
   }
-  return {found->second.entries.view(), found->second.buckets.view()};
+  return index.view();
 }
 
-DeviceTable::Index DeviceTable::sort_by(const std::vector<std::uint32_t>& columns) {
-  // The unsorted hashes' memory becomes the entries.
-  Index index{device_->allocate<std::uint64_t>(sealed_), device_->allocate<Word>(sealed_ / 2 + 2)};
-  const auto rows = device_->allocate<Word>(sealed_);
-  const auto sorted_hashes = device_->allocate<std::uint64_t>(sealed_);
-  const auto sorted_rows = device_->allocate<Word>(sealed_);
+DeviceTable::Index DeviceTable::extended(const Index& index,
+                                         const std::vector<std::uint32_t>& columns) {
+  const RowId first = to_u32(index.entries.size());
+  const std::size_t added = sealed_ - first;
+  const auto scratch = device_->allocate<Word>(4 * added);
+  const Pairs unsorted{scratch.view(0, added), scratch.view(added, added)};
+  const Pairs sorted{scratch.view(2 * added, added), scratch.view(3 * added, added)};
   const auto hashed = device_->upload(columns);
-  device_->launch(sealed_, HashColumns{view(), hashed.view(), index.entries.view(), rows.view()});
-  device_->sort(index.entries.view(), rows.view(), dead_ == 0 ? 32 : 33, sorted_hashes.view(),
-                sorted_rows.view());
-  device_->launch(
-      std::max(index.entries.size(), index.buckets.size()),
-      FillIndex{
-          sorted_hashes.view(), sorted_rows.view(), {index.entries.view(), index.buckets.view()}});
-  return index;
+  device_->launch(added, HashColumns{view(), hashed.view(), first, unsorted.keys, unsorted.values});
+  device_->sort(unsorted, sorted);
+
+  Index larger{device_->allocate<std::uint64_t>(sealed_), device_->allocate<Word>(sealed_ / 2 + 2)};
+  device_->launch(sealed_,
+                  MergeIndex{index.view(), sorted.keys, sorted.values, larger.entries.view()});
+  device_->launch(larger.buckets.size(), FillBuckets{larger.view()});
+  return larger;
 }
 
 void DeviceTable::compact() {
@@ -84,16 +84,14 @@ void DeviceTable::compact() {
   indexes_.clear();
 
   // Count the live rows of each age.
-  const auto marks = device_->allocate<std::uint64_t>(size_);
-  device_->launch(size_, MarkLiveRows{view(), marks.view()});
   std::vector<std::uint64_t> ends(ages_.size(), size_);
   std::transform(ages_.begin() + 1, ages_.end(), ends.begin(),
                  [](Table::Age age) { return age.first; });
-  const std::vector<std::uint64_t> counts = device_->tally(marks.view(), ends);
+  const Marks live = device_->mark(ends, MarkLiveRows{view()});
   const std::vector<Table::Age> ages = std::exchange(ages_, {});
   sealed_ = 0;
   for (std::size_t age = 0; age < ages.size(); ++age) {
-    seal(ages[age].epoch, sealed_ + low_half(counts[age]));
+    seal(ages[age].epoch, sealed_ + low_half(live.by_stretch[age]));
   }
 
   // Move them, leaving as much room as the table had rows.
@@ -101,7 +99,7 @@ void DeviceTable::compact() {
   const DeviceArray<Word> old_words =
       std::exchange(words_, device_->allocate<Word>(std::size_t{size_} * width()));
   make_slots();
-  device_->launch(size_, MoveLiveRows{from, {marks.view()}, view()});
+  device_->launch(live.total, MoveLiveRows{from, live.view(), view()});
   size_ = sealed_;
   dead_ = 0;
 }
@@ -110,8 +108,8 @@ Table DeviceTable::download(Workers& workers) {
   compact();
   Buffer<Word> rows;
   rows.resize(std::size_t{size_} * width());
-  device_->download(words_.view(0, rows.size()), rows.data());
-  return {width() - 1, std::move(rows), ages_, workers};
+  device_->download(words_.view(0, rows.size()), rows.data(), &workers);
+  return {width() - 1, std::move(rows), ages_, workers.threads()};
 }
 
 }  // namespace roe::gpu

@@ -34,14 +34,16 @@ class DeviceTable {
   /// Commits the rows below `end`, stamping the new ones with `epoch`.
   void seal(Epoch epoch, RowId end);
 
-  /// Over the sealed rows. It is sorted again if rows have been sealed since it was last asked for.
+  /// Over the sealed rows. Those sealed since it was last asked for are sorted and merged in.
   IndexView index(const std::vector<std::uint32_t>& columns);
 
-  /// Drops the dead rows of a sealed table if they are many, and then synchronises.
-  void tidy() {
-    if (Table::is_worth_compacting(size_, dead_)) {
+  /// Drops the dead rows of a sealed table if they are many. It then synchronises and returns true.
+  bool tidy() {
+    const bool compacts = Table::is_worth_compacting(size_, dead_);
+    if (compacts) {
       compact();
     }
+    return compacts;
   }
 
   /// Compacts, and downloads the table. Synchronises.
@@ -51,11 +53,13 @@ class DeviceTable {
   struct Index {
     DeviceArray<std::uint64_t> entries;
     DeviceArray<Word> buckets;
+
+    IndexView view() const { return {entries.view(), buckets.view()}; }
   };
 
   void compact();
   void make_slots();
-  Index sort_by(const std::vector<std::uint32_t>& columns);
+  Index extended(const Index& index, const std::vector<std::uint32_t>& columns);
 
   Device* device_;
   std::uint32_t op_;

@@ -1,17 +1,8 @@
 #include "gpu/graph/tuple_batch.h"
 
-#include <algorithm>
-#include <bit>
+#include "rewrite/run/device_failure.h"
 
 namespace roe::gpu {
-namespace {
-
-// Enough for a collision to be rare, in whole passes of a radix sort.
-unsigned signature_bits(std::size_t count) {
-  return std::min(64U, (2 * static_cast<unsigned>(std::bit_width(count)) + 15) / 8 * 8);
-}
-
-}  // namespace
 
 void TupleBatch::add(std::size_t count, ItemRun run, std::span<const ItemColumn> columns) {
   run.first_column = to_u32(columns_.size());
@@ -28,39 +19,19 @@ ItemsView TupleBatch::upload(Device& device) {
   return view();
 }
 
-TupleBatch::Firsts TupleBatch::find_firsts(Device& device, Totals marked, std::size_t count) const {
-  auto numbers = device.allocate<Word>(count);
-  auto spare_numbers = device.allocate<Word>(count);
-  const auto keys = device.allocate<std::uint64_t>(count);
-  const auto sorted_keys = device.allocate<std::uint64_t>(count);
-  const auto sort_by = [&](std::uint32_t by, unsigned bits) {
-    const std::uint64_t mask = device.options().hash_mask & (~std::uint64_t{0} >> (64 - bits));
-    device.launch(count, SortKeys{view(), numbers.view(), by, mask, keys.view()});
-    device.sort(keys.view(), numbers.view(), bits, sorted_keys.view(), spare_numbers.view());
-    std::swap(numbers, spare_numbers);
-  };
-  std::vector<std::uint64_t> stretches(ends().begin(), ends().end());
-  stretches.push_back(size() + 1);
-  const auto mark = [&](Longs signatures) {
-    Firsts firsts{device.zeroed<std::uint64_t>(size() + 1), {}};
-    device.launch(count, MarkFirsts{view(), numbers.view(), signatures, firsts.totals.view()});
-    firsts.by_run = device.tally(firsts.totals.view(), stretches);
-    return firsts;
-  };
-
-  device.launch(size(), ListItems{marked, numbers.view()});
-  sort_by(SortKeys::kBySignature, signature_bits(count));
-  Firsts firsts = mark(sorted_keys.view());
-  if (firsts.by_run.back() != 0) {
-    for (std::uint32_t column = std::ranges::max(runs_, {}, &ItemRun::key_size).key_size;
-         column != 0; --column) {
-      sort_by(column - 1, 32);
-    }
-    sort_by(SortKeys::kByGroup, 32);
-    firsts = mark({});
+ClaimsView TupleBatch::make_claims(Device& device) {
+  if (size() > kMost) {
+    throw DeviceFailure("there are too many matches for the device to compare at once");
   }
-  firsts.by_run.pop_back();
-  return firsts;
+  slots_ = device.zeroed<std::uint64_t>(size() + size() / 2 + 1);
+  places_ = device.allocate<Word>(size());
+  return {view(), slots_.view(), places_.view(), device.options().hash_mask};
+}
+
+Marks TupleBatch::find_firsts(Device& device) {
+  const ClaimsView claims = make_claims(device);
+  device.launch(size(), ClaimItems{claims});
+  return device.mark(ends(), MarkFirsts{claims});
 }
 
 }  // namespace roe::gpu

@@ -9,8 +9,8 @@ namespace roe::gpu {
 /// Runs of items, gathered on the host and then uploaded. The columns' memory is not owned.
 class TupleBatch {
  public:
-  /// So that an item's number fits a word, and a pair of counts one 64-bit mark.
-  static constexpr std::size_t kMost = std::size_t{1} << 31;
+  /// So that the number of an item's slot leaves a word's top bit free.
+  static constexpr std::size_t kMost = std::size_t{1} << 30;
 
   /// `run` needs no `first_column` or `columns`.
   void add(std::size_t count, ItemRun run, std::span<const ItemColumn> columns);
@@ -21,16 +21,12 @@ class TupleBatch {
   /// Call once, after the last `add`.
   ItemsView upload(Device& device);
 
-  /// The weights of the first of each set of equal items, as running totals and for each run.
-  struct Firsts {
-    DeviceArray<std::uint64_t> totals;
-    std::vector<std::uint64_t> by_run;
-  };
+  /// After `upload`: an empty table in which equal items can meet.
+  ClaimsView make_claims(Device& device);
 
-  /// Among the `count` items that are marked, or with no marks among all. It sorts them by
-  /// signature and compares neighbours in full. Where two signatures collide it sorts by the keys
-  /// themselves, so no bucket is ever compared pair by pair. Synchronises once, or then twice.
-  Firsts find_firsts(Device& device, Totals marked, std::size_t count) const;
+  /// After `upload`: marks the first of each set of equal items, and counts those by run.
+  /// Synchronises once.
+  Marks find_firsts(Device& device);
 
  private:
   ItemsView view() const {
@@ -43,6 +39,8 @@ class TupleBatch {
   DeviceArray<std::uint64_t> ends_on_device_;
   DeviceArray<ItemRun> runs_on_device_;
   DeviceArray<ItemColumn> columns_on_device_;
+  DeviceArray<std::uint64_t> slots_;
+  DeviceArray<Word> places_;
 };
 
 }  // namespace roe::gpu

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "gpu/join/rule_support.h"
+#include "gpu/join/screening.h"
 #include "rewrite/match/step_evaluation.h"
 #include "rewrite/run/iteration_report.h"
 #include "support/stopwatch.h"
@@ -15,6 +17,12 @@ namespace {
 constexpr std::uint64_t kMostCandidates = std::uint64_t{1} << 30;
 
 constexpr std::size_t kBytesPerCount = sizeof(std::uint64_t) + sizeof(Word);
+
+// A batch is screened if it has this many candidates for each match, and in all enough for the few
+// synchronisations not to count: 262,144 under the usual budget.
+constexpr std::size_t kLeastFanOut = 4;
+constexpr std::size_t kBytesPerScreenedCandidate = 4096;
+
 constexpr std::size_t kFilteredPerPoll = 1024;
 
 bool is_computation(const PlanNode& node) {
@@ -42,6 +50,7 @@ BulkJoin::BulkJoin(DeviceGraph& graph, std::span<const JoinRequest> requests, co
       poll_(poll),
       searches_(requests.size()) {
   std::vector<RowRange> ranges;
+  const std::vector<std::uint32_t> live_rows = graph.live_rows_by_table(graph.host());
   for (std::size_t i = 0; i < requests.size(); ++i) {
     const Query& query = requests[i].plan->query();
     SearchState& search = searches_[i];
@@ -49,7 +58,7 @@ BulkJoin::BulkJoin(DeviceGraph& graph, std::span<const JoinRequest> requests, co
       search.atoms.push_back(graph.table(atom.table).rows_since(requests[i].since));
     }
     search.constant_results = constant_results(graph.host(), query);
-    requests[i].plan->refresh(graph.host());
+    requests[i].plan->refresh(graph.host(), live_rows);
     most_steps_ = std::max(most_steps_, query.atoms.size() + 1);
     for_each_variant(search.atoms, requests[i].since, ranges, [&](std::uint32_t newest) {
       variants_.push_back({&requests[i], &search.constant_results, search.atoms, newest});
@@ -61,6 +70,18 @@ BulkJoin::BulkJoin(DeviceGraph& graph, std::span<const JoinRequest> requests, co
     Plan& plan = *variant.request->plan;
     tasks_.push_back({&variant, &plan.follow(plan.start(variant.newest)), empty_match});
   }
+}
+
+BulkJoin::BulkJoin(DeviceGraph& graph, const JoinVariant& variant, PlanNode& node, Batch partials,
+                   const Poll& poll)
+    : graph_(graph),
+      device_(graph.device()),
+      requests_(variant.request, 1),
+      poll_(poll),
+      searches_(1),
+      variants_{variant},
+      most_steps_(variant.atoms.size() + 1) {
+  tasks_.push_back({&variants_.front(), &node, std::make_shared<Batch>(std::move(partials))});
 }
 
 // The bytes count against the budget for as long as anything shares the value.
@@ -165,11 +186,7 @@ void BulkJoin::filter_on_host(Task& task) {
     task.stage = Task::Stage::Finished;
     return;
   }
-  columns.resize(kept.words.size());
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    columns[i] = kept.words[i % kept.count * carried.vars.size() + i / kept.count];
-  }
-  task.batch = hold(Batch{std::move(carried), kept.count, device_.upload(columns)}, bytes);
+  task.batch = hold(upload_matches(device_, std::move(carried), kept), bytes);
   kept = {};
 }
 
@@ -226,13 +243,17 @@ void BulkJoin::count_candidates(std::span<const TaskAt> arrivals) {
   std::size_t first_count = 0;
   std::uint64_t first_candidate = 0;
   for (const auto& task : arrivals) {
+    const std::size_t count = task->batch->count;
+    const auto own = std::span(candidates).subspan(stretch, task->node->steps.size());
+    const bool starts_again = screen(*task, std::reduce(own.begin(), own.end()));
     for (Step& step : task->node->steps) {
-      if (candidates[stretch] != 0) {
+      if (candidates[stretch] != 0 && !starts_again) {
         tasks_.insert(task, {task->variant,
                              task->node,
                              task->batch,
                              Task::Stage::Joining,
                              {},
+                             true,
                              &step,
                              accesses[stretch].index.entries,
                              counts,
@@ -240,11 +261,34 @@ void BulkJoin::count_candidates(std::span<const TaskAt> arrivals) {
                              first_candidate,
                              first_candidate + candidates[stretch]});
       }
-      first_count += task->batch->count;
+      first_count += count;
       first_candidate += candidates[stretch++];
     }
-    tasks_.erase(task);
+    if (!starts_again) {
+      tasks_.erase(task);
+    }
   }
+}
+
+// Before a batch is multiplied, drops the partial matches that are not needed, where that is likely
+// to repay the search for them. Returns true if any were dropped.
+// NOLINTNEXTLINE(misc-no-recursion): a join under a projection starts no other.
+bool BulkJoin::screen(Task& task, std::uint64_t candidates) {
+  const Batch& batch = *task.batch;
+  if (std::exchange(task.is_screened, true) || candidates < kLeastFanOut * batch.count ||
+      candidates < device_.options().match_bytes / kBytesPerScreenedCandidate) {
+    return false;
+  }
+  const std::optional<Marks> needed =
+      task.variant->projection != nullptr
+          ? mark_distinct(device_, batch, batch.all_columns())
+          : mark_completable(graph_, *task.variant, *task.node, batch, poll_);
+  if (!needed || needed->total == batch.count) {
+    return false;
+  }
+  task.batch = hold(select_marked(device_, batch, *needed),
+                    needed->total * batch.columns.count() * sizeof(Word));
+  return true;
 }
 
 JoinTask BulkJoin::take_chunk(Task& task, const CodeRange& code, std::uint64_t size) {
@@ -278,8 +322,8 @@ void BulkJoin::expand() {
     if (task->stage == Task::Stage::Joining && task->next_candidate != task->end_candidate) {
       JoinCode::Stretch stretch = code.add(graph_.host().values(), *task->variant,
                                            task->batch->columns, task->step, *task->node);
-      const std::size_t bytes = sizeof(std::uint64_t) + stretch.columns.count() * sizeof(Word) +
-                                stretch.next->steps.size() * kBytesPerCount;
+      const std::size_t bytes =
+          1 + stretch.columns.count() * sizeof(Word) + stretch.next->steps.size() * kBytesPerCount;
       const std::uint64_t size =
           std::min({task->end_candidate - task->next_candidate, (room + bytes - 1) / bytes,
                     kMostCandidates - sizes.total()});
@@ -298,9 +342,8 @@ void BulkJoin::expand() {
   const auto outputs = device_.upload(code.outputs);
   const Round round{graph_.tables(),     graph_.numbers(), {size_list.view()}, chunk_list.view(),
                     instructions.view(), operands.view(),  outputs.view()};
-  const auto marks = device_.allocate<std::uint64_t>(sizes.total());
-  device_.launch(sizes.total(), CheckCandidates{round, marks.view()});
-  const std::vector<std::uint64_t> counts = device_.tally(marks.view(), sizes.list());
+  const Marks marks = device_.mark(sizes.list(), CheckCandidates{round});
+  const std::vector<std::uint64_t>& counts = marks.by_stretch;
 
   // Allocate exactly, and write the survivors.
   std::vector<PartialsView> targets(chunks.size());
@@ -322,7 +365,7 @@ void BulkJoin::expand() {
   }
   if (writes) {
     const auto target_list = device_.upload(targets);
-    device_.launch(sizes.total(), WriteMatches{round, {marks.view()}, target_list.view()});
+    device_.launch(marks.total, WriteMatches{round, marks.view(), target_list.view()});
   }
   tasks_.remove_if([](const Task& task) {
     return task.stage == Task::Stage::Joining && task.next_candidate == task.end_candidate;

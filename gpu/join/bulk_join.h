@@ -5,19 +5,9 @@
 #include <vector>
 
 #include "gpu/graph/device_graph.h"
-#include "gpu/join/join_code.h"
+#include "gpu/join/batch.h"
 
 namespace roe::gpu {
-
-/// Matches, partial or whole, on the device.
-struct Batch {
-  Columns columns;
-  std::size_t count = 0;
-  DeviceArray<Word> words;
-
-  PartialsView view() const { return {words.view(), count}; }
-  ItemColumn column(std::size_t index) const { return {words.view(index * count, count)}; }
-};
 
 /// Whole matches of one request. They are on the host if a primitive there had the last word.
 struct FoundMatches {
@@ -38,6 +28,10 @@ void complete_words(Values& values, const Columns& columns, std::span<Word> matc
 class BulkJoin {
  public:
   BulkJoin(DeviceGraph& graph, std::span<const JoinRequest> requests, const Poll& poll);
+
+  /// Goes on from `node` with some partial matches of one variant.
+  BulkJoin(DeviceGraph& graph, const JoinVariant& variant, PlanNode& node, Batch partials,
+           const Poll& poll);
 
   /// The next matches, or none at the end. Drop them before asking again, and before the join goes.
   /// Rows that are added in between are not matched.
@@ -67,6 +61,7 @@ class BulkJoin {
     std::shared_ptr<Batch> batch;
     Stage stage = Stage::Arrived;
     MatchList on_host = {};
+    bool is_screened = false;
 
     // While joining. With no step, each partial match is its own one candidate.
     Step* step = nullptr;
@@ -85,6 +80,7 @@ class BulkJoin {
   void admit_arrivals();
   void filter_on_host(Task& task);
   void count_candidates(std::span<const TaskAt> arrivals);
+  bool screen(Task& task, std::uint64_t candidates);
   AccessPath access(const Task& task, const Step& step, std::vector<Operand>& operands);
   static JoinTask take_chunk(Task& task, const CodeRange& code, std::uint64_t size);
   void expand();

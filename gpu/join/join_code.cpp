@@ -58,7 +58,7 @@ class StretchCompiler {
     range.conditions = to_u32(code_.instructions.size()) - range.first_instruction;
     Columns columns = write(carried_vars(variant_, *node));
     if (const std::optional<RightSide>& right = variant_.request->right_side;
-        right && node->steps.empty()) {
+        right && node->steps.empty() && variant_.projection == nullptr) {
       range.prunes = look_for_effects(*right, columns);
     }
     range.effects = to_u32(code_.instructions.size()) - range.first_instruction - range.conditions;
@@ -284,10 +284,12 @@ RowRange JoinVariant::rows_of(std::uint32_t atom) const {
 }
 
 std::vector<Var> carried_vars(const JoinVariant& variant, const PlanNode& node) {
+  const std::vector<Var>& outputs =
+      variant.projection != nullptr ? *variant.projection : variant.query().outputs;
   if (node.steps.empty()) {
-    return variant.query().outputs;
+    return outputs;
   }
-  std::vector<Var> vars = variant.request->plan->live_vars(node);
+  std::vector<Var> vars = variant.request->plan->live_vars(node, outputs);
   std::erase_if(vars, [&](Var var) { return var < variant.query().givens.size(); });
   return vars;
 }

@@ -34,6 +34,8 @@ struct JoinVariant {
   const std::vector<std::optional<Word>>* constant_results;
   std::span<const AgedRows> atoms;
   std::uint32_t newest;
+  /// If given, only the distinct values of these variables are wanted, and no right side.
+  const std::vector<Var>* projection = nullptr;
 
   const Query& query() const { return request->plan->query(); }
   RowRange rows_of(std::uint32_t atom) const;

@@ -32,19 +32,19 @@ void drop_repeats(Device& device, std::span<FoundMatches> found) {
     return;
   }
   const ItemsView view = items.upload(device);
-  const TupleBatch::Firsts firsts = items.find_firsts(device, {}, items.size());
+  const Marks firsts = items.find_firsts(device);
   std::vector<DeviceArray<Word>> replaced;
   std::vector<CopyTarget> targets;
   for (std::size_t i = 0; i < batches.size(); ++i) {
     Batch& batch = *batches[i];
     batch.columns.key_size.reset();
-    batch.count = firsts.by_run[i];
+    batch.count = firsts.by_stretch[i];
     replaced.push_back(
         std::exchange(batch.words, device.allocate<Word>(batch.count * batch.columns.count())));
     targets.push_back({batch.words.view(), 1, batch.count});
   }
   const auto target_list = device.upload(targets);
-  device.launch(items.size(), CopyItems{view, {firsts.totals.view()}, target_list.view()});
+  device.launch(firsts.total, CopyItems{view, firsts.view(), target_list.view()});
 }
 
 // Every batch's matches, each with its columns side by side.

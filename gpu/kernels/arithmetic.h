@@ -217,7 +217,7 @@ struct LinkNumbers {
 
   ROE_HOST_DEVICE void operator()(std::size_t i) const {
     std::size_t at = numbers.home(numbers.payload(first + i));
-    while (!shared::replace(numbers.slots[at], 0, first + low_half(i) + 1)) {
+    while (shared::replace(numbers.slots[at], 0U, first + low_half(i) + 1) != 0) {
       at = (at + 1) % numbers.slots.size();
     }
   }

@@ -1,207 +1,118 @@
 #pragma once
 
-// The kernels that change a resident graph: insertion, unions and the sweep for stale rows.
+// Congruence closure. A row is stale if it holds a class that is no longer a leader. These kernels
+// find the stale rows, by a sweep or through lists of each class's uses, and retire them.
 
-#include "gpu/kernels/item_kernels.h"
+#include "gpu/kernels/class_kernels.h"
 #include "gpu/kernels/table_kernels.h"
 
 namespace roe::gpu {
 
-/// A lock-free union-find. The smaller id leads, so the outcome does not depend on any race.
-struct ClassesView {
-  Words parents;
-
-  /// Halves the path. Only a leader is ever compared and swapped, and this writes to none.
-  ROE_HOST_DEVICE Word find(Word id) const {
-    for (Word parent = shared::load(parents[id]); parent != id;
-         parent = shared::load(parents[id])) {
-      const Word above = shared::load(parents[parent]);
-      if (above != parent) {
-        shared::store(parents[id], above);
-      }
-      id = above;
-    }
-    return id;
-  }
-
-  /// True for exactly one of the threads that join the same two sets.
-  ROE_HOST_DEVICE bool unite(Word a, Word b) const {
-    while (a != b) {
-      a = find(a);
-      b = find(b);
-      const Word loser = a < b ? b : a;
-      if (a != b && shared::replace(parents[loser], loser, a < b ? a : b)) {
-        return true;
-      }
-    }
-    return false;
-  }
-};
-
-struct MakeClasses {
-  ClassesView classes;
-
-  ROE_HOST_DEVICE void operator()(std::size_t id) const { classes.parents[id] = low_half(id); }
-};
-
-/// Points every class at its leader. Each thread writes only its own, and reads the jumps that the
-/// others have made, so a long chain takes logarithmic time.
-struct FlattenClasses {
-  ClassesView classes;
-
-  ROE_HOST_DEVICE void operator()(std::size_t id) const {
-    Word parent = shared::load(classes.parents[id]);
-    for (Word above = shared::load(classes.parents[parent]); above != parent;
-         above = shared::load(classes.parents[parent])) {
-      parent = above;
-      shared::store(classes.parents[id], parent);
-    }
-  }
-};
-
-/// What to do with a run of items whose group is a table.
-struct Insertion {
-  enum class Kind : std::uint8_t {
-    AddTo,  ///< The column after the key is the row's class, which may carry `kSubsumed`.
-    Add,    ///< An absent row gets a fresh class. Every item's class goes to `results`.
-    Unite,  ///< No key and no table: two columns of classes.
-  };
-
-  Kind kind;
-  std::uint32_t account;  ///< Which count of unions is theirs.
-  Words results = {};
-};
-
-struct MarkAbsent {
-  Tables tables;
-  ItemsView items;
-  DeviceSpan<Insertion> insertions;
-  Longs marks;
-
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const ItemsView::Item item = items[i];
-    const bool has_key = insertions[item.owner].kind != Insertion::Kind::Unite;
-    marks[i] = has_key && tables[item.run.group].find(item) == kNoRow ? 1 : 0;
-  }
-};
-
-/// `firsts` counts new rows in its low half and fresh classes in its high half, in the order of the
-/// items, so ids are the same on every run.
-struct AppendRows {
-  Tables tables;
-  ItemsView items;
-  Totals firsts;
-  Words first_rows;  ///< By run.
-  ClassesView classes;
-  Word first_class;
-
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const std::uint64_t weight = firsts.count(i);
-    if (weight == 0) {
-      return;
-    }
-    const ItemsView::Item item = items[i];
-    const TableView& table = tables[item.run.group];
-    const RowId row =
-        first_rows[item.owner] + low_half(firsts.before(i) - firsts.before(i - item.rank));
-    for (std::uint32_t column = 0; column < table.arity; ++column) {
-      table.cell(row, column) = item(column);
-    }
-    if (high_half(weight) != 0) {
-      const Word fresh = first_class + high_half(firsts.before(i));
-      classes.parents[fresh] = fresh;
-      table.cell(row, table.arity) = fresh;
-    } else {
-      table.cell(row, table.arity) = item(table.arity);
-    }
-    table.link(row);
-  }
-};
-
-/// Every key now has a row. Reads its class, or unites that with the item's.
-struct ResolveItems {
-  Tables tables;
-  ItemsView items;
-  DeviceSpan<Insertion> insertions;
-  ClassesView classes;
-  Words unions;  ///< By account.
-
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const ItemsView::Item item = items[i];
-    const Insertion& insertion = insertions[item.owner];
-    if (insertion.kind == Insertion::Kind::Unite) {
-      unite(insertion, item(0), item(1));
-      return;
-    }
-    const TableView& table = tables[item.run.group];
-    const RowId row = table.find(item);
-    if (insertion.kind == Insertion::Kind::Add) {
-      insertion.results[item.rank] = table.value(row, table.arity);
-      return;
-    }
-    const Word wanted = item(table.arity);
-    if ((wanted & kSubsumed) != 0) {
-      shared::set_bits(table.cell(row, table.arity), kSubsumed);
-    }
-    unite(insertion, table.value(row, table.arity), wanted & kValueMask);
-  }
-
-  ROE_HOST_DEVICE void unite(const Insertion& insertion, Word a, Word b) const {
-    if (classes.unite(a, b)) {
-      shared::increment(unions[insertion.account]);
-    }
-  }
-};
-
-/// The rows of several tables as one sequence, under flattened classes.
-struct Sweep {
-  Tables tables;
-  Totals table_sizes;
-  Words ops;
-  ClassesView classes;
-
-  ROE_HOST_DEVICE Word canonical(const TableView& table, RowId row, std::uint32_t column) const {
+/// The first class in a live row that is not a leader, or `kNoValue`. Not beside `find` or `unite`.
+ROE_HOST_DEVICE inline Word first_displaced(const TableView& table, RowId row,
+                                            ClassesView classes) {
+  const bool is_live = (table.flags(row) & kDead) == 0;
+  for (std::uint32_t column = 0; is_live && column <= table.arity; ++column) {
     const Word word = table.value(row, column);
-    return table.is_class[column] != 0 ? classes.parents[word] : word;
+    if (table.is_class[column] != 0 && classes.parents[word] != word) {
+      return word;
+    }
   }
-};
+  return kNoValue;
+}
 
 struct MarkStaleRows {
-  Sweep sweep;
-  Longs marks;
+  RowSequence rows;
+  ClassesView classes;
 
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const auto [owner, rank] = sweep.table_sizes.locate(i);
-    const TableView& table = sweep.tables[sweep.ops[owner]];
-    const RowId row = low_half(rank);
-    const bool is_live = (table.flags(row) & kDead) == 0;
-    bool is_stale = false;
-    for (std::uint32_t column = 0; is_live && column <= table.arity; ++column) {
-      is_stale = is_stale || sweep.canonical(table, row, column) != table.value(row, column);
-    }
-    marks[i] = is_stale ? 1 : 0;
+  ROE_HOST_DEVICE bool operator()(std::size_t i) const {
+    const RowSequence::Row row = rows[i];
+    return first_displaced(row.table, row.id, classes) != kNoValue;
   }
 };
 
-/// Kills each stale row, and writes its canonical form for insertion, a column after a column.
-struct RetireStaleRows {
-  Sweep sweep;
-  Totals stale;
-  DeviceSpan<Words> targets;  ///< By table of the sweep.
+/// For each class, a linked list of the rows that hold it. A link is 0, or a use's number plus one.
+struct UsesView {
+  struct Use {
+    std::uint32_t op;
+    RowId row;
+    Word next;
+  };
+
+  Words heads;  ///< By class.
+  DeviceSpan<Use> uses;
+};
+
+/// Lists a table's rows from `first_row` on. Each has a use for every column, from `first_use` on.
+struct LinkUses {
+  TableView table;
+  RowId first_row;
+  UsesView lists;
+  Word first_use;
 
   ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    if (stale.count(i) == 0) {
-      return;
+    const RowId row = first_row + low_half(i);
+    const bool is_live = (table.flags(row) & kDead) == 0;
+    for (std::uint32_t column = 0; is_live && column <= table.arity; ++column) {
+      const Word word = table.value(row, column);
+      bool is_new = table.is_class[column] != 0;
+      for (std::uint32_t earlier = 0; is_new && earlier < column; ++earlier) {
+        is_new = table.is_class[earlier] == 0 || table.value(row, earlier) != word;
+      }
+      if (is_new) {
+        const Word use = first_use + low_half(i) * (table.arity + 1) + column;
+        lists.uses[use] = {table.op, row, shared::exchange(lists.heads[word], use + 1)};
+      }
     }
-    const auto [owner, rank] = sweep.table_sizes.locate(i);
-    const TableView& table = sweep.tables[sweep.ops[owner]];
-    const RowId row = low_half(rank);
-    const Words target = targets[owner];
-    const std::size_t count = target.size() / (table.arity + 1);
-    const std::size_t position = stale.before(i) - stale.before(i - rank);
+  }
+};
+
+/// A thread for each displaced class. Lists the positions of its live users, in no set order. A row
+/// that holds several such classes is listed for the first.
+struct ListStaleUsers {
+  /// A thread that walked a longer list would take more time than a sweep.
+  static constexpr unsigned kLongestList = 512;
+
+  RowSequence rows;
+  ClassesView classes;
+  UsesView lists;
+  Words losers;
+  Words positions;  ///< As many as fit.
+  Words counts;     ///< The stale rows, and then 1 if a list was too long.
+
+  ROE_HOST_DEVICE void operator()(std::size_t i) const {
+    Word link = lists.heads[losers[i]];
+    for (unsigned walked = 0; link != 0 && walked < kLongestList; ++walked) {
+      const UsesView::Use use = lists.uses[link - 1];
+      if (first_displaced(rows.tables[use.op], use.row, classes) == losers[i]) {
+        if (const Word at = shared::increment(counts[0]); at < positions.size()) {
+          positions[at] = low_half(rows.sizes.before(use.op)) + use.row;
+        }
+      }
+      link = use.next;
+    }
+    if (link != 0) {
+      shared::store(counts[1], 1U);
+    }
+  }
+};
+
+/// A thread for each stale row. Kills it, and writes its canonical form for insertion.
+struct RetireStaleRows {
+  RowSequence rows;
+  ClassesView classes;
+  MarksView marked;  ///< The stale rows, unless `listed` has their positions.
+  Words listed;
+  Totals stale;               ///< By table.
+  DeviceSpan<Words> targets;  ///< By table, a column after a column.
+
+  ROE_HOST_DEVICE void operator()(std::size_t i) const {
+    const auto [op, table, row] = rows[listed.size() != 0 ? listed[i] : marked.select(i)];
     for (std::uint32_t column = 0; column <= table.arity; ++column) {
-      target[column * count + position] =
-          sweep.canonical(table, row, column) | (column == table.arity ? table.flags(row) : 0);
+      const Word word = table.value(row, column);
+      targets[op][column * stale.count(op) + i - stale.before(op)] =
+          (table.is_class[column] != 0 ? classes.find(word) : word) |
+          (column == table.arity ? table.flags(row) : 0);
     }
     table.cell(row, table.arity) |= kDead;
   }

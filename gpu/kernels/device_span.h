@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <type_traits>
 
 #include "egraph/image/row_signature.h"
 #include "egraph/values/word.h"
@@ -50,11 +51,19 @@ class DeviceSpan {
 using Words = DeviceSpan<Word>;
 using Longs = DeviceSpan<std::uint64_t>;
 
-/// Relaxed atomics, for words that other threads of the same kernel write.
+/// Relaxed atomics, for words that other threads of the same kernel write. Every other access is a
+/// plain one under emulation too, so ThreadSanitizer sees the races that a GPU would have.
 namespace shared {
 
 #if defined(__CUDA_ARCH__)
 
+// CUDA's atomics know 64-bit words as `unsigned long long` alone.
+template <class T>
+__device__ auto* native(T& cell) {
+  return reinterpret_cast<std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>*>(&cell);
+}
+
+// PTX gives volatile accesses the meaning of relaxed ones.
 template <class T>
 __device__ T load(T& cell) {
   return *static_cast<volatile T*>(&cell);
@@ -63,13 +72,16 @@ template <class T>
 __device__ void store(T& cell, T value) {
   *static_cast<volatile T*>(&cell) = value;
 }
-/// May give any value that the word had during the kernel, and so can come from the nearest cache.
-__device__ inline Word peek(Word& cell) { return cell; }
-__device__ inline bool replace(Word& cell, Word expected, Word value) {
-  return atomicCAS(&cell, expected, value) == expected;
+template <class T>
+__device__ T replace(T& cell, T expected, T value) {
+  return atomicCAS(native(cell), expected, value);
+}
+__device__ inline Word exchange(Word& cell, Word value) { return atomicExch(&cell, value); }
+__device__ inline void lower(std::uint64_t& cell, std::uint64_t value) {
+  atomicMin(native(cell), value);
 }
 __device__ inline void set_bits(Word& cell, Word bits) { atomicOr(&cell, bits); }
-__device__ inline void increment(Word& cell) { atomicAdd(&cell, 1U); }
+__device__ inline Word increment(Word& cell) { return atomicAdd(&cell, 1U); }
 
 #else
 
@@ -81,16 +93,26 @@ template <class T>
 ROE_HOST_DEVICE void store(T& cell, T value) {
   __atomic_store_n(&cell, value, __ATOMIC_RELAXED);
 }
-ROE_HOST_DEVICE inline Word peek(Word& cell) { return load(cell); }
-ROE_HOST_DEVICE inline bool replace(Word& cell, Word expected, Word value) {
-  return __atomic_compare_exchange_n(&cell, &expected, value, false, __ATOMIC_RELAXED,
-                                     __ATOMIC_RELAXED);
+/// Stores `value` if the cell holds `expected`. Like the next two, returns what it held.
+template <class T>
+ROE_HOST_DEVICE T replace(T& cell, T expected, T value) {
+  __atomic_compare_exchange_n(&cell, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+}
+ROE_HOST_DEVICE inline Word exchange(Word& cell, Word value) {
+  return __atomic_exchange_n(&cell, value, __ATOMIC_RELAXED);
+}
+ROE_HOST_DEVICE inline Word increment(Word& cell) {
+  return __atomic_fetch_add(&cell, 1, __ATOMIC_RELAXED);
+}
+/// Keeps the smaller of the two.
+ROE_HOST_DEVICE inline void lower(std::uint64_t& cell, std::uint64_t value) {
+  for (std::uint64_t held = load(cell); value < held;) {
+    held = replace(cell, held, value);
+  }
 }
 ROE_HOST_DEVICE inline void set_bits(Word& cell, Word bits) {
   __atomic_fetch_or(&cell, bits, __ATOMIC_RELAXED);
-}
-ROE_HOST_DEVICE inline void increment(Word& cell) {
-  __atomic_fetch_add(&cell, 1, __ATOMIC_RELAXED);
 }
 
 #endif

@@ -4,7 +4,7 @@
 // rows to insert, or matches to deduplicate. These kernels find the first of each set of equal
 // ones.
 
-#include "gpu/kernels/device_span.h"
+#include "gpu/kernels/marks.h"
 
 namespace roe::gpu {
 
@@ -22,7 +22,6 @@ struct ItemColumn {
 struct ItemRun {
   std::uint32_t group = 0;
   std::uint32_t key_size = 0;  ///< The key is its first columns.
-  std::uint64_t weight = 1;    ///< What an item counts, if it is the first of its kind.
   std::uint32_t first_column = 0;
   std::uint32_t columns = 0;
 };
@@ -48,69 +47,46 @@ struct ItemsView {
   }
 };
 
-/// Lists the numbers of the marked items, or with no marks of all.
-struct ListItems {
-  Totals marked;
-  Words numbers;
-
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    if (marked.ends.size() == 0) {
-      numbers[i] = low_half(i);
-    } else if (marked.count(i) != 0) {
-      numbers[marked.before(i)] = low_half(i);
-    }
-  }
-};
-
-/// Gives each listed item the value to sort it by: its signature, its group, or one key column.
-struct SortKeys {
-  static constexpr std::uint32_t kBySignature = ~0U;
-  static constexpr std::uint32_t kByGroup = ~0U - 1;
-
+/// A hash table in which equal items meet. Whatever order they come in, the one with the lowest
+/// number is left holding their slot, so the outcome does not depend on a race.
+struct ClaimsView {
   ItemsView items;
-  Words numbers;
-  std::uint32_t by;
-  std::uint64_t mask;
-  Longs keys;
+  Longs slots;   ///< 0, or half of a key's hash above an item's number plus one.
+  Words places;  ///< By item: its slot after `claim`, and its first equal item after `settle`.
+  std::uint64_t hash_mask;
 
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const ItemsView::Item item = items[numbers[i]];
-    if (by != kBySignature) {
-      keys[i] = by == kByGroup ? item.run.group : (by < item.run.key_size ? item(by) : 0);
-      return;
-    }
-    std::uint64_t signature = mix(item.run.group + 1);
+  ROE_HOST_DEVICE void claim(std::size_t number, const ItemsView::Item& item) const {
+    std::uint64_t hash = mix(item.run.group + 1);
     for (std::uint32_t column = 0; column < item.run.key_size; ++column) {
-      signature = mix(signature ^ item(column));
+      hash = mix(hash ^ item(column));
     }
-    keys[i] = mix(signature) & mask;
+    hash = mix(hash) & hash_mask;
+    const std::uint64_t own = hash * kOneHigh + number + 1;
+    std::size_t at = high_half(std::uint64_t{high_half(hash)} * slots.size());
+    for (;; at = at + 1 == slots.size() ? 0 : at + 1) {
+      std::uint64_t held = shared::load(slots[at]);
+      held = held != 0 ? held : shared::replace(slots[at], held, own);
+      if (held == 0) {
+        break;
+      }
+      if (high_half(held) == high_half(own) && are_equal(items[low_half(held) - 1], item)) {
+        if (own < held) {
+          shared::lower(slots[at], own);
+        }
+        break;
+      }
+    }
+    places[number] = low_half(at);
+  }
+
+  /// In a later kernel than `claim`. Returns the first item that is equal to this one.
+  ROE_HOST_DEVICE Word settle(std::size_t number) const {
+    return places[number] = low_half(slots[places[number]]) - 1;
   }
 
   ROE_HOST_DEVICE static std::uint64_t mix(std::uint64_t word) {
     word *= 0xD6E8FEB86659FD93;
     return word ^ word >> 32;
-  }
-};
-
-/// Compares each sorted item in full with the one before it. If two differ but have one signature,
-/// equal items may have been kept apart: the last mark, which belongs to no item, then says so.
-struct MarkFirsts {
-  ItemsView items;
-  Words numbers;
-  Longs signatures;  ///< Empty where the order is exact.
-  Longs marks;
-
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const ItemsView::Item item = items[numbers[i]];
-    const bool may_repeat =
-        i != 0 && (signatures.size() == 0 || signatures[i] == signatures[i - 1]);
-    if (may_repeat && are_equal(items[numbers[i - 1]], item)) {
-      return;
-    }
-    marks[numbers[i]] = item.run.weight;
-    if (may_repeat && signatures.size() != 0) {
-      shared::store(marks[marks.size() - 1], std::uint64_t{1});
-    }
   }
 
   ROE_HOST_DEVICE static bool are_equal(const ItemsView::Item& a, const ItemsView::Item& b) {
@@ -119,6 +95,31 @@ struct MarkFirsts {
       equal = a(column) == b(column);
     }
     return equal;
+  }
+};
+
+struct ClaimItems {
+  ClaimsView claims;
+
+  ROE_HOST_DEVICE void operator()(std::size_t i) const { claims.claim(i, claims.items[i]); }
+};
+
+struct MarkFirsts {
+  ClaimsView claims;
+
+  ROE_HOST_DEVICE bool operator()(std::size_t i) const { return claims.settle(i) == i; }
+};
+
+/// A thread for each item after the first `witnesses`. Marks those that are equal to a witness, now
+/// or in an earlier launch.
+struct MarkWitnessed {
+  ClaimsView claims;
+  std::size_t witnesses;
+  Words is_witnessed;
+
+  ROE_HOST_DEVICE bool operator()(std::size_t i) const {
+    is_witnessed[i] |= claims.settle(witnesses + i) < witnesses ? 1U : 0U;
+    return is_witnessed[i] != 0;
   }
 };
 
@@ -132,18 +133,15 @@ struct CopyTarget {
 /// Copies the columns after the key, of the marked items or with no marks of all.
 struct CopyItems {
   ItemsView items;
-  Totals marked;
+  MarksView marked;
   DeviceSpan<CopyTarget> targets;  ///< By run.
 
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const bool takes_all = marked.ends.size() == 0;
-    if (!takes_all && marked.count(i) == 0) {
-      return;
-    }
+  ROE_HOST_DEVICE void operator()(std::size_t copy) const {
+    const bool takes_all = marked.bits.size() == 0;
+    const std::size_t i = takes_all ? copy : marked.select(copy);
     const ItemsView::Item item = items[i];
     const CopyTarget target = targets[item.owner];
-    const std::size_t rank =
-        takes_all ? item.rank : marked.before(i) - marked.before(i - item.rank);
+    const std::size_t rank = takes_all ? item.rank : copy - low_half(marked.before(i - item.rank));
     for (std::uint32_t column = item.run.key_size; column < item.run.columns; ++column) {
       target
           .words[rank * target.item_stride + (column - item.run.key_size) * target.column_stride] =

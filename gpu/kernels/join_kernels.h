@@ -206,39 +206,36 @@ class Evaluation {
   Words row_;
 };
 
-/// A thread for each candidate. Counts the matches in the high half of a mark, and in the low half
-/// those that are to be written.
+/// A thread for each candidate. Matches get the high mark, and those to be written the low one.
 struct CheckCandidates {
   Round round;
-  Longs marks;
 
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
+  ROE_HOST_DEVICE unsigned operator()(std::size_t i) const {
     const auto [owner, rank] = round.task_sizes.locate(i);
     Temporaries temporaries;
     Evaluation candidate(round, round.tasks[owner], rank, temporaries);
-    marks[i] = candidate.is_match() ? kOneHigh + (candidate.has_effect(false) ? 1 : 0) : 0;
+    return candidate.is_match() ? kHighMark | (candidate.has_effect(false) ? kLowMark : 0) : 0;
   }
 };
 
-/// Evaluating the survivors again costs less than storing every candidate's words.
+/// A thread for each survivor. Evaluating them again costs less than storing every candidate's
+/// words.
 struct WriteMatches {
   static constexpr Word kMasked = kNoValue - 1;
 
   Round round;
-  Totals kept;
+  MarksView kept;
   DeviceSpan<PartialsView> targets;  ///< By task.
 
-  ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    if (low_half(kept.count(i)) == 0) {
-      return;
-    }
+  ROE_HOST_DEVICE void operator()(std::size_t survivor) const {
+    const std::size_t i = kept.select(survivor);
     const auto [owner, rank] = round.task_sizes.locate(i);
     const JoinTask& task = round.tasks[owner];
     Temporaries temporaries;
     Evaluation candidate(round, task, rank, temporaries);
     candidate.is_match();
     candidate.has_effect(true);
-    const std::size_t match = low_half(kept.before(i) - kept.before(i - rank));
+    const std::size_t match = survivor - low_half(kept.before(i - rank));
     for (std::uint32_t column = 0; column < task.code.outputs; ++column) {
       const Output output = round.outputs[task.code.first_output + column];
       targets[owner].at(column, match) =

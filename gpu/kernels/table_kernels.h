@@ -3,7 +3,7 @@
 // A table on the device, and the kernels that fill, index and tidy one. A kernel is a functor that
 // takes one thread's number.
 
-#include "gpu/kernels/device_span.h"
+#include "gpu/kernels/marks.h"
 
 namespace roe::gpu {
 
@@ -21,11 +21,9 @@ struct TableView {
     return words[std::size_t{row} * (arity + 1) + column];
   }
   ROE_HOST_DEVICE Word value(RowId row, std::uint32_t column) const {
-    return shared::peek(cell(row, column)) & kValueMask;
+    return cell(row, column) & kValueMask;
   }
-  ROE_HOST_DEVICE Word flags(RowId row) const {
-    return shared::peek(cell(row, arity)) & ~kValueMask;
-  }
+  ROE_HOST_DEVICE Word flags(RowId row) const { return cell(row, arity) & ~kValueMask; }
 
   template <class GetKey>
   ROE_HOST_DEVICE std::uint32_t signature(std::uint32_t size, const GetKey& key) const {
@@ -43,7 +41,8 @@ struct TableView {
     return slot + 1 == slots.size() ? 0 : slot + 1;
   }
 
-  /// The live row whose argument `i` is `key(i)`, or `kNoRow`. Not in a kernel that links rows.
+  /// The live row whose argument `i` is `key(i)`, or `kNoRow`. Not in a kernel that changes the
+  /// table.
   template <class GetKey>
   ROE_HOST_DEVICE RowId find(const GetKey& key) const {
     if (slots.size() == 0) {
@@ -64,7 +63,7 @@ struct TableView {
 
   ROE_HOST_DEVICE void link(RowId row, std::uint32_t hash) const {
     std::size_t at = home(hash);
-    while (!shared::replace(slots[at], 0, row + 1)) {
+    while (shared::replace(slots[at], 0U, row + 1) != 0) {
       at = after(at);
     }
   }
@@ -75,7 +74,24 @@ struct TableView {
 
 using Tables = DeviceSpan<TableView>;
 
-/// A table's live rows, sorted by a hash of some columns and then by number. `buckets` says where
+/// The rows of several tables as one sequence.
+struct RowSequence {
+  struct Row {
+    std::size_t op;
+    const TableView& table;
+    RowId id;
+  };
+
+  Tables tables;
+  Totals sizes;  ///< By table; 0 for one that is left out.
+
+  ROE_HOST_DEVICE Row operator[](std::size_t position) const {
+    const auto [op, rank] = sizes.locate(position);
+    return {op, tables[op], low_half(rank)};
+  }
+};
+
+/// A table's rows, sorted by a hash of some columns and then by number. `buckets` says where
 /// each value of the hash's top bits starts, so a search takes a step or two.
 struct IndexView {
   Longs entries;  ///< The hash in the high half, and the row in the low one.
@@ -124,90 +140,105 @@ struct LinkRows {
   }
 };
 
-/// Replays the entries of a `FlagLog`. One for a row that the device never had finds nothing.
-struct FlagRows {
+/// Keys as a `FlagLog` lists them: a table, a flag, then the arguments.
+struct KeyLog {
   Tables tables;
   Words log;
   Longs starts;
+};
+
+/// Gives each entry's live row, or `kNoRow`.
+struct FindLoggedRows {
+  KeyLog keys;
+  Words rows;
 
   ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const std::size_t at = starts[i];
-    const TableView table = tables[log[at]];
-    const RowId row = table.find([&](std::uint32_t column) { return log[at + 2 + column]; });
-    if (row != kNoRow) {
-      shared::set_bits(table.cell(row, table.arity), log[at + 1]);
+    const std::size_t at = keys.starts[i];
+    rows[i] = keys.tables[keys.log[at]].find(
+        [&](std::uint32_t column) { return keys.log[at + 2 + column]; });
+  }
+};
+
+struct FlagRows {
+  KeyLog keys;
+  Words rows;
+
+  ROE_HOST_DEVICE void operator()(std::size_t i) const {
+    const std::size_t at = keys.starts[i];
+    if (const TableView& table = keys.tables[keys.log[at]]; rows[i] != kNoRow) {
+      shared::set_bits(table.cell(rows[i], table.arity), keys.log[at + 1]);
     }
   }
 };
 
 struct MarkLiveRows {
   TableView table;
-  Longs marks;
 
-  ROE_HOST_DEVICE void operator()(std::size_t row) const {
-    marks[row] = (table.flags(low_half(row)) & kDead) == 0 ? 1 : 0;
+  ROE_HOST_DEVICE bool operator()(std::size_t row) const {
+    return (table.flags(low_half(row)) & kDead) == 0;
   }
 };
 
 struct MoveLiveRows {
   TableView from;
-  Totals live;
+  MarksView live;
   TableView to;
 
-  ROE_HOST_DEVICE void operator()(std::size_t row) const {
-    if (live.count(row) != 0) {
-      const RowId moved = low_half(live.before(row));
-      for (std::uint32_t column = 0; column <= from.arity; ++column) {
-        to.cell(moved, column) = from.cell(low_half(row), column);
-      }
-      to.link(moved);
+  ROE_HOST_DEVICE void operator()(std::size_t moved) const {
+    const RowId row = low_half(live.select(moved));
+    for (std::uint32_t column = 0; column <= from.arity; ++column) {
+      to.cell(low_half(moved), column) = from.cell(row, column);
     }
+    to.link(low_half(moved));
   }
 };
 
-/// Dead rows get a 33rd bit, which sorts them past every bucket.
+/// Dead rows all get one hash, which keeps them out of the live rows' way.
 struct HashColumns {
   TableView table;
   Words columns;
-  Longs hashes;
+  RowId first;
+  Words hashes;
   Words rows;
 
   ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    const RowId row = low_half(i);
+    const RowId row = first + low_half(i);
     const auto key = [&](std::uint32_t k) { return table.value(row, columns[k]); };
     hashes[i] =
-        (table.flags(row) & kDead) != 0 ? kOneHigh : table.signature(low_half(columns.size()), key);
+        (table.flags(row) & kDead) != 0 ? ~0U : table.signature(low_half(columns.size()), key);
     rows[i] = row;
   }
 };
 
-/// Takes as many threads as there are entries or buckets, whichever is more.
-struct FillIndex {
-  Longs sorted_hashes;
-  Words sorted_rows;
-  IndexView index;
+/// Merges an index with newer rows that are sorted by hash. Each entry of either finds its place by
+/// counting the other's entries that precede it.
+struct MergeIndex {
+  IndexView old;
+  Words hashes;
+  Words rows;
+  Longs merged;
 
   ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    if (i < index.entries.size()) {
-      index.entries[i] = sorted_hashes[i] * kOneHigh + sorted_rows[i];
+    if (i < hashes.size()) {
+      const RowId older = old.entries.size() == 0 ? 0 : old.find(hashes[i], {0, kNoRow}).end;
+      merged[i + older] = hashes[i] * kOneHigh + rows[i];
+      return;
     }
-    if (i < index.buckets.size()) {
-      const std::uint64_t buckets = index.buckets.size() - 1;
-      const std::uint64_t least_hash = (i * kOneHigh + buckets - 1) / buckets;
-      index.buckets[i] =
-          low_half(first_not_below(sorted_hashes, 0, sorted_hashes.size(), least_hash));
-    }
+    const std::size_t rank = i - hashes.size();
+    const std::uint64_t entry = old.entries[rank];
+    merged[rank + first_not_below(hashes, 0, hashes.size(), high_half(entry))] = entry;
   }
 };
 
-/// Reads running totals at some positions, for the host.
-struct GatherTotals {
-  Totals totals;
-  Longs positions;
-  Longs gathered;
+struct FillBuckets {
+  IndexView index;
 
   ROE_HOST_DEVICE void operator()(std::size_t i) const {
-    gathered[i] = totals.before(positions[i]);
+    const std::uint64_t buckets = index.buckets.size() - 1;
+    const std::uint64_t least_hash = (i * kOneHigh + buckets - 1) / buckets;
+    const std::size_t size = index.entries.size();
+    index.buckets[i] = low_half(
+        i == buckets ? size : first_not_below(index.entries, 0, size, least_hash * kOneHigh));
   }
 };
 

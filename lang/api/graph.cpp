@@ -230,6 +230,8 @@ SnapshotImage Graph::snapshot() const {
   return capture_image(session.store());
 }
 
-std::size_t Graph::rows() const { return Access::session(rules_).store().size().rows; }
+std::size_t Graph::rows() const {
+  return Access::resident_session(rules_).runner().state().size().rows;
+}
 
 }  // namespace roe

@@ -60,6 +60,7 @@ class Limited {
   ~Limited() {
     session_.runner().set_limits({});
     session_.listeners() = {};
+    session_.note_run();
   }
 
  private:
@@ -90,16 +91,38 @@ std::vector<Term> chosen_terms(const Handles& handles, const LiveExtraction& ext
   return found;
 }
 
+// The rows that a tree extraction of classes needs, if a device has the graph and can find them.
+// `values` then has the roots as the excerpt numbers them.
+std::optional<Excerpt> cheapest_on_device(Session& session, std::span<const Term> roots,
+                                          const Options& options, std::span<Value> values) {
+  const auto is_class = [](const Term& root) { return root.kind() == Term::Kind::Class; };
+  if (!session.runner().is_host_behind() || options.extraction != ExtractionMethod::Tree ||
+      options.cost || !std::ranges::all_of(roots, is_class)) {
+    return std::nullopt;
+  }
+  std::vector<Word> ids(roots.size());
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    values[i] = session.handles().value_of(roots[i]);
+    ids[i] = values[i].word;
+  }
+  std::optional<Excerpt> excerpt =
+      passing_failures([&] { return session.runner().cheapest_rows(ids); });
+  for (std::size_t i = 0; excerpt && i < roots.size(); ++i) {
+    values[i].word = excerpt->roots[i];
+  }
+  return excerpt;
+}
+
 }  // namespace
 
 RunResult Graph::run(const Options& options) {
   const Clock::time_point start = Clock::now();
-  Session& session = Access::session(rules_);
+  Session& session = Access::resident_session(rules_);
   RunResult result;
   const Limited limited(session, options, {.progress = &result});
   const Session::Doing busy(session, Session::Activity::Busy);
   const auto note_progress = [&] {
-    result.rows = session.store().size().rows;
+    result.rows = session.runner().state().size().rows;
     result.timings.total = Clock::now() - start;
   };
   bool is_settled = false;
@@ -132,7 +155,7 @@ RunResult Graph::run(const Options& options) {
 }
 
 std::string Graph::execute(std::string_view commands, const Options& options) {
-  Session& session = Access::session(rules_);
+  Session& session = Access::resident_session(rules_);
   std::string printed;
   const Limited limited(session, options, {.printed = &printed});
   session.declare([&](Interpreter& interpreter) {
@@ -146,10 +169,14 @@ Best Graph::extract(const Term& root, const Options& options) const {
 }
 
 Best Graph::extract(const std::vector<Term>& roots, const Options& options) const {
-  Session& session = Access::session(rules_);
+  Session& session = Access::resident_session(rules_);
   std::vector<Value> values(roots.size());
-  std::ranges::transform(roots, values.begin(),
-                         [&](const Term& root) { return session.require_found(root); });
+  const std::optional<Excerpt> excerpt = cheapest_on_device(session, roots, options, values);
+  if (!excerpt) {
+    session.update_host();
+    std::ranges::transform(roots, values.begin(),
+                           [&](const Term& root) { return session.require_found(root); });
+  }
   CostModel costs;
   if (options.cost) {
     costs.base_value = 0;
@@ -165,7 +192,8 @@ Best Graph::extract(const std::vector<Term>& roots, const Options& options) cons
       const LiveExtraction extraction(session.store(), values, costs,
                                       {.method = options.extraction,
                                        .time_limit = options.extraction_time_limit.count(),
-                                       .cancel = stop.get()});
+                                       .cancel = stop.get()},
+                                      excerpt ? &*excerpt : nullptr);
       Best best{{}, chosen_terms(session.handles(), extraction, values)};
       best.term = best.terms.empty() ? Term() : best.terms.front();
       const Extraction& found = extraction.result();

@@ -80,6 +80,7 @@ Session::Session(const Session& original, MakeAccelerator make_accelerator)
 InterpreterOptions Session::interpreter_options() {
   InterpreterOptions options;
   options.runner.accelerator = accelerator_.get();
+  options.runner.leaves_on_device = true;
   options.runner.rewinds = true;
   options.runner.on_iteration = [this](const IterationReport& report) { note_iteration(report); };
   options.exact_floats = options_.exact_floats;
@@ -110,6 +111,14 @@ void Session::note_iteration(const IterationReport& report) {
     progress->timings.search += Seconds(report.search_seconds);
     progress->timings.apply += Seconds(report.apply_seconds);
     progress->timings.rebuild += Seconds(report.rebuild_seconds + analysis_seconds);
+  }
+}
+
+void Session::update_host() {
+  if (is_host_behind_) {
+    const std::scoped_lock lock(fetching_);
+    passing_failures([this] { runner().update_host(); });
+    is_host_behind_ = false;
   }
 }
 
@@ -153,10 +162,12 @@ void Session::declare(const std::function<void(Interpreter&)>& work) {
     try {
       work(interpreter_);
     } catch (...) {
+      note_run();
       handles_.update();
       analyses_.drop_popped(store());
       throw;
     }
+    note_run();
     handles_.update();
     analyses_.settle(*this);
   });
@@ -247,6 +258,12 @@ bool Session::rewind(const Session& original) {
 }
 
 Session& Access::session(const Rules& rules) {
+  Session& session = resident_session(rules);
+  session.update_host();
+  return session;
+}
+
+Session& Access::resident_session(const Rules& rules) {
   if (!rules.session_) {
     throw Error("these rules, or their graph, have been moved from");
   }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "lang/api/analyses.h"
@@ -85,6 +87,13 @@ class Session final : public Embedder {
   Value find(const Term& term, SortId expected = kAnySort);
   Value require_found(const Term& term);
 
+  /// Fetches the rows that an earlier call left on a device. Threads that share `const Rules` may
+  /// call it together.
+  void update_host();
+
+  /// Call after anything that may have run rules.
+  void note_run() { is_host_behind_ = runner().is_host_behind(); }
+
   /// What callbacks are given.
   const Graph& view() const { return view_; }
 
@@ -144,6 +153,8 @@ class Session final : public Embedder {
   Graph view_;
   Activity activity_ = Activity::Idle;
   Listeners listeners_;
+  std::atomic<bool> is_host_behind_ = false;
+  std::recursive_mutex fetching_;  // A warning of a failed device may call back.
   bool can_rewind_ = true;
   std::size_t unnamed_primitives_ = 0;
 

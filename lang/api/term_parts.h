@@ -106,7 +106,9 @@ struct Access {
 
   static Rules rules(std::shared_ptr<Session> session) { return Rules(std::move(session)); }
 
-  /// Throws `Error` if the rules have been moved from.
+  /// Throws `Error` if the rules have been moved from. Only `resident_session` leaves on a device
+  /// the rows that are there.
+  static Session& resident_session(const Rules& rules);
   static Session& session(const Rules& rules);
   static Session& session(Rules& rules) { return session(std::as_const(rules)); }
 

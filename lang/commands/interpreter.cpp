@@ -167,34 +167,34 @@ std::span<const Interpreter::Command> Interpreter::commands() {
   using I = Interpreter;
   static constexpr std::array<Command, 29> kCommands = {{
       {"let", &I::let},
-      {"rule", &I::add_rules},
-      {"rewrite", &I::add_rules},
-      {"birewrite", &I::add_rules},
-      {"run", &I::run_iterations},
-      {"run-schedule", &I::run_schedule},
-      {"check", &I::check},
+      {"rule", &I::add_rules, Rows::Anywhere},
+      {"rewrite", &I::add_rules, Rows::Anywhere},
+      {"birewrite", &I::add_rules, Rows::Anywhere},
+      {"run", &I::run_iterations, Rows::Anywhere},
+      {"run-schedule", &I::run_schedule, Rows::Anywhere},
+      {"check", &I::check, Rows::Anywhere},
       {"fail", &I::expect_failure},
-      {"extract", &I::extract},
+      {"extract", &I::extract, Rows::Anywhere},
       {"push", &I::push},
-      {"pop", &I::pop},
-      {"print-size", &I::print_size},
+      {"pop", &I::pop, Rows::Anywhere},
+      {"print-size", &I::print_size, Rows::Anywhere},
       {"print-function", &I::print_function},
-      {"print-stats", &I::print_stats},
+      {"print-stats", &I::print_stats, Rows::Anywhere},
       {"input", &I::input},
       {"output", &I::output},
-      {"include", &I::include},
-      {"explain", &I::explain, true},
-      {"for", &I::for_each, true},
-      {"with-ruleset", &I::with_ruleset, true},
-      {"multi-extract", &I::multi_extract, true},
-      {"declare", &I::declare_constant, true},
-      {"query-extract", &I::query_extract, true},
-      {"simplify", &I::simplify, true},
-      {"set-option", &I::set_option, true},
-      {"calc", &I::unsupported, true},
-      {"define", &I::unsupported, true},
-      {"prove", &I::unsupported, true},
-      {"prove-exists", &I::unsupported, true},
+      {"include", &I::include, Rows::Anywhere},
+      {"explain", &I::explain, Rows::OnHost, true},
+      {"for", &I::for_each, Rows::OnHost, true},
+      {"with-ruleset", &I::with_ruleset, Rows::Anywhere, true},
+      {"multi-extract", &I::multi_extract, Rows::OnHost, true},
+      {"declare", &I::declare_constant, Rows::OnHost, true},
+      {"query-extract", &I::query_extract, Rows::OnHost, true},
+      {"simplify", &I::simplify, Rows::OnHost, true},
+      {"set-option", &I::set_option, Rows::OnHost, true},
+      {"calc", &I::unsupported, Rows::OnHost, true},
+      {"define", &I::unsupported, Rows::OnHost, true},
+      {"prove", &I::unsupported, Rows::OnHost, true},
+      {"prove-exists", &I::unsupported, Rows::OnHost, true},
   }};
   return kCommands;
 }
@@ -206,7 +206,11 @@ Interpreter::Execution Interpreter::prepare(Form form) {
   }
   const auto command = std::ranges::find(commands(), head, &Command::name);
   const auto is_table = [&] { return scope_.names.find<TableId>(head) != nullptr; };
-  if (command != commands().end() && !(command->yields_to_tables && is_table())) {
+  const bool is_command = command != commands().end() && !(command->yields_to_tables && is_table());
+  if (is_command ? command->rows == Rows::OnHost : head != "ruleset") {
+    runner_.update_host();
+  }
+  if (is_command) {
     return (this->*command->handler)(form);
   }
   if (is_declaration(head)) {
@@ -279,7 +283,7 @@ void Interpreter::note_stop(Form command, StopReason reason) {
   if (is_cut_short(reason)) {
     cut_short_ = cut_short_.value_or(reason);
     warn(command.span(), fmt::format("stopped early: {} ({} rows)", describe_limit(reason),
-                                     engine_.graph.size().rows));
+                                     runner_.state().size().rows));
   }
   if (options_.on_run) {
     options_.on_run(command.span(), reason);

@@ -84,9 +84,13 @@ class Interpreter {
   using Execution = std::function<void()>;
   using Handler = Execution (Interpreter::*)(Form);
 
+  /// Where a command needs the graph's rows to be when it starts.
+  enum class Rows : std::uint8_t { OnHost, Anywhere };
+
   struct Command {
     std::string_view name;
     Handler handler;
+    Rows rows = Rows::OnHost;
     bool yields_to_tables = false;  // Plain egglog lets programs use this name.
   };
 
@@ -160,6 +164,7 @@ class Interpreter {
   void restore();
   std::filesystem::path path_in(Form form) const;
   void print(const printed::Output& output) const;
+  bool print_from_device(const CompiledValues& value);
   void print_extraction(Value value, std::uint64_t variants);
   void warn(Span place, std::string_view message) const;
 

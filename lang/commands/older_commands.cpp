@@ -59,6 +59,7 @@ Interpreter::Execution Interpreter::simplify(Form form) {
     try {
       const Value value = evaluate().front();
       note_stop(form, runner_.run(*schedule));
+      runner_.update_host();
       print_extraction({value.sort, engine_.graph.canonical(value.sort, value.word)}, 0);
     } catch (...) {
       restore();

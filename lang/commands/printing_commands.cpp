@@ -32,6 +32,19 @@ void Interpreter::print(const printed::Output& output) const {
   }
 }
 
+// Prints a best term without fetching the graph from a device. Returns false if it cannot.
+bool Interpreter::print_from_device(const CompiledValues& value) {
+  const SortId sort = value.sorts.front();
+  const auto registers =
+      printer_.takes_excerpts(sort) ? runner_.look_up(value.action) : std::nullopt;
+  const std::optional<Excerpt> excerpt =
+      registers ? runner_.cheapest_rows({&(*registers)[value.results.front()], 1}) : std::nullopt;
+  if (excerpt) {
+    print(printer_.best(sort, *excerpt));
+  }
+  return excerpt.has_value();
+}
+
 void Interpreter::print_extraction(Value value, std::uint64_t variants) {
   if (variants == 0) {
     constexpr std::size_t kMostKept = 8;
@@ -65,9 +78,13 @@ Interpreter::Execution Interpreter::extract(Form form) {
   } else {
     form.require_size(2, 3, "(extract expression [variants])");
   }
-  return [this, evaluate = items.size() == 1 ? evaluator({{items[0], {}}})
-                                             : evaluator({{items[0], {}}, {items[1], kI64Sort}})] {
-    const std::vector<Value> values = evaluate();
+  return [this, compiled = items.size() == 1
+                               ? compile_values({{items[0], {}}})
+                               : compile_values({{items[0], {}}, {items[1], kI64Sort}})] {
+    if (compiled.sorts.size() == 1 && print_from_device(compiled)) {
+      return;
+    }
+    const std::vector<Value> values = evaluate(compiled);
     print_extraction(values[0],
                      values.size() == 1 ? 0 : variant_count(context_.values(), values[1]));
   };
@@ -95,14 +112,14 @@ Interpreter::Execution Interpreter::print_size(Form form) {
   const EGraph& graph = engine_.graph;
   if (form.size() == 2) {
     return [this, &graph, table = scope_.names.table(form[1])] {
-      print(printed::Size{graph.schema(table).name, graph.table(table).live()});
+      print(printed::Size{graph.schema(table).name, runner_.state().live_rows(table)});
     };
   }
   return [this, &graph] {
     printed::Sizes sizes;
     for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
       if (const Schema& schema = graph.schema(TableId{index}); !schema.hidden) {
-        sizes.rows[schema.name] = graph.table(TableId{index}).live();
+        sizes.rows[schema.name] = runner_.state().live_rows(TableId{index});
       }
     }
     print(sizes);

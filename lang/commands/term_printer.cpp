@@ -88,6 +88,19 @@ printed::BestTerm TermPrinter::best(Value value) {
   return std::move(*term);
 }
 
+bool TermPrinter::takes_excerpts(SortId sort) const {
+  return extraction_.method == ExtractionMethod::Tree && graph_.values().sort(sort).is_class() &&
+         !scope_.redirections.contains(sort);
+}
+
+printed::BestTerm TermPrinter::best(SortId sort, const Excerpt& excerpt) const {
+  const Value root{sort, excerpt.roots.front()};
+  BestTerms terms(graph_, {&root, 1}, &excerpt);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): an excerpt's roots have terms.
+  const BestTerms::Term term = terms.best(root).value();
+  return {term.cost, text(terms.dag(), term.id)};
+}
+
 std::vector<std::string> TermPrinter::variants(Value value, std::size_t most) {
   if (is_base(value)) {
     return {best(value).term};

@@ -30,6 +30,9 @@ class TermPrinter {
 
   /// Throws `Error` if the value has no term.
   printed::BestTerm best(Value value);
+  /// The same for the one root of an excerpt of cheapest rows. It serves only if `takes_excerpts`.
+  printed::BestTerm best(SortId sort, const Excerpt& excerpt) const;
+  bool takes_excerpts(SortId sort) const;
   std::vector<std::string> variants(Value value, std::size_t most);
 
   /// Orders values by their best terms.

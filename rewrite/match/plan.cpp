@@ -44,9 +44,11 @@ const std::vector<Var>& Plan::vars_of(std::size_t item) const {
   return item < atoms ? query_.atoms[item].vars : query_.computations[item - atoms].vars;
 }
 
-void Plan::refresh(const EGraph& graph) {
+void Plan::refresh(const EGraph& graph, std::span<const std::uint32_t> live_rows) {
   const auto size_of = [&](std::size_t atom) {
-    const std::uint32_t size = graph.table(query_.atoms[atom].table).live_when_sealed();
+    const TableId table = query_.atoms[atom].table;
+    const std::uint32_t size =
+        live_rows.empty() ? graph.table(table).live_when_sealed() : live_rows[index_of(table)];
     return levels_small_tables_ && size < kSmallTable ? 0 : size;
   };
   bool outgrown = sizes_.size() != query_.atoms.size();
@@ -124,10 +126,10 @@ void Plan::mark_bound(Key state, std::vector<std::uint8_t>& bound) const {
   }
 }
 
-std::vector<Var> Plan::live_vars(const PlanNode& node) const {
+std::vector<Var> Plan::live_vars(const PlanNode& node, std::vector<Var> outputs) const {
   std::vector<std::uint8_t> bound;
   mark_bound(node.state, bound);
-  std::vector<Var> live = query_.outputs;
+  std::vector<Var> live = std::move(outputs);
   for (std::size_t item = 0; item < item_count(); ++item) {
     if (!is_done(node.state, item)) {
       live.insert(live.end(), vars_of(item).begin(), vars_of(item).end());

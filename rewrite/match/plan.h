@@ -73,8 +73,9 @@ class Plan {
   const Query& query() const { return query_; }
 
   /// Starts afresh if the tables have changed much in size. Call before each search: between calls,
-  /// a node does not depend on when it is planned. Invalidates steps.
-  void refresh(const EGraph& graph);
+  /// a node does not depend on when it is planned. Invalidates steps. `live_rows`, by
+  /// table, are the sizes of a graph whose rows are elsewhere.
+  void refresh(const EGraph& graph, std::span<const std::uint32_t> live_rows = {});
 
   /// Makes a plan that levels small tables do from now on what a new one would.
   void forget_large_tables();
@@ -84,8 +85,8 @@ class Plan {
 
   PlanNode& follow(Step& step) { return step.next != nullptr ? *step.next : plan_next(step); }
 
-  /// The variables that are bound at `node` and still needed after it, ascending.
-  std::vector<Var> live_vars(const PlanNode& node) const;
+  /// The variables bound at `node` that later steps read or that are among `outputs`, ascending.
+  std::vector<Var> live_vars(const PlanNode& node, std::vector<Var> outputs) const;
 
  private:
   PlanNode& plan_next(Step& step);

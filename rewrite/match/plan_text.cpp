@@ -45,7 +45,7 @@ class VariableNames {
 };
 
 std::string describe_step(const EGraph& graph, const Query& query, const Step& step,
-                          VariableNames& names) {
+                          std::span<const std::uint32_t> live_rows, VariableNames& names) {
   if (step.kind == Step::Kind::Compute || step.kind == Step::Kind::Unpack) {
     const auto& [primitive, vars, span] = query.computations[step.item];
     return (step.kind == Step::Kind::Compute ? "compute " : "unpack ") +
@@ -57,7 +57,7 @@ std::string describe_step(const EGraph& graph, const Query& query, const Step& s
   if (step.kind == Step::Kind::Lookup) {
     return "look up " + atom;
   }
-  const std::uint32_t rows = graph.table(step.table).live();
+  const std::uint32_t rows = live_rows[index_of(step.table)];
   return step.kind == Step::Kind::Scan
              ? fmt::format("scan {}, {} rows", atom, rows)
              : fmt::format("probe {} by{}, among {} rows", atom, names.of(step.key_vars), rows);
@@ -65,14 +65,15 @@ std::string describe_step(const EGraph& graph, const Query& query, const Step& s
 
 }  // namespace
 
-std::vector<std::string> describe_plan(const EGraph& graph, const Query& query) {
+std::vector<std::string> describe_plan(const EGraph& graph, const Query& query,
+                                       std::span<const std::uint32_t> live_rows) {
   Plan plan(query);
-  plan.refresh(graph);
+  plan.refresh(graph, live_rows);
   VariableNames names(graph, query);
   std::vector<std::string> lines;
   for (PlanNode* node = &plan.follow(plan.start(kNoAtom)); !node->steps.empty();
        node = &plan.follow(node->steps.front())) {
-    lines.push_back(describe_step(graph, query, node->steps.front(), names));
+    lines.push_back(describe_step(graph, query, node->steps.front(), live_rows, names));
     if (node->steps.size() > 1) {
       lines.back() += fmt::format(" (or whichever of {} atoms has the fewest)", node->steps.size());
     }

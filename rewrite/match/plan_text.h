@@ -10,6 +10,7 @@ namespace roe {
 /// A line for each step of a search of the whole graph, at its tables' present sizes. Where the
 /// matcher chooses among atoms for each partial match, this follows the likeliest and counts the
 /// rest.
-std::vector<std::string> describe_plan(const EGraph& graph, const Query& query);
+std::vector<std::string> describe_plan(const EGraph& graph, const Query& query,
+                                       std::span<const std::uint32_t> live_rows);
 
 }  // namespace roe

@@ -5,23 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "egraph/excerpt.h"
 #include "rewrite/engine/engine.h"
 #include "rewrite/match/matcher.h"
 #include "rewrite/run/device_failure.h"
+#include "rewrite/run/device_gate.h"
 #include "rewrite/run/graph_state.h"
 #include "rewrite/run/iteration_report.h"
 #include "rewrite/run/limit_checker.h"
 
 namespace roe {
-
-/// When a runner uses a device. Work is a ruleset's last matches and the rows added since.
-struct DevicePolicy {
-  std::uint64_t start_work = 0;  ///< Repays starting the device.
-  std::uint64_t least_work = 0;  ///< Repays an iteration on a device that has started.
-  /// If the device is absent or fails, the host goes on. Otherwise that is an error.
-  bool falls_back = false;
-  std::function<void(const std::string& message)> on_warning = {};
-};
 
 /// One rule's part in an iteration.
 struct RuleSearch {
@@ -36,14 +29,21 @@ using RuleSink = std::function<void(std::size_t index, Key words, std::size_t co
 
 /// A device that keeps a copy of one graph, matches on it, and can run whole iterations by itself.
 ///
-/// After `iterate` the copy is ahead: `search` and `state` tell of it, and the host's graph must
-/// not change before `write_back` or `discard`. After a `DeviceFailure`, call `discard`.
+/// After `iterate` the copy is ahead: `search` and `state` tell of it, and the host's rows must not
+/// change before `write_back` or `discard`. After a `DeviceFailure`, call `shut_down`.
 class Accelerator : public Matcher {
  public:
   virtual const DevicePolicy& policy() const = 0;
 
-  /// Returns false if there is no such device. Other calls start it as well.
+  /// Returns false if there is no such device, or with a warning if it cannot be used. Other calls
+  /// start it as well.
   virtual bool start() = 0;
+
+  /// Returns at once, and leaves less for `start` to wait for.
+  virtual void start_in_background() = 0;
+
+  /// Before each run.
+  virtual void set_limits(const Limits& limits) = 0;
 
   /// Why `iterate` cannot run these rules, or `search` cannot check `until` meanwhile; or "".
   virtual std::string obstacle(Engine& engine, std::span<const RuleId> rules,
@@ -63,10 +63,21 @@ class Accelerator : public Matcher {
   /// Null unless the copy is ahead.
   virtual GraphState* state() = 0;
 
+  /// Of a copy that is ahead: the result of the row with this key, or `kNoValue`.
+  virtual Word find(TableId table, Key key) = 0;
+
+  /// Of a copy that is ahead: rows from which the classes `roots` have the same best terms by tree
+  /// cost as from all rows. Nothing if the whole graph is needed.
+  virtual std::optional<Excerpt> cheapest_rows(Key roots) = 0;
+
   /// Brings the host's graph up to date, wholly or not at all.
   virtual void write_back(Workers& workers) = 0;
 
+  /// Drops the copy. Its memory stays in the device's pool.
   virtual void discard() = 0;
+
+  /// Drops the copy, and gives the device its memory back.
+  virtual void shut_down() = 0;
 
   virtual DeviceActivity take_activity() = 0;
 };

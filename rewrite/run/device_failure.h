@@ -8,6 +8,15 @@ namespace roe {
 class DeviceFailure : public Error {
  public:
   using Error::Error;
+
+  /// For where the host takes over.
+  std::string warning() const { return "warning: " + cause() + "; going on without the GPU"; }
+};
+
+/// There is no device at all, which is no cause for a warning where the host can do the work.
+class NoDevice : public DeviceFailure {
+ public:
+  using DeviceFailure::DeviceFailure;
 };
 
 }  // namespace roe

@@ -16,6 +16,14 @@ class GraphState {
   virtual Epoch newest_epoch(TableId id) const = 0;
   virtual Word global(GlobalId id) = 0;
 
+  std::vector<std::uint32_t> live_rows_by_table(const EGraph& graph) const {
+    std::vector<std::uint32_t> rows(graph.table_count());
+    for (std::uint32_t table = 0; table < rows.size(); ++table) {
+      rows[table] = live_rows(TableId{table});
+    }
+    return rows;
+  }
+
   Word value_of(const Given& given) {
     const Word* literal = std::get_if<Word>(&given);
     return literal != nullptr ? *literal : global(std::get<GlobalId>(given));

@@ -32,6 +32,20 @@ struct DeviceActivity {
   std::uint64_t bytes_uploaded = 0;
   std::uint64_t bytes_downloaded = 0;
   std::uint64_t pool_bytes = 0;  ///< All that the memory pool has taken from the device so far.
+
+  void add(const DeviceActivity& later) {
+    using Self = DeviceActivity;
+    for (const auto seconds : {&Self::start_seconds, &Self::pack_seconds, &Self::upload_seconds,
+                               &Self::download_seconds}) {
+      this->*seconds += later.*seconds;
+    }
+    for (const auto count :
+         {&Self::images, &Self::matches_downloaded, &Self::launches, &Self::synchronisations,
+          &Self::bytes_uploaded, &Self::bytes_downloaded}) {
+      this->*count += later.*count;
+    }
+    pool_bytes = later.pool_bytes;
+  }
 };
 
 enum class Placement : std::uint8_t {

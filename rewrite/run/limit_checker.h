@@ -35,8 +35,11 @@ class LimitChecker {
   /// The same for work that is being wound up, which gets a little more time.
   void check_with_grace(const EGraph& graph);
 
+  bool has_too_many_rows(const EGraph& graph) const {
+    return limits_.rows && size_of(graph).rows > *limits_.rows;
+  }
   void check_rows(const EGraph& graph) const {
-    if (limits_.rows && size_of(graph).rows > *limits_.rows) {
+    if (has_too_many_rows(graph)) {
       throw Stop{StopReason::RowLimit};
     }
   }

@@ -42,6 +42,11 @@ StopReason Runner::run_to_stop(const Body& body) {
   default_scheduler_ = nullptr;
   last_pass_saturated_ = false;
   stopped_.reset();
+  may_go_on_ = false;
+  if (accelerator_ != nullptr) {
+    accelerator_->set_limits(options_.limits);
+    limits_.set_remote_size(is_host_behind() ? std::optional(state().size()) : std::nullopt);
+  }
   std::exception_ptr failure;
   try {
     body();
@@ -51,10 +56,13 @@ StopReason Runner::run_to_stop(const Body& body) {
     failure = std::current_exception();
   }
   try {
-    update_host();
+    if (!options_.leaves_on_device) {
+      update_host();
+    }
   } catch (const Stop& stop) {
     stopped_ = stop.reason;
   }
+  reported_ = ahead_.size();
   if (failure) {
     std::rethrow_exception(failure);
   }
@@ -78,6 +86,7 @@ StopReason Runner::run_passes(const Schedule& schedule, RuleScheduler* scheduler
                               const std::function<bool(bool)>& wants_more) {
   return run_to_stop([&] {
     default_scheduler_ = scheduler;
+    may_go_on_ = true;
     for (bool goes_on = true; !stopped_ && wants_more(goes_on);) {
       schedulers_.clear();
       goes_on = run_part(schedule);
@@ -96,6 +105,7 @@ StopReason Runner::run(RuleId rule) {
 
 std::vector<Word> Runner::run(const Action& action) {
   std::vector<Word> registers(action.code().size());
+  update_host();
   graph_.compact(workers_);
   std::optional<History>& history = engine_.history;
   try {
@@ -117,23 +127,23 @@ std::variant<bool, StopReason> Runner::holds(const Query& query) {
   // A check that follows a stop should still be answered, if that is quick.
   const Clock::time_point start = Clock::now();
   try {
-    return first_match(query, host_,
-                       [&] {
-                         if (seconds_since(start) > 0.05) {
-                           limits_.check(graph_);
-                         }
-                       })
-        .has_value();
+    return has_match(query, [&] {
+      if (seconds_since(start) > 0.05) {
+        limits_.check(graph_);
+      }
+    });
   } catch (const Stop& stop) {
     return stop.reason;
   }
 }
 
 std::optional<std::vector<Word>> Runner::first_match(const Query& query) {
+  update_host();
   return first_match(query, host_, {});
 }
 
 std::vector<Word> Runner::matches(const Query& query) {
+  update_host();
   Plan plan(query);
   MatchList list;
   host_.search(graph_, {plan, values_of(graph_, query.givens, givens_), 0, {}}, list);
@@ -141,6 +151,7 @@ std::vector<Word> Runner::matches(const Query& query) {
 }
 
 void Runner::restore(Engine&& earlier) {
+  drop_device_copy();
   plans_.clear();
   full_queries_.clear();
   lists_.clear();
@@ -151,6 +162,8 @@ void Runner::restore(Engine&& earlier) {
 }
 
 void Runner::rewind(const Engine& earlier) {
+  drop_device_copy();
+  gate_ = {};
   for (std::unique_ptr<Plan>& plan : plans_) {
     if (plan) {
       plan->forget_large_tables();
@@ -158,7 +171,7 @@ void Runner::rewind(const Engine& earlier) {
   }
   for (auto& entry : lists_) {
     entry.second.quiet_at.reset();
-    entry.second.last_matches = entry.second.last_rows = 0;
+    entry.second.work = {};
   }
   graph_.rewind(earlier.graph);
   engine_.progress = earlier.progress;
@@ -186,9 +199,11 @@ bool Runner::run_part(const Schedule& schedule) {
   }
   bool any_changed = false;
   bool changed = true;
+  const bool outer_may_go_on = may_go_on_;
   for (std::uint64_t pass = 0; pass < schedule.passes && changed; ++pass) {
     const std::size_t outer_schedulers = schedulers_.size();
     changed = false;
+    may_go_on_ = outer_may_go_on || pass + 1 < schedule.passes;
     for (const Schedule& part : schedule.parts) {
       changed = run_part(part) || changed;
       if (stopped_) {
@@ -200,6 +215,7 @@ bool Runner::run_part(const Schedule& schedule) {
     }
     any_changed = any_changed || changed;
   }
+  may_go_on_ = outer_may_go_on;
   if (changed && schedule.passes > 1) {
     last_pass_saturated_ = false;
   }
@@ -207,7 +223,7 @@ bool Runner::run_part(const Schedule& schedule) {
 }
 
 bool Runner::run_step(const Schedule& schedule) {
-  if (schedule.until && has_reached(*schedule.until)) {
+  if (schedule.until && has_match(*schedule.until, poll_)) {
     last_pass_saturated_ = false;
     return false;
   }

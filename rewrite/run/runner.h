@@ -21,7 +21,10 @@ struct RunnerOptions {
   Limits limits = {};
   bool naive = false;                  ///< Turns semi-naive evaluation off for every rule.
   Accelerator* accelerator = nullptr;  ///< If any. Must outlive the runner.
-  bool detailed = false;               ///< Reports count classes, and tell of each rule.
+  /// A run may end with the graph's rows still on a device. Whoever reads or changes them other
+  /// than through the runner must then call `Runner::update_host` first.
+  bool leaves_on_device = false;
+  bool detailed = false;  ///< Reports count classes, and tell of each rule.
   /// For the steps that name no scheduler. Each `run` starts one afresh.
   std::optional<BackOffSettings> back_off = {};
   /// Rules for which this holds are taken to be in no ruleset.
@@ -40,8 +43,8 @@ struct RunnerOptions {
 /// otherwise undone. Either way the graph is rebuilt and usable.
 ///
 /// With an accelerator, each iteration is placed on the host or the device. Iterations that stay on
-/// the device reach the host's graph when something needs it, and at the latest when `run` ends. If
-/// the device fails before then, the host runs them again.
+/// the device reach the host's graph when something needs it, or when `run` ends unless
+/// `leaves_on_device` is set. If the device fails before then, the host runs them again.
 class Runner {
  public:
   Runner(Engine& engine, RunnerOptions options);
@@ -79,8 +82,20 @@ class Runner {
   /// Whether a limit but that on rows has been met.
   bool must_stop();
 
-  /// Brings the graph up to date with a device's copy. Only `on_iteration` can see it behind.
+  /// Brings the graph up to date with a device's copy, if that is ahead.
   void update_host();
+  bool is_host_behind() { return &state() != &host_state_; }
+
+  /// The graph's sizes and globals, wherever its rows are.
+  GraphState& state();
+
+  /// These two answer from a device's copy that is ahead. They give nothing if there is none or it
+  /// cannot answer, and the caller then needs `update_host`.
+  ///
+  /// The registers of an action that only names terms which the graph has.
+  std::optional<std::vector<Word>> look_up(const Action& action);
+  /// See `Accelerator::cheapest_rows`.
+  std::optional<Excerpt> cheapest_rows(Key roots);
 
   /// Between runs: time counts from now, and an earlier cancellation is forgotten.
   void restart_limits() { limits_ = LimitChecker(options_.limits); }
@@ -97,10 +112,15 @@ class Runner {
     bool direct = true;
     bool has_naive = false;
     bool can_retract = false;
-    std::uint64_t last_matches = 0;
-    std::size_t last_rows = 0;                // When its last iteration began.
+    WorkForecast work;
     std::size_t book_size = ~std::size_t{0};  // When the list was made.
     std::optional<Epoch> quiet_at;            // No rule has anything new to see at this epoch.
+  };
+
+  // An iteration that only the device has seen.
+  struct Resident {
+    RuleList list;
+    std::optional<std::size_t> row_limit;  // If that ended it.
   };
 
   // In runner.cpp.
@@ -110,7 +130,6 @@ class Runner {
   void describe(RuleList& list) const;
   std::optional<std::vector<Word>> first_match(const Query& query, Matcher& matcher,
                                                const Poll& poll);
-  GraphState& state();
 
   // In runner_iteration.cpp.
   bool iterate(RuleList& list, std::string_view name, RuleScheduler* scheduler, const Query* until);
@@ -137,9 +156,14 @@ class Runner {
   std::vector<RuleSearch> list_searches(const RuleList& list);
   void fire_on_device(const RuleList& list);
   void run_resident(const RuleList& list);
-  bool has_reached(const Query& until);
+  bool has_match(const Query& query, const Poll& poll);
   void write_back();
+  void drop_device_copy();
   void recover(const DeviceFailure& failure);
+  void repeat_on_host(const Resident& iteration, bool was_reported);
+
+  template <class Question>
+  std::invoke_result_t<Question> ask_device(const Question& question);
 
   template <class Body>
   StopReason run_to_stop(const Body& body);
@@ -178,9 +202,11 @@ class Runner {
   std::optional<Firing> firing_;  // The rule being applied, and the totals that it has had.
 
   Accelerator* accelerator_;
-  bool has_started_ = false;
+  DeviceGate gate_;
+  bool may_go_on_ = false;  // An enclosing loop has passes left.
   std::string placement_reason_;
-  std::vector<RuleList> ahead_;                 // The iterations that only the device has seen.
+  std::vector<Resident> ahead_;
+  std::size_t reported_ = 0;                    // Those of `ahead_` whose runs have ended.
   std::vector<RuleProgress> progress_on_host_;  // From before those.
 };
 

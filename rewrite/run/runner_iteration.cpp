@@ -20,7 +20,7 @@ bool Runner::iterate(RuleList& list, std::string_view name, RuleScheduler* sched
   };
   const Epoch epoch = state().epoch();
   if (scheduler != nullptr || list.has_naive || list.quiet_at != epoch) {
-    const std::size_t rows = state().size().rows;
+    list.work.begin(state().size().rows);
     try {
       advance(list, scheduler, until);
     } catch (const Stop&) {
@@ -28,8 +28,7 @@ bool Runner::iterate(RuleList& list, std::string_view name, RuleScheduler* sched
       publish();
       throw;
     }
-    list.last_matches = completed_matches();
-    list.last_rows = rows;
+    list.work.end(completed_matches());
     if (scheduler == nullptr && !stopped_) {
       list.quiet_at = epoch;
     }
@@ -188,7 +187,7 @@ void Runner::end_rule() {
   if (firing_) {
     applier_.finish();
     note_applied();
-    if (!options_.limits.rows || graph_.size().rows <= *options_.limits.rows) {
+    if (!limits_.has_too_many_rows(graph_)) {
       firing_.reset();
     }
   }

@@ -1,7 +1,5 @@
 // The part of `Runner` that shares iterations with an accelerator.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "rewrite/run/runner.h"
@@ -48,28 +46,33 @@ void Runner::place(const RuleList& list, const RuleScheduler* scheduler, const Q
     choose(Placement::Host, "a scheduler counts the matches");
     return;
   }
+  using Verdict = DeviceGate::Verdict;
   const DevicePolicy& policy = accelerator_->policy();
-  const std::size_t rows = state().size().rows;
-  const std::uint64_t work = list.last_matches + rows - std::min(rows, list.last_rows);
-  const bool is_small = work < (has_started_ ? policy.least_work : policy.start_work);
+  const Verdict verdict = gate_.judge(policy, list.work, may_go_on_);
   const std::string_view too_small = "too little work to repay a device";
-  if (is_small && accelerator_->state() == nullptr) {
+  // A graph that is ahead on the device stays there for small work too: fetching it costs more.
+  if (verdict == Verdict::Host && !is_host_behind()) {
+    gate_.follow(verdict, policy, list.work);
     choose(Placement::Host, too_small);
     return;
   }
-  if (!has_started_ && !accelerator_->start()) {
-    accelerator_ = nullptr;
-    choose(Placement::Host, placement_reason_ = "there is no usable GPU");
-    return;
-  }
-  has_started_ = true;
-
-  // A graph that is ahead on the device stays there for small work too: fetching it costs more.
   placement_reason_ = engine_.history ? "explanations need the host to apply matches"
                                       : accelerator_->obstacle(engine_, list.rules, until);
-  if (placement_reason_.empty()) {
+  // Matching alone saves too little to repay a start.
+  if (!placement_reason_.empty() && !gate_.is_open() && policy.start_work != 0) {
+    choose(Placement::Host, placement_reason_);
+    return;
+  }
+  gate_.follow(verdict, policy, list.work);
+  if (verdict == Verdict::HostWhileStarting) {
+    accelerator_->start_in_background();
+    choose(Placement::Host, "the device is starting");
+  } else if (policy.falls_back && !accelerator_->start()) {
+    accelerator_ = nullptr;
+    choose(Placement::Host, placement_reason_ = "there is no usable GPU");
+  } else if (placement_reason_.empty()) {
     choose(Placement::Resident, "the rules only build terms and unite them");
-  } else if (is_small) {
+  } else if (verdict == Verdict::Host) {
     choose(Placement::Host, too_small);
   } else {
     choose(Placement::DeviceMatching, placement_reason_);
@@ -123,31 +126,85 @@ void Runner::run_resident(const RuleList& list) {
     progress_on_host_ = engine_.progress;
   }
   // These rules may see a match twice, so what a stopped iteration has done can always be kept.
-  if (const std::optional<Stop> stop =
-          accelerator_->iterate(graph_, searches, limits_, poll_, report_)) {
+  const std::optional<Stop> stop = accelerator_->iterate(graph_, searches, limits_, poll_, report_);
+  if (!stop || stop->reason == StopReason::RowLimit) {
+    ahead_.push_back({list, stop ? options_.limits.rows : std::nullopt});
+  }
+  if (stop) {
     throw Stop{stop->reason};
   }
-  ahead_.push_back(list);
   commit_progress();
 }
 
-bool Runner::has_reached(const Query& until) {
-  if (!ahead_.empty() && accelerator_->obstacle(engine_, {}, &until).empty()) {
-    try {
-      return first_match(until, *accelerator_, poll_).has_value();
-    } catch (const DeviceFailure& failure) {
-      recover(failure);
+// Gives nothing unless the device's copy is ahead and survives the question.
+template <class Question>
+std::invoke_result_t<Question> Runner::ask_device(const Question& question) {
+  try {
+    return is_host_behind() ? question() : std::nullopt;
+  } catch (const DeviceFailure& failure) {
+    recover(failure);
+    return std::nullopt;
+  }
+}
+
+bool Runner::has_match(const Query& query, const Poll& poll) {
+  const std::optional<bool> answer = ask_device([&]() -> std::optional<bool> {
+    if (!accelerator_->obstacle(engine_, {}, &query).empty()) {
+      return std::nullopt;
     }
+    return first_match(query, *accelerator_, poll).has_value();
+  });
+  if (answer) {
+    return *answer;
   }
   update_host();
-  return first_match(until, host_, poll_).has_value();
+  return first_match(query, host_, poll).has_value();
+}
+
+std::optional<std::vector<Word>> Runner::look_up(const Action& action) {
+  // Each lookup waits for the device, so a larger term is found sooner on the host.
+  constexpr std::size_t kMostInstructions = 4096;
+  return ask_device([&]() -> std::optional<std::vector<Word>> {
+    std::vector<Word> registers;
+    std::vector<Word> key;
+    for (const Action::Instruction& instruction : action.code()) {
+      key.clear();
+      for (const Register operand : action.operands(instruction)) {
+        key.push_back(registers[operand]);
+      }
+      Word found = kNoValue;
+      if (instruction.op == Action::Op::Constant) {
+        found = state().value_of(action.givens()[instruction.subject]);
+      } else if (instruction.op == Action::Op::Add && action.code().size() <= kMostInstructions) {
+        found = accelerator_->find(instruction.table(), key);
+      }
+      if (registers.emplace_back(found) == kNoValue) {
+        return std::nullopt;
+      }
+    }
+    return registers;
+  });
+}
+
+std::optional<Excerpt> Runner::cheapest_rows(Key roots) {
+  return ask_device([&] { return accelerator_->cheapest_rows(roots); });
 }
 
 void Runner::write_back() {
-  if (accelerator_ != nullptr && accelerator_->state() != nullptr) {
+  if (is_host_behind()) {
     accelerator_->write_back(workers_);
     limits_.set_remote_size(std::nullopt);
     ahead_.clear();
+    reported_ = 0;
+  }
+}
+
+void Runner::drop_device_copy() {
+  if (accelerator_ != nullptr) {
+    accelerator_->discard();
+    limits_.set_remote_size(std::nullopt);
+    ahead_.clear();
+    reported_ = 0;
   }
 }
 
@@ -161,10 +218,12 @@ void Runner::update_host() {
 
 void Runner::recover(const DeviceFailure& failure) {
   const DevicePolicy& policy = accelerator_->policy();
-  accelerator_->discard();
-  limits_.set_remote_size(std::nullopt);
-  const std::vector<RuleList> lost = std::exchange(ahead_, {});
+  const std::vector<Resident> lost = std::move(ahead_);
+  const std::size_t reported = reported_;
+  drop_device_copy();
+  accelerator_->shut_down();
   if (!lost.empty()) {
+    progress_on_host_.resize(engine_.progress.size());  // For the rules added since.
     engine_.progress = std::move(progress_on_host_);
   }
   for (auto& entry : lists_) {
@@ -176,18 +235,41 @@ void Runner::recover(const DeviceFailure& failure) {
   accelerator_ = nullptr;
   placement_reason_ = "the device failed";
   if (policy.on_warning) {
-    policy.on_warning(fmt::format("warning: {}; going on without the GPU", failure.cause()));
+    policy.on_warning(failure.warning());
   }
   const IterationReport interrupted = std::exchange(report_, {});
   std::vector<RuleReport> interrupted_rules = std::exchange(rule_reports_, {});
-  for (const RuleList& list : lost) {
-    transact(list, nullptr);
-    if (stopped_) {
-      throw Stop{*stopped_};
-    }
+  for (std::size_t i = 0; i < lost.size(); ++i) {
+    repeat_on_host(lost[i], i < reported);
   }
   report_ = interrupted;
   rule_reports_.swap(interrupted_rules);
+}
+
+// What a finished run has reported must come back whatever the time, so its iterations have no
+// limit but the one on rows that ended them.
+void Runner::repeat_on_host(const Resident& iteration, bool was_reported) {
+  const bool has_own_limits = was_reported || iteration.row_limit;
+  const LimitChecker usual = limits_;
+  if (has_own_limits) {
+    limits_ =
+        LimitChecker({.rows = iteration.row_limit, .memory_bytes = options_.limits.memory_bytes});
+  }
+  std::optional<StopReason> stopped = std::exchange(stopped_, std::nullopt);
+  try {
+    transact(iteration.list, nullptr);
+  } catch (const Stop& stop) {
+    stopped_ = stop.reason;
+  }
+  limits_ = usual;
+  std::swap(stopped, stopped_);
+  if (!stopped || (iteration.row_limit && stopped == StopReason::RowLimit)) {
+    return;
+  }
+  if (was_reported) {
+    throw Error("the GPU failed, and repeating its work on the host met the memory limit");
+  }
+  throw Stop{*stopped};
 }
 
 }  // namespace roe

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "lowering/device/tensor_device.h"
 #include "lowering/program/npy.h"
 #include "support/devices.h"
 #include "support/shell.h"

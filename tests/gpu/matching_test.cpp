@@ -126,6 +126,42 @@ TEST_P(DeviceMatcher, TakesNoMoreMemoryForASearchThatItHasDoneBefore) {
   EXPECT_EQ(pool_after_a_search(), steady);
 }
 
+// Each query's last atom has no row that passes, whatever the others bind. The host finds that
+// once.
+TEST_P(DeviceMatcher, BuildsNoCrossProductThatTheHostWouldSkip) {
+  std::string facts = "(relation a (i64 i64)) (relation b (i64 i64)) (relation c (i64 i64))";
+  for (int i = 0; i < 400; ++i) {
+    facts += fmt::format("(a 0 {0}) (b 0 {0}) (c 0 {0}) (c 0 {1})", i + 1, i + 1000);
+  }
+  for (const char* query :
+       {"(a x p) (c y q) (< q 0)", "(a x p) (c x q) (< q 0)", "(a x p) (c q q)",
+        "(a x p) (b y r) (c z q) (< q 0)", R"((a x p) (c y q) (= (to-string q) "none"))"}) {
+    const std::string program = facts + fmt::format("(rule ({}) ((a p x))) (run 1)", query);
+    run_on(make({.match_bytes = std::size_t{64} << 10}), program);
+    // The product alone would take 40 rounds or more.
+    EXPECT_LT(total(&DeviceActivity::synchronisations), 36) << query;
+    EXPECT_EQ(iterations.at(0).report.matches, 0);
+  }
+}
+
+TEST_P(DeviceMatcher, KeepsThePartialMatchesThatCanBeCompleted) {
+  check_property(25, [&](Choices& choices) {
+    std::string program =
+        "(relation a (i64 i64)) (relation b (i64 i64)) (relation c (i64 i64))"
+        "(function sum () i64 :merge (+ old new))";
+    for (int i = 0; i < 90; ++i) {
+      program += fmt::format("({} {} {})", "abc"[i % 3], choices.below(3), choices.below(30));
+    }
+    const std::string query = choices.pick<std::string>(
+        {"(a x p) (b x q) (> q 27)", "(a x p) (b x r) (c x q) (< q 3)",
+         "(a x p) (b y r) (c y q) (< q 3)", R"((a x p) (b x q) (= (to-string q) "7"))",
+         "(a x p) (= n (* x 4000000000)) (b y q) (< q n) (< q 4)"});
+    program += fmt::format("(rule ({}) ((set (sum) (+ p (* 100 q))))) (run 1) (print-function sum)",
+                           query);
+    ASSERT_EQ(run_on(make({.match_bytes = 4000}), program), run(program)) << program;
+  });
+}
+
 // In 32 bits, the 65537^2 candidates would count as 131073.
 TEST_P(DeviceMatcher, CountsMoreCandidatesThanFitAWord) {
   Interpreter interpreter({});

@@ -15,7 +15,7 @@ class ResidentPrograms {
   // With `is_skewed`, most terms start in one class.
   std::string program(bool is_skewed) {
     std::string text = R"((datatype T (A) (B) (N i64) (F T :cost 2) (G T T) (H T T T :cost 3))
-                          (relation linked (T T)) (let $g (F (B))) (ruleset tidy)
+                          (relation linked (T T)) (let $g (F (B))) (let $h (G (A) (B))) (ruleset tidy)
                           (rule ((= t (F (F x)))) ((subsume (F (F x)))) :ruleset tidy))";
     for (std::uint32_t count = 3 + choices_.below(8); count != 0; --count) {
       const std::string first = term(1 + choices_.below(3), {});
@@ -27,7 +27,8 @@ class ResidentPrograms {
       text += choices_.one_in(6) ? "(run-schedule (run) (run tidy))\n" : "";
     }
     return text + fmt::format("(run {})", 1 + choices_.below(3)) +
-           "(print-size) (print-function G 9999) (print-function H 9999) (print-function linked "
+           "(print-size) (extract $h) (check (= $g (F x))) (extract (B)) (print-function G 9999) "
+           "(print-function H 9999) (print-function linked "
            "9999) (extract $g 20)";
   }
 
@@ -109,6 +110,9 @@ class Resident : public OnDevice {
 
 TEST_P(Resident, AgreesWithTheHost) { expect_as_on_host(120, {}); }
 TEST_P(Resident, AgreesWhenSignaturesCollide) { expect_as_on_host(40, {.hash_mask = 1}); }
+TEST_P(Resident, AgreesWhenCongruenceFollowsUseLists) {
+  expect_as_on_host(60, {.sweeps_before_use_lists = 0});
+}
 TEST_P(Resident, AgreesWhenOneClassHoldsMostRows) { expect_as_on_host(40, {}, true); }
 TEST_P(Resident, AgreesWhenTheBudgetForcesManyChunks) {
   expect_as_on_host(40, {.match_bytes = 600});
@@ -144,6 +148,18 @@ TEST_P(Resident, ClosesALongChainOfCongruences) {
       run_on(make(), program + "(rewrite (A) (B)) (run 1) (check (= $a40 $b40)) (print-size F)"),
       "40\n");
   EXPECT_EQ(iterations.at(0).rules.at(0).effects.unions, 1);
+}
+
+// One class has more uses than a thread walks, and then more rows are stale than are listed.
+TEST_P(Resident, ClosesCongruencesThatAreTooManyForUseLists) {
+  for (const auto& [classes, uses] : {std::pair(1, 600), std::pair(20, 300)}) {
+    std::string program = "(datatype T (A) (N i64) (F T i64)) (A) (rewrite (N n) (A))";
+    for (int i = 0; i < classes * uses; ++i) {
+      program += fmt::format("(F (N {}) {})", i % classes, i / classes);
+    }
+    program += fmt::format("(run 1) (print-size F) (check (F (A) {}))", uses - 1);
+    EXPECT_EQ(run_on(make({.sweeps_before_use_lists = 0}), program), fmt::format("{}\n", uses));
+  }
 }
 
 TEST_P(Resident, ChecksUntilEachRound) {
@@ -206,11 +222,46 @@ TEST_P(Resident, MovesToTheDeviceOnlyWhenTheWorkIsLarge) {
   EXPECT_EQ(iterations.back().report.placement, Placement::Resident);
 }
 
+TEST_P(Resident, DoesNotStartADeviceForMatchingAlone) {
+  run_on(make({}, {.start_work = 2000, .least_work = 200, .falls_back = true}),
+         "(function f (i64) i64 :merge old) (set (f 0) 0) (set (f 1) 0)"
+         "(rule ((f n) (> n 0)) ((set (f (* 2 n)) 0) (set (f (+ (* 2 n) 1)) 0))) (run 12)");
+  EXPECT_EQ(count_placed(Placement::Host), 12);
+  EXPECT_THAT(iterations.back().reason, HasSubstr("does more than build"));
+  EXPECT_EQ(total(&DeviceActivity::pool_bytes), 0);
+}
+
 TEST_P(Resident, LosesNothingWhicheverAllocationFails) {
   expect_to_survive_failures(DeviceCall::Allocate, mixed_program_);
 }
 TEST_P(Resident, LosesNothingWhicheverSynchronisationFails) {
   expect_to_survive_failures(DeviceCall::Synchronise, mixed_program_);
+}
+
+// The device fails during a later command than the run whose work it had.
+TEST_P(Resident, LosesNothingOfEarlierRuns) {
+  expect_to_survive_failures(DeviceCall::Synchronise, R"((datatype E (V i64) (Add E E))
+      (rewrite (Add a b) (Add b a)) (let $sum (Add (V 1) (Add (V 2) (V 3))))
+      (run 1) (print-size) (rewrite (Add a (Add b c)) (Add (Add a b) c)) (run 2)
+      (extract (Add (V 3) (V 1))) (check (Add (V 1) (V 3))) (print-function Add))");
+}
+
+TEST_P(Resident, RepeatsAnIterationThatMetTheRowLimit) {
+  bool fails = false;
+  const auto fail = [&](DeviceCall) {
+    if (fails) {
+      throw DeviceFailure("it was told to fail");
+    }
+  };
+  const std::unique_ptr<Accelerator> device = make({.on_call = fail}, {.falls_back = true});
+  Interpreter interpreter(
+      {.runner = {.limits = {.rows = 700}, .accelerator = device.get(), .leaves_on_device = true}});
+  interpreter.run({"test.egg", sum_program(7)});
+  interpreter.runner().set_limits({.seconds = 0});
+  fails = true;
+  interpreter.runner().update_host();
+  EXPECT_THAT(interpreter.engine().graph.size().rows,
+              testing::AllOf(testing::Gt(700), testing::Lt(1500)));
 }
 
 TEST_P(Resident, ReportsAFailureWhereItMayNotFallBack) {

@@ -9,6 +9,7 @@
 
 #ifdef ROE_HAS_CUDA
 #include "lowering/cuda/nvrtc_compiler.h"
+#include "lowering/device/tensor_device.h"
 #endif
 
 namespace roe::test {

@@ -116,6 +116,31 @@ TEST(Optimizers, StartEachCallFromTheRulesOwnTermsAndNothingElse) {
   EXPECT_THAT(sizes, testing::ElementsAre(4, 3, 4, 1));
 }
 
+TEST(Optimizers, MakeGraphsWhoseEveryCallSeesTheRowsThatARunLeftOnTheDevice) {
+  const Rules rules = Rules::from_text(R"(
+      (datatype E (N i64) (Add E E))
+      (rewrite (Add a b) (Add b a)) (rewrite (Add (N 0) a) a))");
+  const Term term = rules.parse("(Add (N 2) (Add (N 1) (N 0)))");
+  const Term best = rules.parse("(Add (N 1) (N 2))");
+  const Optimizer optimizer(rules, {}, Backend::Emulated);
+  using Question = std::function<bool(Graph&, const Term&)>;
+  const std::vector<Question> questions = {
+      [&](Graph& graph, const Term& root) { return graph.extract(root).term == best; },
+      [&](Graph& graph, const Term&) { return graph.extract(best).cost == 5; },
+      [&](Graph& graph, const Term& root) { return graph.equal(root, best); },
+      [&](Graph& graph, const Term& root) { return Graph(graph).equal(root, best); },
+      [&](Graph& graph, const Term& root) { return graph.nodes(root).size() == 2; },
+      [&](Graph& graph, const Term& root) { return graph.add(best) == graph.find(root); },
+      [&](Graph& graph, const Term&) { return graph.rows() == 7; },
+      [&](Graph& graph, const Term&) { return graph.execute("(print-size Add)") == "4\n"; }};
+  for (std::size_t i = 0; i < questions.size(); ++i) {
+    Graph graph = optimizer.make_graph();
+    const Term root = graph.add(term);
+    graph.run();
+    EXPECT_TRUE(questions[i](graph, root)) << i;
+  }
+}
+
 TEST(Optimizers, GiveTheSameAnswerOnTheEmulatedDevice) {
   Rules rules = Rules::from_text(R"(
       (datatype E (N i64) (Add E E))

@@ -4,12 +4,12 @@
 
 #include <cstdlib>
 
-#include "lowering/device/tensor_device.h"
+/// Skips the test for want of a GPU. With ROE_REQUIRE_GPU set it fails instead.
+#define ROE_SKIP_FOR(obstacle)                                      \
+  ASSERT_EQ(std::getenv("ROE_REQUIRE_GPU"), nullptr) << (obstacle); \
+  GTEST_SKIP() << (obstacle)
 
-/// Skips the test, with the reason, where there is no GPU. With ROE_REQUIRE_GPU set it fails
-/// instead.
 #define ROE_SKIP_WITHOUT_GPU()                                                \
   if (const std::string obstacle = roe::cuda_obstacle(); !obstacle.empty()) { \
-    ASSERT_EQ(std::getenv("ROE_REQUIRE_GPU"), nullptr) << obstacle;           \
-    GTEST_SKIP() << obstacle;                                                 \
+    ROE_SKIP_FOR(obstacle);                                                   \
   }

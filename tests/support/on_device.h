@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/accelerators.h"
+#include "gpu/device_source.h"
 #include "support/devices.h"
 #include "support/programs.h"
 
@@ -16,15 +17,24 @@ class OnDevice : public testing::TestWithParam<std::string> {
   };
 
   void SetUp() override {
-    if (GetParam() == "cuda") {
-      ROE_SKIP_WITHOUT_GPU();
+    try {
+      card()->card();
+    } catch (const DeviceFailure& failure) {
+      ROE_SKIP_FOR(failure.cause());
     }
   }
 
-  static std::unique_ptr<Accelerator> make(DeviceOptions options = {}, DevicePolicy policy = {}) {
+  static SharedDevice card() { return GetParam() == "cuda" ? cuda_card() : emulated_card(); }
+
+  /// With ROE_DEVICE_THREADS set, emulation runs each kernel on that many threads.
+  static std::unique_ptr<Accelerator> make(DeviceOptions options = {}, DevicePolicy policy = {},
+                                           SharedDevice device = card()) {
     options.shuffle_seed = options.shuffle_seed.value_or(7);
-    return GetParam() == "cuda" ? make_cuda_accelerator(options, std::move(policy))
-                                : make_emulated_accelerator(options, std::move(policy));
+    options.staging_bytes = std::size_t{64} << 10;
+    if (const char* threads = std::getenv("ROE_DEVICE_THREADS")) {
+      options.threads = to_u32(std::stoul(threads));
+    }
+    return make_accelerator(std::move(device), options, std::move(policy));
   }
 
   /// What the program prints. Its iterations are left in `iterations`.
@@ -32,6 +42,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
                      InterpreterOptions options = {}) {
     iterations.clear();
     options.runner.accelerator = device.get();
+    options.runner.leaves_on_device = true;
     options.runner.detailed = true;
     options.runner.on_iteration = [this](const IterationReport& report) {
       iterations.push_back({report,
@@ -39,6 +50,11 @@ class OnDevice : public testing::TestWithParam<std::string> {
                             {report.rules.begin(), report.rules.end()}});
     };
     return run(program, options);
+  }
+
+  /// What the device downloaded after the last iteration.
+  static std::uint64_t downloaded_since(const std::unique_ptr<Accelerator>& device) {
+    return device->take_activity().bytes_downloaded;
   }
 
   std::size_t count_placed(Placement placement) const {

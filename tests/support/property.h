@@ -16,7 +16,11 @@ class Choices {
   explicit Choices(std::span<const std::uint16_t> tape) : tape_(tape) {}
 
   std::uint32_t below(std::size_t bound) {
-    return static_cast<std::uint32_t>((next_ < tape_.size() ? tape_[next_++] : 0U) % bound);
+    // Later laps of the tape mix it with itself, so they are as random as the first, and shrink
+    // too.
+    const std::size_t lap = next_ / tape_.size();
+    const std::size_t mixed = lap == 0 ? 0 : (2 * lap + 1) * tape_[(next_ + lap) % tape_.size()];
+    return static_cast<std::uint32_t>((tape_[next_++ % tape_.size()] + mixed) % 65536 % bound);
   }
   bool one_in(std::size_t odds) { return below(odds) == odds - 1; }
 

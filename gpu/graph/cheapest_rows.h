@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "egraph/excerpt.h"
+#include "gpu/graph/device_graph.h"
+
+namespace roe::gpu {
+
+/// Computes tree costs for a graph that is ahead on the device. The costs are kept, so one of these
+/// serves any number of extractions until the graph changes.
+class CheapestRows {
+ public:
+  explicit CheapestRows(DeviceGraph& graph);
+
+  /// The rows below `roots` that tie for the best of their class in cost and height, among which
+  /// the host chooses as it would in the whole graph. Nothing if the host must do the work: costs
+  /// depend on containers or on single rows, a root has no term or a very costly one, or the sweeps
+  /// have come to cost more than fetching the graph. Synchronises once a sweep.
+  std::optional<Excerpt> below(std::vector<Word> roots);
+
+ private:
+  LevelsView view() const {
+    return {{graph_.tables(), {ends_.view()}}, costs_.view(), levels_.view()};
+  }
+  bool take_sweep() { return sweeps_left_ != 0 && --sweeps_left_ != 0; }
+  std::vector<std::vector<Word>> download(const Marks& rows);
+
+  DeviceGraph& graph_;
+  Device& device_;
+  unsigned sweeps_left_ = 0;
+  Ends sizes_;
+  DeviceArray<std::uint64_t> ends_;
+  DeviceArray<std::uint64_t> costs_;
+  DeviceArray<std::uint64_t> levels_;
+};
+
+}  // namespace roe::gpu

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace roe {
+
+/// When a runner uses a device. The work of an iteration is its matches, and `kWorkPerRow` for each
+/// row that it adds.
+struct DevicePolicy {
+  static constexpr std::uint64_t kWorkPerRow = 4;
+
+  std::uint64_t start_work = 0;  ///< What the host does in the time that the device takes to start.
+  std::uint64_t least_work = 0;  ///< Repays an iteration on a device that has started.
+  /// If the device is absent or fails, the host goes on. Otherwise that is an error.
+  bool falls_back = false;
+  std::function<void(const std::string& message)> on_warning = {};
+};
+
+/// Expects a ruleset's work to go on growing as it has.
+class WorkForecast {
+ public:
+  /// Before an iteration, with the rows that the graph has.
+  void begin(std::size_t rows);
+  void end(std::uint64_t matches) { matches_ = matches; }
+
+  /// The work of the last iteration, the one that begins, and the one after it.
+  double last() const { return work_; }
+  double now() const { return work_ * trusted_growth_; }
+  double next() const { return now() * trusted_growth_; }
+
+ private:
+  std::uint64_t matches_ = 0;
+  std::size_t rows_ = 0;
+  double work_ = 0;
+  double growth_ = 1;
+  double trusted_growth_ = 1;
+};
+
+/// Decides when a device is started and first used. It counts work and never looks at a clock, at
+/// the device or at the number of threads, because the place of an iteration decides the order of
+/// new ids, which must be the same on every run.
+class DeviceGate {
+ public:
+  enum class Verdict : std::uint8_t { Host, HostWhileStarting, Device };
+
+  /// `may_go_on` says that the schedule allows another iteration after this one.
+  Verdict judge(const DevicePolicy& policy, const WorkForecast& work, bool may_go_on) const;
+
+  /// Records what was done with an iteration.
+  void follow(Verdict verdict, const DevicePolicy& policy, const WorkForecast& work);
+
+  bool is_open() const { return reached_ == Verdict::Device; }
+
+ private:
+  Verdict reached_ = Verdict::Host;
+  double host_work_ = 0;  // In iterations large enough for a device, since `reached_` last changed.
+};
+
+}  // namespace roe
