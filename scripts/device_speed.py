@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times whole saturations on a device, beside the host on one thread and on all cores.
+"""Times whole saturations on a device, beside the host on 1, 4 and 16 threads.
 
-The workloads are the sums of more and more variables, and any rule files that are given. A time is
-that of all iterations and of bringing the host's tables up to date, so transfers are in it.
-Starting CUDA is listed apart. The exit status is 1 if the back ends print different results.
+The workloads are sums of some numbers of variables, and any rule files that are given. "work" is
+the time of all iterations and of bringing results back, so transfers are in it and the start of
+CUDA is not. "process" is the time of the whole command. The exit status is 1 if the back ends print
+different results.
 """
 
 import argparse
@@ -11,21 +12,25 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 PHASES = ("search_seconds", "apply_seconds", "rebuild_seconds")
+HOST_THREADS = (1, 4, 16)
+WORK_PER_ROW = 4
 
 
 @dataclass
 class Timing:
     printed: str
     seconds: float
+    process_seconds: float
     start_seconds: float
     matches: int
     rows: int
-    resident: bool
-    # For each iteration, its work as `--backend auto` counts it, and its seconds.
+    placements: set[str]
+    # For each iteration, its work in the unit of `--backend auto`, and its seconds.
     iterations: list[tuple[int, float]]
 
 
@@ -41,26 +46,35 @@ def sum_program(variables: int) -> str:
 
 def time_once(roe: Path, file: Path, flags: list[str], report: Path) -> Timing:
     command = [str(roe), str(file), "--report", str(report), *flags]
+    start = time.perf_counter()
     printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    process_seconds = time.perf_counter() - start
     runs = json.loads(report.read_text())["runs"]
     steps = [step for run in runs for step in run["iterations"]]
     seconds = [sum(step[phase] for phase in PHASES) for step in steps]
     rows = [0] + [step["rows"] for step in steps]
-    work = [0] + [step["matches"] + max(0, rows[i + 1] - rows[i]) for i, step in enumerate(steps)]
+    work = [
+        step["matches"] + WORK_PER_ROW * max(0, rows[i + 1] - rows[i])
+        for i, step in enumerate(steps)
+    ]
     return Timing(
         printed,
         sum(seconds) + sum(run.get("write_back", {}).get("download_seconds", 0) for run in runs),
+        process_seconds,
         sum(step.get("device", {}).get("start_seconds", 0) for step in steps),
         sum(step["matches"] for step in steps),
         rows[-1],
-        all(step["placement"] == "resident" for step in steps),
-        list(zip(work, seconds, strict=False)),
+        {step["placement"] for step in steps},
+        list(zip(work, seconds, strict=True)),
     )
 
 
-def time_median(roe: Path, file: Path, flags: list[str], report: Path, runs: int) -> Timing:
-    timings = [time_once(roe, file, flags, report) for _ in range(runs)]
-    return sorted(timings, key=lambda timing: timing.seconds)[runs // 2]
+def time_median(roe: Path, file: Path, flags: list[str], runs: int) -> Timing:
+    with tempfile.TemporaryDirectory() as scratch:
+        timings = [time_once(roe, file, flags, Path(scratch, "report.json")) for _ in range(runs)]
+    median = sorted(timings, key=lambda timing: timing.seconds)[runs // 2]
+    median.process_seconds = sorted(timing.process_seconds for timing in timings)[runs // 2]
+    return median
 
 
 def winning_work(pairs: list[tuple[Timing, Timing]]) -> str:
@@ -74,45 +88,55 @@ def winning_work(pairs: list[tuple[Timing, Timing]]) -> str:
     return str(min((work for work, _ in results if work > lost), default="none"))
 
 
-def main() -> int:
+def compare(roe: Path, file: Path, backend: str, runs: int) -> list[Timing]:
+    """Prints a workload's row. Returns the host's timings, the device's and that of `auto`."""
+    sides = [("cpu", threads) for threads in HOST_THREADS]
+    sides += [(backend, HOST_THREADS[-1]), ("auto", HOST_THREADS[-1]), ("auto", 1)]
+    timings = [
+        time_median(roe, file, ["--backend", name, "-j", str(threads)], runs)
+        for name, threads in sides
+    ]
+    if len({timing.printed for timing in timings}) != 1:
+        sys.exit(f"{file.name}: the back ends print different results")
+    one, four, cores, device, auto, auto_one = timings
+    print(
+        f"{file.stem:8}{device.rows:9}{one.seconds:8.3f}{four.seconds:8.3f}{cores.seconds:8.3f}"
+        f"{device.seconds:8.3f}{cores.seconds / device.seconds:7.1f}"
+        f"{device.matches / device.seconds / 1e6:8.0f}{device.start_seconds:7.2f} |"
+        + "".join(f"{each.process_seconds:8.2f}" for each in (one, auto_one, cores, auto, device))
+        + ("  auto used it" if auto.placements != {"host"} else "")
+        + ("" if device.placements == {"resident"} else "  not resident")
+    )
+    return timings
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("roe", type=Path)
     parser.add_argument("files", type=Path, nargs="*")
     parser.add_argument("--backend", default="cuda")
-    parser.add_argument("--variables", type=int, default=13, help="in the largest sum")
+    parser.add_argument("--sums", type=int, nargs="*", default=[11, 13], help="their variables")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    sides = [["--backend", "cpu"], ["--backend", "cpu", "-j", "0"]]
-    sides.append(["--backend", arguments.backend, "-j", "0"])
 
-    print("workload         rows  1 thread s  all cores s  device s  ratio  M matches/s  start s")
-    timed = []
+    print(f"{'':17}{'work, s':>32}{'':22} |{'process, s':>40}")
+    print(
+        "workload     rows   cpu 1   cpu 4  cpu 16  device  ratio M mat/s  start |"
+        "   cpu 1  auto 1  cpu 16 auto 16  device"
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        sums = {Path(scratch) / f"sum{n}.egg": n for n in range(6, arguments.variables + 1)}
+        sums = {Path(scratch) / f"sum{n}.egg": n for n in arguments.sums}
         for file, variables in sums.items():
             file.write_text(sum_program(variables))
-        for file in [*sums, *arguments.files]:
-            report = Path(scratch) / "report.json"
-            one, cores, device = (
-                time_median(arguments.roe, file, flags, report, arguments.runs) for flags in sides
-            )
-            if not one.printed == cores.printed == device.printed:
-                print(f"{file.name}: the back ends print different results")
-                return 1
-            timed.append((one, cores, device))
-            print(
-                f"{file.stem:10} {device.rows:10} {one.seconds:11.4f} {cores.seconds:12.4f}"
-                f" {device.seconds:9.4f} {cores.seconds / device.seconds:6.2f}"
-                f" {device.matches / device.seconds / 1e6:12.1f} {device.start_seconds:8.3f}"
-                f"{'' if device.resident else '  not resident'}"
-            )
+        timed = [
+            compare(arguments.roe, file, arguments.backend, arguments.runs)
+            for file in [*sums, *arguments.files]
+        ]
     print(
-        f"The device wins from work {winning_work([(one, device) for one, _, device in timed])}"
-        f" against 1 thread, and {winning_work([(cores, device) for _, cores, device in timed])}"
-        " against all cores"
+        f"The device wins from work {winning_work([(each[0], each[3]) for each in timed])}"
+        f" against 1 thread, and {winning_work([(each[2], each[3]) for each in timed])} against 16"
     )
-    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -70,6 +70,7 @@ endforeach()
 roe_set_options(example_serve)
 add_test(NAME Example.serve COMMAND example_serve)
 set_tests_properties(Example.serve PROPERTIES PASS_REGULAR_EXPRESSION "^class 0\nclass 2\n$")
+add_test(NAME Scripts.gpu_check COMMAND ${ROE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_gpu_check.py)
 add_test(NAME Guide.experiments COMMAND ${ROE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/run_guide.py
   ${PROJECT_SOURCE_DIR}/docs/experiments.md ${PROJECT_SOURCE_DIR}/examples/taming $<TARGET_FILE:roe>)
 if(TARGET roe_llvm)

@@ -1,0 +1,16 @@
+# A part of gpu-check: the circuit example must write the same file on the device as on the host.
+# shellcheck shell=bash disable=SC2154  # gpu-check sets the variables.
+
+optimize_on_both() {
+  for side in cpu "$backend"; do
+    "$bin/example_circuit" "$1" "$work/$side.aig" --backend "$side" --threads 0 || return
+  done
+  cmp "$work/cpu.aig" "$work/$backend.aig" && cp "$work/$backend.aig" "$2"
+}
+export -f optimize_on_both
+
+# The results go with the logs, so that an equivalence checker elsewhere can read them.
+while read -r file; do
+  check "$(basename "$file" .aig) circuit" 60 'gates|differ' \
+    bash -c 'optimize_on_both "$@"' - "$file" "$logs/$(basename "$file")"
+done < <(find "$workloads" -name '*.aig' | sort)

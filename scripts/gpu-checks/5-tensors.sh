@@ -1,0 +1,26 @@
+# A part of gpu-check: execution programs.
+# shellcheck shell=bash disable=SC2154  # gpu-check sets the variables.
+
+# tensor_program NAME DEVICE FLAG...: times an example.
+tensor_program() {
+  local folder=$work/tensors/$1
+  "$bin/roe" compile "$packed/examples/tensor/$1.egg" -o "$folder/program" --estimate-registers &&
+    python3 "$packed/random_inputs.py" "$folder/program" "$folder/inputs" &&
+    XDG_CACHE_HOME=$work/cache "$bin/roe" exec "$folder/program" --inputs "$folder/inputs" \
+      --outputs "$folder/$2" --device "$2" --repeat 200 "${@:3}"
+}
+export -f tensor_program
+
+tensor_device=cpu
+if [[ $backend == cuda ]]; then
+  tensor_device=cuda
+  check "tensor results" 90 'PASSED|FAILED' "$bin/roe_tests" --gtest_filter='CudaExecutor.*'
+else
+  check "tensor results" 90 'PASSED|FAILED' "$bin/roe_tests" --gtest_filter='CpuExecutor.*'
+fi
+for example in linear_attention encoder_layer reservoir; do
+  check "$example replay" 20 'ms a wave' bash -c 'tensor_program "$@"' - $example $tensor_device --deterministic
+  check "$example eager" 20 'ms a wave' bash -c 'tensor_program "$@"' - $example $tensor_device --max-graphs 0
+done
+measure "replay beside eager" 30 '^tensor_wave' \
+  "$bin/roe_bench" --benchmark_min_time=0.1 --benchmark_filter="^tensor_wave/$tensor_device/"

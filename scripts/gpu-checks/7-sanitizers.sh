@@ -1,0 +1,16 @@
+# A part of gpu-check: tests under compute-sanitizer, which needs a GPU.
+# shellcheck shell=bash disable=SC2154  # gpu-check sets the variables.
+
+# sanitize NAME FILTER
+sanitize() {
+  for tool in memcheck initcheck racecheck; do
+    check "$1 $tool" 45 SUMMARY compute-sanitizer --tool $tool --error-exitcode 1 \
+      "$bin/roe_tests" --gtest_filter="$2"
+  done
+}
+
+if [[ $backend == cuda ]]; then
+  sanitize saturation "$(printf '%s*/cuda:' DeviceMatcher.{Drops,Keeps,Sends,Builds} DeviceArithmetic.Floats \
+    Resident.{Saturates,Closes} ResidentExtraction.Downloads)"
+  sanitize executor 'CudaExecutor.AgreesOnChosenCases'
+fi
