@@ -175,19 +175,10 @@ void Session::declare(const std::function<void(Interpreter&)>& work) {
 
 Session::Outcome Session::perform(const Action& action) {
   Outcome outcome{false, std::vector<Word>(action.code().size())};
-  std::optional<History>& history = context().engine.history;
-  Workers& workers = runner().workers();
-  store().compact(workers);
-  if (history) {
-    history->begin();
+  if (std::optional<History>& history = context().engine.history) {
     history->set_place({});
-    outcome.changed =
-        store().transact(workers, [&] { history->perform(store(), action, outcome.registers); });
-    history->commit();
-  } else {
-    outcome.changed =
-        store().transact(workers, [&] { action.run(store(), {}, outcome.registers); });
   }
+  outcome.changed = runner().perform(action, outcome.registers);
   return outcome;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -58,6 +59,10 @@ class Matcher {
   /// A matcher may keep what it derives from a graph, so it serves one graph only.
   virtual void search(EGraph& graph, const Search& search, MatchSink& sink) = 0;
 };
+
+/// The outputs of one match, if there is any.
+std::optional<std::vector<Word>> first_match(Matcher& matcher, EGraph& graph, const Query& query,
+                                             Key givens, const Poll& poll);
 
 /// An atom's rows, and where the new ones start.
 struct AgedRows {

@@ -1,40 +1,20 @@
 #pragma once
 
-#include <deque>
-#include <functional>
-#include <memory>
-#include <string_view>
-#include <unordered_map>
+// The rewrite folder finds rules' matches in an e-graph (e-matching) and applies them. `Runner` is
+// its entrance, and only joins these parts:
+//
+//   ScheduleWalk  follows a schedule, and asks for one iteration at a time
+//   Placer        puts that iteration on the host or a device, and recovers if the device fails
+//   Iteration     searches, applies and rebuilds
+//   Agenda        knows what each rule has yet to search, and its plan
+//   Reporter      keeps the figures
 
-#include "rewrite/engine/engine.h"
-#include "rewrite/match/host_matcher.h"
-#include "rewrite/run/accelerator.h"
-#include "rewrite/run/applier.h"
-#include "rewrite/run/back_off.h"
-#include "rewrite/run/limit_checker.h"
-#include "rewrite/run/schedule.h"
+#include <functional>
+#include <variant>
+
+#include "rewrite/run/placer.h"
 
 namespace roe {
-
-struct RunnerOptions {
-  unsigned threads = 1;
-  Limits limits = {};
-  bool naive = false;                  ///< Turns semi-naive evaluation off for every rule.
-  Accelerator* accelerator = nullptr;  ///< If any. Must outlive the runner.
-  /// A run may end with the graph's rows still on a device. Whoever reads or changes them other
-  /// than through the runner must then call `Runner::update_host` first.
-  bool leaves_on_device = false;
-  bool detailed = false;  ///< Reports count classes, and tell of each rule.
-  /// For the steps that name no scheduler. Each `run` starts one afresh.
-  std::optional<BackOffSettings> back_off = {};
-  /// Rules for which this holds are taken to be in no ruleset.
-  std::function<bool(const Rule&)> leaves_out = {};
-  bool rewinds = false;  ///< Small tables are planned as if equal, so plans outlast `rewind`.
-  /// The graph may be behind a device's copy: call `Runner::update_host` before reading it.
-  std::function<void(const IterationReport&)> on_iteration = {};
-  /// Every so often inside a long iteration, with its figures so far.
-  std::function<void(const IterationReport&)> on_progress = {};
-};
 
 /// Runs schedules on an engine.
 ///
@@ -42,9 +22,8 @@ struct RunnerOptions {
 /// a limit stops it, what it did is kept where that can be rebuilt within the limits, and is
 /// otherwise undone. Either way the graph is rebuilt and usable.
 ///
-/// With an accelerator, each iteration is placed on the host or the device. Iterations that stay on
-/// the device reach the host's graph when something needs it, or when `run` ends unless
-/// `leaves_on_device` is set. If the device fails before then, the host runs them again.
+/// With an accelerator, iterations may stay on the device. They reach the host's graph when `run`
+/// ends or, with `leaves_on_device`, when something needs it.
 class Runner {
  public:
   Runner(Engine& engine, RunnerOptions options);
@@ -72,6 +51,10 @@ class Runner {
   /// If it fails, then as in egglog the terms that it built stay; nothing else does.
   std::vector<Word> run(const Action& action);
 
+  /// The same, wholly or not at all, and with the error as it was thrown. Fills `registers`, and
+  /// returns true if the graph changed.
+  bool perform(const Action& action, std::span<Word> registers);
+
   /// Goes back to an earlier copy of the engine.
   void restore(Engine&& earlier);
 
@@ -79,135 +62,42 @@ class Runner {
   /// cannot affect a result.
   void rewind(const Engine& earlier);
 
-  /// Whether a limit but that on rows has been met.
+  /// Whether the time or the memory has run out, or the work is cancelled.
   bool must_stop();
 
   /// Brings the graph up to date with a device's copy, if that is ahead.
-  void update_host();
-  bool is_host_behind() { return &state() != &host_state_; }
+  void update_host() { placer_.update_host(); }
+  bool is_host_behind() { return run_.is_host_behind(); }
 
   /// The graph's sizes and globals, wherever its rows are.
-  GraphState& state();
+  GraphState& state() { return run_.state(); }
 
   /// These two answer from a device's copy that is ahead. They give nothing if there is none or it
   /// cannot answer, and the caller then needs `update_host`.
   ///
   /// The registers of an action that only names terms which the graph has.
-  std::optional<std::vector<Word>> look_up(const Action& action);
+  std::optional<std::vector<Word>> look_up(const Action& action) { return placer_.look_up(action); }
   /// See `Accelerator::cheapest_rows`.
-  std::optional<Excerpt> cheapest_rows(Key roots);
+  std::optional<Excerpt> cheapest_rows(Key roots) { return placer_.cheapest_rows(roots); }
 
   /// Between runs: time counts from now, and an earlier cancellation is forgotten.
-  void restart_limits() { limits_ = LimitChecker(options_.limits); }
+  void restart_limits() { run_.limits = LimitChecker(run_.options.limits); }
   void set_limits(const Limits& limits) {
-    options_.limits = limits;
+    run_.options.limits = limits;
     restart_limits();
   }
 
-  Workers& workers() { return workers_; }
+  Workers& workers() { return run_.workers; }
 
  private:
-  struct RuleList {
-    std::vector<RuleId> rules;
-    bool direct = true;
-    bool has_naive = false;
-    bool can_retract = false;
-    WorkForecast work;
-    std::size_t book_size = ~std::size_t{0};  // When the list was made.
-    std::optional<Epoch> quiet_at;            // No rule has anything new to see at this epoch.
-  };
-
-  // An iteration that only the device has seen.
-  struct Resident {
-    RuleList list;
-    std::optional<std::size_t> row_limit;  // If that ended it.
-  };
-
-  // In runner.cpp.
-  bool run_part(const Schedule& schedule);
-  bool run_step(const Schedule& schedule);
-  RuleList& rule_list(RulesetId ruleset);
-  void describe(RuleList& list) const;
-  std::optional<std::vector<Word>> first_match(const Query& query, Matcher& matcher,
-                                               const Poll& poll);
-
-  // In runner_iteration.cpp.
-  bool iterate(RuleList& list, std::string_view name, RuleScheduler* scheduler, const Query* until);
-  void transact(const RuleList& list, RuleScheduler* scheduler);
-  std::optional<Stop> fire_all(const RuleList& list, RuleScheduler* scheduler);
-  bool can_keep(Stop stop) const;
-  void fire(RuleId id, bool direct);
-  void fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler);
-  void begin_rule(RuleReport& report, bool direct);
-  void end_rule();
-  void note_applied();
-  std::optional<Epoch> unseen_since(RuleId id, const RuleProgress& progress);
-  Plan& plan(RuleId id);
-  void search(RuleId id, Epoch since, MatchSink& sink);
-  void note_searched(RuleId id, RuleProgress& progress);
-  void commit_progress();
-  void poll();
-  std::uint64_t completed_matches() const;
-  const IterationReport& completed_report();
-
-  // In runner_on_device.cpp.
-  void advance(const RuleList& list, RuleScheduler* scheduler, const Query* until);
-  void place(const RuleList& list, const RuleScheduler* scheduler, const Query* until);
-  std::vector<RuleSearch> list_searches(const RuleList& list);
-  void fire_on_device(const RuleList& list);
-  void run_resident(const RuleList& list);
-  bool has_match(const Query& query, const Poll& poll);
-  void write_back();
-  void drop_device_copy();
-  void recover(const DeviceFailure& failure);
-  void repeat_on_host(const Resident& iteration, bool was_reported);
-
-  template <class Question>
-  std::invoke_result_t<Question> ask_device(const Question& question);
-
   template <class Body>
-  StopReason run_to_stop(const Body& body);
+  StopReason run_to_stop(RuleScheduler* scheduler, const Body& body);
 
-  Engine& engine_;
-  EGraph& graph_;
-  RunnerOptions options_;
-  Workers workers_;
-  LimitChecker limits_;
-  Poll poll_;
-  HostMatcher host_;
-  HostState host_state_;
-  Applier applier_;
-
-  std::vector<std::unique_ptr<Plan>> plans_;  // By rule.
-  std::deque<Query> full_queries_;  // What those plans search for, where a history is kept.
-  std::unordered_map<RulesetId, RuleList> lists_;
-  std::deque<BackOff> schedulers_;
-  RuleScheduler* default_scheduler_ = nullptr;
-  std::vector<std::pair<RuleProgress*, RuleProgress>> searched_;  // In this iteration, to the end.
-  std::vector<Word> givens_;
-  bool last_pass_saturated_ = false;
-  // A stop whose iteration is kept sets this and throws nothing, which a small run would feel.
-  std::optional<StopReason> stopped_;
-
-  // The iteration in hand.
-  IterationReport report_;
-  std::vector<RuleReport> rule_reports_;  // Never reallocated during one.
-  struct Firing {
-    RuleReport* report;
-    std::uint64_t matches;
-    double apply_seconds;
-    EGraph::Effects effects;
-    Clock::time_point start;
-  };
-  std::optional<Firing> firing_;  // The rule being applied, and the totals that it has had.
-
-  Accelerator* accelerator_;
-  DeviceGate gate_;
-  bool may_go_on_ = false;  // An enclosing loop has passes left.
-  std::string placement_reason_;
-  std::vector<Resident> ahead_;
-  std::size_t reported_ = 0;                    // Those of `ahead_` whose runs have ended.
-  std::vector<RuleProgress> progress_on_host_;  // From before those.
+  RunContext run_;
+  Agenda agenda_;
+  Reporter reporter_;
+  Iteration iteration_;
+  Placer placer_;
 };
 
 }  // namespace roe

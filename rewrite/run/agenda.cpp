@@ -1,0 +1,104 @@
+#include "rewrite/run/agenda.h"
+
+#include <algorithm>
+
+namespace roe {
+
+void Agenda::update() {
+  plans_.resize(run_.engine.rules.rule_count());
+  run_.engine.progress.resize(run_.engine.rules.rule_count());
+}
+
+RuleList& Agenda::list_of(RulesetId ruleset) {
+  RuleList& list = lists_[ruleset];
+  if (list.book_size != run_.engine.rules.rule_count()) {
+    std::vector<RuleId> rules = run_.engine.rules.rules_of(ruleset);
+    if (run_.options.leaves_out) {
+      std::erase_if(
+          rules, [this](RuleId id) { return run_.options.leaves_out(run_.engine.rules[id].rule); });
+    }
+    list = list_of(std::move(rules));
+  }
+  return list;
+}
+
+RuleList Agenda::list_of(std::vector<RuleId> rules) const {
+  RuleList list;
+  list.rules = std::move(rules);
+  list.book_size = run_.engine.rules.rule_count();
+  for (const RuleId id : list.rules) {
+    list.direct = list.direct && !run_.engine.rules[id].observes_pending_rows;
+    list.has_naive = list.has_naive || run_.engine.rules[id].rule.naive || run_.options.naive;
+    list.can_retract = list.can_retract || run_.engine.rules[id].can_retract;
+  }
+  return list;
+}
+
+std::optional<Epoch> Agenda::unseen_since(RuleId id, const RuleProgress& progress) {
+  const RuleBook::Entry& entry = run_.engine.rules[id];
+  GraphState& graph = run_.state();
+  Epoch newest = 0;
+  for (const TableId table : entry.tables) {
+    if (graph.live_rows(table) == 0) {
+      return std::nullopt;
+    }
+    newest = std::max(newest, graph.newest_epoch(table));
+  }
+  const auto value = [&](GlobalId global) { return graph.global(global); };
+  if (!progress.has_run || entry.rule.naive || run_.options.naive ||
+      !std::ranges::equal(entry.globals, progress.globals, {}, value)) {
+    return 0;
+  }
+  return newest > progress.epoch ? std::optional(progress.epoch) : std::nullopt;
+}
+
+Plan& Agenda::plan(RuleId id) {
+  std::unique_ptr<Plan>& plan = plans_[index_of(id)];
+  if (!plan) {
+    const Query& query = run_.engine.rules[id].rule.query;
+    plan = std::make_unique<Plan>(
+        run_.engine.history ? full_queries_.emplace_back(with_all_outputs(query)) : query,
+        run_.options.rewinds);
+  }
+  return *plan;
+}
+
+void Agenda::note_searched(RuleId id, RuleProgress& progress) {
+  RuleProgress reached{true, run_.state().epoch(), {}};
+  for (const GlobalId global : run_.engine.rules[id].globals) {
+    reached.globals.push_back(run_.state().global(global));
+  }
+  searched_.emplace_back(&progress, std::move(reached));
+}
+
+void Agenda::commit_progress() {
+  for (auto& [progress, reached] : searched_) {
+    *progress = std::move(reached);
+  }
+}
+
+void Agenda::forget_epochs() {
+  for (auto& entry : lists_) {
+    entry.second.quiet_at.reset();
+  }
+}
+
+void Agenda::rewind() {
+  for (std::unique_ptr<Plan>& plan : plans_) {
+    if (plan) {
+      plan->forget_large_tables();
+    }
+  }
+  for (auto& entry : lists_) {
+    entry.second.quiet_at.reset();
+    entry.second.work = {};
+  }
+}
+
+void Agenda::clear() {
+  plans_.clear();
+  full_queries_.clear();
+  lists_.clear();
+}
+
+}  // namespace roe

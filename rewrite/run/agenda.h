@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "rewrite/run/run_context.h"
+
+namespace roe {
+
+/// The rules of one iteration, and what is known of them together.
+struct RuleList {
+  std::vector<RuleId> rules;
+  bool direct = true;  ///< See `Applier::begin`.
+  bool has_naive = false;
+  bool can_retract = false;
+  WorkForecast work;
+  std::size_t book_size = ~std::size_t{0};  ///< The number of all rules when the list was made.
+  std::optional<Epoch> quiet_at;            ///< No rule has anything new to see at this epoch.
+};
+
+/// Knows which rules a ruleset has, which rows each has yet to search, and with what plan.
+class Agenda {
+ public:
+  explicit Agenda(RunContext& run) : run_(run) {}
+
+  /// Call before a run, since rules may have been added.
+  void update();
+
+  RuleList& list_of(RulesetId ruleset);
+  RuleList list_of(std::vector<RuleId> rules) const;
+  Plan& plan(RuleId id);
+
+  /// The epoch after which rows are new to the rule, or nothing if it can have no new match.
+  std::optional<Epoch> unseen_since(RuleId id, const RuleProgress& progress);
+
+  /// A rule's search is noted when it ends, and counts once its iteration has been committed.
+  void begin_iteration() { searched_.clear(); }
+  void note_searched(RuleId id, RuleProgress& progress);
+  void commit_progress();
+
+  /// For when the graph goes back: to an earlier epoch, to a start with the same rules, or to any
+  /// earlier engine.
+  void forget_epochs();
+  void rewind();
+  void clear();
+
+ private:
+  RunContext& run_;
+  std::vector<std::unique_ptr<Plan>> plans_;  // By rule.
+  std::deque<Query> full_queries_;  // What those plans search for, where a history is kept.
+  std::unordered_map<RulesetId, RuleList> lists_;
+  std::vector<std::pair<RuleProgress*, RuleProgress>> searched_;
+};
+
+}  // namespace roe

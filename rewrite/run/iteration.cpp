@@ -1,0 +1,198 @@
+#include "rewrite/run/iteration.h"
+
+#include "rewrite/explain/blame.h"
+
+namespace roe {
+
+Iteration::Iteration(RunContext& run, Agenda& agenda, Reporter& reporter)
+    : run_(run),
+      agenda_(agenda),
+      reporter_(reporter),
+      poll_([this] {
+        run_.limits.check(run_.graph);
+        if (run_.options.on_progress) {
+          reporter_.note_applied(applier_);
+          reporter_.publish(run_.options.on_progress);
+        }
+      }),
+      host_(run.workers),
+      applier_(run.engine, run.workers, run.limits) {}
+
+std::optional<StopReason> Iteration::transact(const RuleList& list, RuleScheduler* scheduler) {
+  const double applying = applier_.seconds();
+  std::optional<StopReason> stop;
+  IterationReport& report = reporter_.report();
+  agenda_.begin_iteration();
+  reporter_.begin_rules(list.rules.size());
+  if (run_.engine.history) {
+    run_.engine.history->begin();
+  }
+  try {
+    {
+      const Stopwatch stopwatch(report.rebuild_seconds);
+      run_.graph.compact(run_.workers);
+    }
+    const Clock::time_point start = Clock::now();
+    stop = fire_all(list, scheduler);
+    report.apply_seconds = applier_.seconds() - applying;
+    report.search_seconds = seconds_since(start) - report.apply_seconds;
+    if (stop && !can_keep(*stop)) {
+      throw Stop{*stop};
+    }
+    const Stopwatch stopwatch(report.rebuild_seconds);
+    report.changed =
+        run_.graph.commit(run_.workers, [this] { run_.limits.check_with_grace(run_.graph); });
+  } catch (const std::bad_alloc&) {
+    run_.graph.roll_back(run_.workers);
+    throw Stop{StopReason::MemoryLimit};
+  } catch (const Error& error) {
+    run_.graph.roll_back(run_.workers);
+    rethrow_with_blame(run_.engine, error);
+  } catch (...) {
+    run_.graph.roll_back(run_.workers);
+    throw;
+  }
+  if (run_.engine.history) {
+    run_.engine.history->commit();
+  }
+  agenda_.commit_progress();
+  return stop;
+}
+
+std::optional<StopReason> Iteration::fire_all(const RuleList& list, RuleScheduler* scheduler) {
+  try {
+    if (reporter_.report().placement == Placement::DeviceMatching) {
+      fire_on_device(list);
+      return std::nullopt;
+    }
+    for (const RuleId id : list.rules) {
+      scheduler != nullptr ? fire_if_admitted(id, list.direct, *scheduler) : fire(id, list.direct);
+      if (reporter_.firing() != nullptr) {
+        return StopReason::RowLimit;
+      }
+    }
+    return std::nullopt;
+  } catch (const Stop& stop) {
+    reporter_.note_applied(applier_);
+    return stop.reason;
+  }
+}
+
+// The rule that was stopped will see its matches again, and a merge such as `+` would count them
+// twice.
+bool Iteration::can_keep(StopReason stop) const {
+  return stop != StopReason::MemoryLimit &&
+         !(reporter_.firing() != nullptr &&
+           run_.engine.rules[reporter_.firing()->rule].sets_functions);
+}
+
+void Iteration::fire(RuleId id, bool direct) {
+  RuleProgress& progress = run_.engine.progress[index_of(id)];
+  if (const std::optional<Epoch> since = agenda_.unseen_since(id, progress)) {
+    begin_rule(reporter_.add_rule(id), direct);
+    search(id, *since, applier_);
+    end_rule();
+    if (reporter_.firing() == nullptr) {
+      agenda_.note_searched(id, progress);
+    }
+  }
+}
+
+void Iteration::fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler) {
+  RuleScheduler::RuleState& state = scheduler.state(id);
+  const std::optional<Epoch> since = agenda_.unseen_since(id, state.progress);
+  begin_rule(reporter_.add_rule(id), direct);
+  state.missed_search = since && state.held_back;
+  if (since && !state.held_back) {
+    search(id, *since, state.waiting);
+    agenda_.note_searched(id, state.progress);
+  }
+  if (const std::size_t admitted = scheduler.admit(id, state)) {
+    const Rule& rule = run_.engine.rules[id].rule;
+    const std::vector<SortId> sorts =
+        run_.engine.history ? variable_sorts(run_.graph, rule.query) : rule.output_sorts;
+    const std::span<Word> words = std::span(state.waiting.words).first(admitted * sorts.size());
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      words[i] = run_.graph.committed_form(sorts[i % sorts.size()], words[i]);
+    }
+    applier_.take(words, admitted);
+    state.waiting.drop_first(admitted);
+  }
+  end_rule();
+}
+
+void Iteration::begin_rule(RuleReport& report, bool direct) {
+  applier_.begin(report.rule, direct);
+  reporter_.open_rule(report, applier_);
+}
+
+// A rule that has passed the row limit may have matches left, and so stays open.
+void Iteration::end_rule() {
+  if (reporter_.firing() != nullptr) {
+    applier_.finish();
+    reporter_.note_applied(applier_);
+    if (!run_.limits.has_too_many_rows(run_.graph)) {
+      reporter_.close_rule();
+    }
+  }
+}
+
+void Iteration::search(RuleId id, Epoch since, MatchSink& sink) {
+  const Key givens = values_of(run_.graph, run_.engine.rules[id].rule.query.givens, givens_);
+  host_.search(run_.graph, {agenda_.plan(id), givens, since, poll_}, sink);
+}
+
+std::vector<RuleSearch> Iteration::list_searches(const RuleList& list) {
+  std::vector<RuleSearch> searches;
+  for (const RuleId id : list.rules) {
+    if (const std::optional<Epoch> since =
+            agenda_.unseen_since(id, run_.engine.progress[index_of(id)])) {
+      searches.push_back(
+          {&run_.engine.rules[id].rule, &agenda_.plan(id), *since, &reporter_.add_rule(id)});
+    }
+  }
+  return searches;
+}
+
+void Iteration::fire_on_device(const RuleList& list) {
+  const std::vector<RuleSearch> searches = list_searches(list);
+  std::size_t finished = 0;
+  const auto finish_before = [&](std::size_t end) {
+    for (; finished < end; ++finished) {
+      end_rule();
+      run_.limits.check_rows(run_.graph);
+      const RuleId id = searches[finished].report->rule;
+      agenda_.note_searched(id, run_.engine.progress[index_of(id)]);
+    }
+  };
+  const bool prunes = !list.can_retract && !run_.engine.history;
+  run_.accelerator->search_rules(run_.graph, searches, prunes, poll_,
+                                 [&](std::size_t index, Key words, std::size_t count) {
+                                   finish_before(index);
+                                   if (reporter_.firing() == nullptr) {
+                                     begin_rule(*searches[index].report, list.direct);
+                                   }
+                                   applier_.take(words, count);
+                                   run_.limits.check_rows(run_.graph);
+                                 });
+  finish_before(searches.size());
+}
+
+// The rules that can stay on a device may see a match twice, so a stopped iteration needs no
+// undoing.
+std::optional<StopReason> Iteration::run_resident(const RuleList& list) {
+  agenda_.begin_iteration();
+  reporter_.begin_rules(list.rules.size());
+  const std::vector<RuleSearch> searches = list_searches(list);
+  for (const RuleSearch& search : searches) {
+    agenda_.note_searched(search.report->rule, run_.engine.progress[index_of(search.report->rule)]);
+  }
+  if (const std::optional<Stop> stop =
+          run_.accelerator->iterate(run_.graph, searches, run_.limits, poll_, reporter_.report())) {
+    return stop->reason;
+  }
+  agenda_.commit_progress();
+  return std::nullopt;
+}
+
+}  // namespace roe

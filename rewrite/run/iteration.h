@@ -1,0 +1,48 @@
+#pragma once
+
+#include "rewrite/match/host_matcher.h"
+#include "rewrite/run/agenda.h"
+#include "rewrite/run/reporter.h"
+#include "rewrite/run/rule_scheduler.h"
+
+namespace roe {
+
+/// Runs one iteration: every rule's search, its actions, and the rebuild.
+class Iteration {
+ public:
+  Iteration(RunContext& run, Agenda& agenda, Reporter& reporter);
+
+  /// Applies and rebuilds on the host, as one transaction. The device searches if the report's
+  /// placement says so. Returns the limit that ended it if what it did was kept, and throws `Stop`
+  /// if that was undone. A kept stop is returned because throwing took 5% of a small run.
+  std::optional<StopReason> transact(const RuleList& list, RuleScheduler* scheduler);
+
+  /// Has the device do all of it. What a stopped iteration did there is always kept.
+  std::optional<StopReason> run_resident(const RuleList& list);
+
+  HostMatcher& host_matcher() { return host_; }
+
+  /// Checks the limits and reports progress.
+  const Poll& poll() const { return poll_; }
+
+ private:
+  std::optional<StopReason> fire_all(const RuleList& list, RuleScheduler* scheduler);
+  bool can_keep(StopReason stop) const;
+  void fire(RuleId id, bool direct);
+  void fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler);
+  void fire_on_device(const RuleList& list);
+  std::vector<RuleSearch> list_searches(const RuleList& list);
+  void search(RuleId id, Epoch since, MatchSink& sink);
+  void begin_rule(RuleReport& report, bool direct);
+  void end_rule();
+
+  RunContext& run_;
+  Agenda& agenda_;
+  Reporter& reporter_;
+  Poll poll_;
+  HostMatcher host_;
+  Applier applier_;
+  std::vector<Word> givens_;
+};
+
+}  // namespace roe

@@ -1,0 +1,71 @@
+#include "rewrite/run/reporter.h"
+
+namespace roe {
+
+void Reporter::begin(std::string_view ruleset) {
+  draft_.report = {ruleset};
+  draft_.rules.clear();
+}
+
+void Reporter::begin_rules(std::size_t most) {
+  draft_.rules.clear();
+  draft_.rules.reserve(most);
+  firing_.reset();
+}
+
+std::uint64_t Reporter::matches() const {
+  std::uint64_t matches = 0;
+  for (const RuleReport& rule : draft_.rules) {
+    matches += rule.matches;
+  }
+  return matches;
+}
+
+void Reporter::open_rule(RuleReport& rule, const Applier& applier) {
+  firing_ = {&rule, applier.matches(), applier.seconds(), {}, {}};
+  if (run_.options.detailed) {
+    firing_->effects = run_.graph.effects();
+    firing_->start = Clock::now();
+  }
+}
+
+void Reporter::note_applied(const Applier& applier) {
+  if (!firing_) {
+    return;
+  }
+  RuleReport& report = *firing_->report;
+  const bool searches = draft_.report.placement == Placement::Host;
+  if (searches) {
+    report.matches += applier.matches() - std::exchange(firing_->matches, applier.matches());
+  }
+  if (run_.options.detailed) {
+    const double applying =
+        applier.seconds() - std::exchange(firing_->apply_seconds, applier.seconds());
+    report.apply_seconds += applying;
+    report.search_seconds +=
+        searches ? seconds_since(std::exchange(firing_->start, Clock::now())) - applying : 0;
+    run_.graph.credit(report.effects, std::exchange(firing_->effects, run_.graph.effects()));
+    run_.graph.credit_writes(report.effects);
+  }
+}
+
+void Reporter::publish(const std::function<void(const IterationReport&)>& listener) {
+  if (!listener) {
+    return;
+  }
+  IterationReport& report = draft_.report;
+  report.matches = matches();
+  report.rows = run_.state().size().rows;
+  if (run_.options.detailed) {
+    report.rules = draft_.rules;
+    report.classes = run_.state().leader_count();
+    for (std::uint32_t table = 0; table < run_.graph.table_count(); ++table) {
+      if (run_.graph.schema(TableId{table}).kind == TableKind::Relation) {
+        report.classes -= run_.state().live_rows(TableId{table});
+      }
+    }
+  }
+  listener(report);
+}
+
+}  // namespace roe

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "rewrite/run/accelerator.h"
+#include "rewrite/run/limit_checker.h"
+#include "rewrite/run/schedule.h"
+
+namespace roe {
+
+struct RunnerOptions {
+  unsigned threads = 1;
+  Limits limits = {};
+  bool naive = false;                  ///< Turns semi-naive evaluation off for every rule.
+  Accelerator* accelerator = nullptr;  ///< If any. Must outlive the runner.
+  /// A run may end with the graph's rows still on a device. Whoever reads or changes them other
+  /// than through the runner must then call `Runner::update_host` first.
+  bool leaves_on_device = false;
+  bool detailed = false;  ///< Reports count classes, and tell of each rule.
+  /// For the steps that name no scheduler. Each `run` starts one afresh.
+  std::optional<BackOffSettings> back_off = {};
+  /// Rules for which this holds are taken to be in no ruleset.
+  std::function<bool(const Rule&)> leaves_out = {};
+  bool rewinds = false;  ///< Small tables are planned as if equal, so plans outlast `rewind`.
+  /// The graph may be behind a device's copy: call `Runner::update_host` before reading it.
+  std::function<void(const IterationReport&)> on_iteration = {};
+  /// Every so often inside a long iteration, with its figures so far.
+  std::function<void(const IterationReport&)> on_progress = {};
+};
+
+/// What the parts of a `Runner` share.
+struct RunContext {
+  RunContext(Engine& of, RunnerOptions with)
+      : engine(of),
+        graph(of.graph),
+        options(std::move(with)),
+        workers(options.threads),
+        limits(options.limits),
+        accelerator(options.accelerator),
+        host_state(graph) {}
+
+  /// The graph's sizes and globals, wherever its rows are.
+  GraphState& state() {
+    GraphState* remote = accelerator != nullptr ? accelerator->state() : nullptr;
+    return remote != nullptr ? *remote : host_state;
+  }
+  bool is_host_behind() { return &state() != &host_state; }
+
+  Engine& engine;
+  EGraph& graph;
+  RunnerOptions options;
+  Workers workers;
+  LimitChecker limits;
+  Accelerator* accelerator;  ///< Null once the device has been given up.
+  HostState host_state;
+};
+
+}  // namespace roe
