@@ -8,7 +8,7 @@
 
 namespace roe {
 
-/// A class that lost a union, or a container that held one.
+/// An e-class id that a union has made non-canonical, or a container that holds such an id.
 using Displaced = Value;
 
 /// Keeps containers in step with unions. Containers are immutable, so one that holds a displaced

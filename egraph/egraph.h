@@ -1,5 +1,9 @@
 #pragma once
 
+// The egraph folder stores an e-graph as a database does. Each operator has a table, an e-node is a
+// row of it, and an e-class is an id in one union-find. Adding a row is hash-consing, and a commit
+// restores congruence. The folder knows nothing of rules.
+
 #include <array>
 #include <functional>
 #include <memory>
@@ -18,8 +22,8 @@ namespace roe {
 
 class EGraph;
 
-/// Whoever holds a graph and has put callbacks into it. They find their state through this, since
-/// copies of a graph share them.
+/// The owner of a graph that has callbacks in it. Copies of a graph share their callbacks, so a
+/// callback finds the state of the right copy through this.
 class Embedder {
  public:
   virtual ~Embedder() = default;
@@ -59,7 +63,7 @@ class EGraph {
   const Values& values() const { return values_; }
   const UnionFind& classes() const { return classes_; }
 
-  /// It stays through `restore`.
+  /// The embedder is kept when `restore` replaces the rest of the graph.
   void set_embedder(Embedder& embedder) { embedder_ = &embedder; }
   bool has_embedder() const { return embedder_ != nullptr; }
   Embedder& embedder() const { return *embedder_; }
@@ -173,7 +177,7 @@ class EGraph {
   /// Between transactions: drops dead rows from the tables that have many.
   void compact(Workers& workers);
 
-  /// What a word from any earlier time stood for when the transaction began.
+  /// The canonical form of a word, as it was when the current transaction began.
   Word committed_form(SortId sort, Word word) const {
     return values_.sort(sort).is_class() ? classes_.settled_leader(word) : canonical(sort, word);
   }
@@ -186,7 +190,7 @@ class EGraph {
     return word < kPooled ? classes_.leader(word) : containers_.leader(word);
   }
 
-  /// The stamp of the newest rows.
+  /// The number of commits that have changed the graph. The newest rows carry it.
   Epoch epoch() const { return epoch_; }
 
   /// Differs whenever the committed rows, their numbers or their indexes may.

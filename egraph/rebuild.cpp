@@ -108,7 +108,7 @@ void Rebuild::write(TableId id, Key key, Word value) {
   }
 }
 
-// Before the first round any displaced value may be stored, since that round will find it.
+// A non-canonical value may be stored before the first round of congruence, which will repair it.
 Word Rebuild::stored_form(const Schema& schema, Word result) const {
   return closing_ ? graph_.canonical(schema.result(), result) : result;
 }
@@ -294,7 +294,7 @@ void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
   }
 }
 
-// Rows are canonicalised by reading alone, which is quick only while paths are short.
+// Rows are canonicalised without path compression, so the paths are shortened here first.
 void Rebuild::shorten_paths() {
   for (; shortened_ < graph_.displaced_.size(); ++shortened_) {
     if (const Word word = graph_.displaced_[shortened_].word; word < kPooled) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// The support folder holds what knows nothing of e-graphs: buffers, files, source text, hashing and
+// threads. Every other folder may use it, and it uses none of them.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>

@@ -22,7 +22,8 @@ ImageContents::StoredValue stored_form(const Values& values, Word word) {
   }
 }
 
-// The pool also holds what rows no longer do. Numbers are in the layout.
+// The value pool keeps values that no row uses any more, so only those in rows are listed. Numbers
+// are left out, since the layout has its own spans for them.
 void store_values(const Values& values, ImageContents& image) {
   std::vector<bool> is_held(values.pool().size());
   const auto hold = [&](Key words) {

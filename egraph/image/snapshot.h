@@ -1,5 +1,8 @@
 #pragma once
 
+// The image folder packs an e-graph into one flat buffer, for a GPU or a file, and reads such a
+// buffer back.
+
 #include <cstddef>
 #include <span>
 

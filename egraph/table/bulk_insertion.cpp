@@ -260,7 +260,7 @@ class BulkInsertion {
       stretch.first_row = added;
       added += static_cast<std::uint32_t>(std::popcount(stretch.held));
     }
-    // Few claims are settled sooner than threads are woken.
+    // With few claims, one thread finishes before others could be woken.
     Workers alone;
     (claims < grain::kKeys ? alone : workers)
         .for_pieces(count, grain::kKeys,
@@ -320,7 +320,7 @@ class BulkInsertion {
     }
   }
 
-  // `holder` has held a slot at some time.
+  // `holder` is an item that claimed a slot, though an earlier item may have taken it since.
   Word result_of_winner(std::uint32_t holder, Word first_class) const {
     while ((stretches_[holder / 64].held & bit_of(holder)) == 0) {
       holder = displacers_[holder];

@@ -70,7 +70,7 @@ class ParallelIndexing::Task {
     return true;
   }
 
-  // Once it has failed for a group, it always does.
+  // Once this has failed for a group it fails for all its later rows, which keeps them in order.
   bool enlarge(ColumnIndex::Group& group) {
     const std::size_t wanted = 2 * std::size_t{group.size};
     std::size_t start = room_begin_;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The table folder holds the data structures of an e-graph: one operator's e-nodes with their
+// hash-consing index, indexes for e-matching, and the union-find of e-classes.
+
 #include <atomic>
 #include <memory>
 #include <mutex>

@@ -1,5 +1,8 @@
 #pragma once
 
+// The values folder gives meaning to the words in a row that are not e-class ids: numbers, strings
+// and containers, and the sorts that they have.
+
 #include <compare>
 #include <cstdint>
 #include <memory>

@@ -1,7 +1,8 @@
 #pragma once
 
-// The few primitives that differ between a GPU (cuda_driver.cpp) and emulation
-// (emulated_driver.cpp). Everything that decides what to launch is written once, above them.
+// The driver folder holds the few primitives that differ between a GPU (cuda_driver.cpp) and
+// emulation (emulated_driver.cpp). Everything that decides what to launch is written once, above
+// them.
 
 #include <memory>
 #include <span>

@@ -1,5 +1,8 @@
 #pragma once
 
+// The graph folder keeps a device's copy of an e-graph, and changes it there: hash-consing, unions,
+// congruence closure and tree costs.
+
 #include <unordered_map>
 #include <vector>
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// The join folder does e-matching on a device, for all rules at once, and applies or downloads the
+// matches.
+
 #include <list>
 #include <memory>
 #include <vector>

@@ -1,7 +1,10 @@
 #pragma once
 
-// How kernels reach memory. nvcc and the host compiler see the same host form of everything here,
-// so their copies cannot clash.
+// The kernels folder holds the code that runs on a device. A kernel is a functor that takes one
+// thread's number, and that both nvcc and the host compiler compile.
+//
+// This file says how kernels reach memory. nvcc and the host compiler see the same host form of
+// everything here, so their copies cannot clash.
 
 #include <cstddef>
 #include <cstdint>

@@ -1,7 +1,6 @@
 #pragma once
 
-// A table on the device, and the kernels that fill, index and tidy one. A kernel is a functor that
-// takes one thread's number.
+// A table on the device, and the kernels that fill, index and tidy one.
 
 #include "gpu/kernels/marks.h"
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// The engine folder holds the state that `push` saves and `pop` restores: an e-graph, its rules,
+// and what those have done so far.
+
 #include <optional>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The explain folder says why two terms are equal, as a chain of rule applications.
+
 #include <string>
 #include <vector>
 

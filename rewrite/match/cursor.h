@@ -36,7 +36,7 @@ class Cursor {
   /// Hands on the matches found so far. Returns the sink's answer.
   bool flush(MatchSink& sink);
 
-  /// A guess at the steps that are left, from the last run. 0 if there is no ground for one.
+  /// An estimate of the steps that are left, from the pace of the last `run`; 0 if that is unknown.
   std::size_t steps_ahead() const;
 
   /// Keeps about the work of one run on `fuel`, or one of `pieces` equal parts if that is less, and

@@ -9,7 +9,7 @@ constexpr std::size_t kFuel = 16384;
 // Steps from which the length of a search is first judged.
 constexpr std::size_t kSampleFuel = 512;
 
-// A function value may call anything.
+// A function value may call an embedder's primitive, which must run on the caller's thread.
 bool may_call_embedder(const EGraph& graph, const Query& query) {
   return graph.has_embedder() &&
          std::ranges::any_of(query.computations, [](const Query::Computation& call) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// The match folder does e-matching on the host. A pattern is a conjunctive query over the tables, a
+// `Plan` orders its joins, and a `Cursor` follows the plan.
+
 #include <cstdint>
 #include <optional>
 #include <span>

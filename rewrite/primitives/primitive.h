@@ -1,5 +1,8 @@
 #pragma once
 
+// The primitives folder holds the functions that rules call but that have no table, such as `+` and
+// `vec-of`. Each file adds one family of them to the `PrimitiveCatalog`.
+
 #include <memory>
 #include <optional>
 #include <string>

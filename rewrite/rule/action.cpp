@@ -155,7 +155,7 @@ void Action::add_terms(EGraph& graph, std::span<Word> registers) const {
 
 MergeFunction make_merge(Action action, Register result) {
   const Action::Op outermost = action.code()[result].op;
-  // egglog's rule, which analyses that build a term from `old` and `new` rely on to end.
+  // As in egglog. Without this, a merge that builds a term from `old` and `new` would never end.
   const bool skips_equal = outermost == Action::Op::Add || outermost == Action::Op::Read;
   return [action = std::move(action), result, skips_equal](EGraph& graph, Word old_value,
                                                            Word new_value) {

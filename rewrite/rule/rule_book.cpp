@@ -26,7 +26,7 @@ bool can_retract(const Action& action) {
   });
 }
 
-// What such code reads cannot be known, so no match that has been seen is sure to give the same.
+// Such a call may read any table, so an old match may give a new result and must fire again.
 bool has_native_reads(const Rule& rule) {
   const auto reads = [](const Primitive& called) {
     return called.native && called.effect == Effect::Calls;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The rule folder says what a compiled rule is: a `Query` for its left side and an `Action` for its
+// right side.
+
 #include <memory>
 #include <string>
 #include <unordered_set>

@@ -32,8 +32,8 @@ void LimitChecker::check_with_grace(const EGraph& graph) {
   check(graph, std::max(0.03, 0.02 * limits_.seconds.value_or(0)));
 }
 
-// What extraction takes. It also covers the largest single step, which is a hash index doubling.
-// Rows that are only on a device will need tables too.
+// The memory kept free for extraction. It also covers the largest single step, which is a hash
+// index doubling. Rows that are only on a device will need tables too.
 std::size_t LimitChecker::reserved_bytes(const EGraph& graph) const {
   const EGraph::Size size = size_of(graph);
   return 16 * (size.rows + size.words) + 32 * std::size_t{graph.values().pool().size()} +
