@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 
@@ -28,16 +27,8 @@ __device__ inline float warp_reduce(float value) {
 }
 )";
 
-// By `TensorOp`, from `Neg` on. No compiler fuses `__fmul_rn` with a sum, which would change the
-// rounding that the program asked for.
-constexpr auto kCudaForms = std::to_array<std::string_view>(
-    {"-{}", "expf({})", "logf({})", "sqrtf({})", "tanhf({})", "erff({})", "{} + {}", "{} - {}",
-     "__fmul_rn({}, {})", "{} / {}", "maximum({}, {})", "minimum({}, {})", "{} + {}",
-     "maximum({}, {})"});
-
 std::string cuda_expression(TensorOp op, std::string_view a, std::string_view b) {
-  const auto form = static_cast<std::size_t>(op) - static_cast<std::size_t>(TensorOp::Neg);
-  return fmt::format(fmt::runtime(kCudaForms.at(form)), a, b);
+  return fmt::format(fmt::runtime(definition_of(op).cuda), a, b);
 }
 
 // An expression with exactly these bits.
@@ -118,7 +109,8 @@ class StatementWriter {
       return;
     }
     for (const std::uint32_t total : pass.reductions) {
-      text_.line("float v{} = {};", total, cuda_literal(identity_of(kernel_.code[total].op)));
+      text_.line("float v{} = {};", total,
+                 cuda_literal(definition_of(kernel_.code[total].op).identity));
     }
     open_loop(index, lanes == 1 ? "0" : "lane", length, std::to_string(lanes));
     for (const std::uint32_t value : pass.per_element) {
@@ -126,15 +118,18 @@ class StatementWriter {
     }
     for (const std::uint32_t total : pass.reductions) {
       const Kernel::Instruction& reduction = kernel_.code[total];
-      text_.line("v{} = {};", total, cuda_expression(reduction.op, name(total), name(reduction.a)));
+      text_.line(
+          "v{} = {};", total,
+          cuda_expression(definition_of(reduction.op).combine, name(total), name(reduction.a)));
     }
     if (pass.reductions.empty()) {
       write_stores(false);
     }
     text_.close();
     for (const std::uint32_t total : lanes == 1 ? std::vector<std::uint32_t>() : pass.reductions) {
-      text_.line("v{0} = {1}_reduce<{2}>(v{0});", total, lanes == kWarpThreads ? "warp" : "block",
-                 kernel_.code[total].op == TensorOp::ReduceSum);
+      text_.line("v{} = {};", total,
+                 cuda_expression(kernel_.code[total].op, lanes == kWarpThreads ? "warp" : "block",
+                                 name(total)));
     }
   }
 

@@ -197,14 +197,17 @@ class CpuKernel {
   Call call_for(std::uint32_t value) const {
     Call call{.value = value, .instruction = kernel_.code[value], .per_row = per_row_[value]};
     const auto [op, a, b, scalar] = call.instruction;
+    if (op == TensorOp::Input || op == TensorOp::Scalar) {
+      return call;
+    }
     if (is_reduction(op)) {
       call.fold = fold_loop(op);
-    } else if (is_unary(op) || is_binary(op)) {
-      call.map = map_loop(op);
+      return call;
     }
+    call.map = map_loop(op);
     if (is_unary(op)) {
       call.instruction.b = a;
-    } else if (is_binary(op) && per_row_[a] != per_row_[b]) {
+    } else if (per_row_[a] != per_row_[b]) {
       call.repeated = per_row_[a] ? Repeated::First : Repeated::Second;
       call.map_repeated = map_loop(op, call.repeated);
     }
@@ -244,16 +247,23 @@ class CpuKernel {
       call.map(tile.values[a], tile.values[b], out, tile.rows * (call.per_row ? 1 : tile.width));
     } else if (call.fold != nullptr) {
       if (tile.column == 0) {
-        std::fill_n(out, tile.rows, identity_of(op));
+        std::fill_n(out, tile.rows, definition_of(op).identity);
       }
       call.fold(spread(a, tile), tile.rows, tile.width, out);
     } else if (op == TensorOp::Scalar) {
       std::fill_n(out, tile.rows, scalar);
-    } else if (const TileBlock block = block_of(kernel_.loads[a], tile);
-               block.is_dense() && !call.per_row) {
-      tile.values[call.value] = corner_of(kernel_.loads[a], tile);
+    } else if (op == TensorOp::Input) {
+      load(call, tile, out);
+    }
+  }
+
+  // A dense block is read where it lies, and any other is gathered into `out`.
+  void load(const Call& call, Tile& tile, float* out) const {
+    const View& view = kernel_.loads[call.instruction.a];
+    if (const TileBlock block = block_of(view, tile); block.is_dense() && !call.per_row) {
+      tile.values[call.value] = corner_of(view, tile);
     } else {
-      gather_block(corner_of(kernel_.loads[a], tile), block, out);
+      gather_block(corner_of(view, tile), block, out);
     }
   }
 

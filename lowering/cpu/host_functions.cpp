@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "lowering/cpu/op_dispatch.h"
 #include "lowering/cpu/openblas.h"
 #include "lowering/ir/tensor_op.h"
 #include "roe/egraph/error.h"
@@ -15,10 +16,15 @@ namespace {
 
 using HostOperands = std::span<const TensorSpan<const float>>;
 
+// Each built-in op of kind `Host` must have a specialisation.
+template <TensorOp Op>
+class HostFunction;
+
 // As in NumPy, NaNs come last.
-class SortFunction {
+template <>
+class HostFunction<TensorOp::Sort> {
  public:
-  explicit SortFunction(const HostOpDesc& op)
+  explicit HostFunction(const HostOpDesc& op)
       : stride_(element_count({op.out_shape.begin() + op.axis + 1, op.out_shape.end()})),
         line_(to_size(op.out_shape[to_size(op.axis)])) {}
 
@@ -56,9 +62,10 @@ std::string matrix_name(std::size_t index, std::size_t count, std::size_t side) 
                     : fmt::format("matrix {} of the batch", index);
 }
 
-class SolveFunction {
+template <>
+class HostFunction<TensorOp::Solve> {
  public:
-  explicit SolveFunction(const HostOpDesc& op) : side_(to_size(op.inputs[0].shape.back())) {
+  explicit HostFunction(const HostOpDesc& op) : side_(to_size(op.inputs[0].shape.back())) {
     const Shape& a = op.inputs[0].shape;
     const Shape b = op.inputs[1].shape.size() == 1 ? Shape{a.back(), 1} : op.inputs[1].shape;
     columns_ = to_size(b.back());
@@ -118,9 +125,10 @@ class SolveFunction {
 };
 
 // Reads the lower triangle, and gives the lower factor.
-class CholeskyFunction {
+template <>
+class HostFunction<TensorOp::Cholesky> {
  public:
-  explicit CholeskyFunction(const HostOpDesc& op)
+  explicit HostFunction(const HostOpDesc& op)
       : side_(to_size(op.out_shape.back())), factor_(side_ * side_) {}
 
   void operator()(HostOperands operands, TensorSpan<float> result) {
@@ -149,16 +157,15 @@ class CholeskyFunction {
 };
 
 decltype(HostOp::run) host_function(const HostOpDesc& op, const HostOps& host_ops) {
-  switch (tensor_op_named(op.op).value_or(TensorOp::Registered)) {
-    case TensorOp::Sort:
-      return SortFunction(op);
-    case TensorOp::Solve:
-      return SolveFunction(op);
-    case TensorOp::Cholesky:
-      return CholeskyFunction(op);
-    default:
-      return host_ops.find(op.op)->run;
-  }
+  using Run = decltype(HostOp::run);
+  return visit_op<OpKind::Host, Run>(tensor_op_named(op.op).value_or(TensorOp::Registered),
+                                     [&]<TensorOp Op>() -> Run {
+                                       if constexpr (Op == TensorOp::Registered) {
+                                         return host_ops.find(op.op)->run;
+                                       } else {
+                                         return HostFunction<Op>(op);
+                                       }
+                                     });
 }
 
 }  // namespace

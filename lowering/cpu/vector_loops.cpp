@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
+#include <string>
 
+#include "lowering/cpu/op_dispatch.h"
 #include "roe/egraph/error.h"
 #include "support/shared_library.h"
 
@@ -16,33 +16,9 @@ namespace roe {
 namespace {
 
 template <TensorOp Op>
-[[gnu::always_inline]] inline float apply_op(float a, [[maybe_unused]] float b) {
-  switch (Op) {
-    case TensorOp::Neg:
-      return -a;
-    case TensorOp::Exp:
-      return std::exp(a);
-    case TensorOp::Log:
-      return std::log(a);
-    case TensorOp::Sqrt:
-      return std::sqrt(a);
-    case TensorOp::Tanh:
-      return std::tanh(a);
-    case TensorOp::Erf:
-      return std::erf(a);
-    case TensorOp::Add:
-      return a + b;
-    case TensorOp::Sub:
-      return a - b;
-    case TensorOp::Mul:
-      return a * b;
-    case TensorOp::Div:
-      return a / b;
-    case TensorOp::Max:
-      return a > b || std::isnan(a) ? a : b;
-    default:
-      return a < b || std::isnan(a) ? a : b;
-  }
+[[gnu::always_inline]] inline float apply_op(float a, float b) {
+  constexpr auto kFunction = definition_of(Op).cpu;  // A constant, so that the call is inlined.
+  return kFunction(a, b);
 }
 
 template <TensorOp Op, Repeated Which>
@@ -101,16 +77,13 @@ template <TensorOp Op>
   fold_plain<Op>(in, rows, width, totals);
 }
 
-// glibc's vector form of a function, or null where it has none.
+// The op's function in libmvec that takes eight floats with AVX2, or null if glibc lacks it.
 template <TensorOp Op>
 void* vector_function() {
   static void* const function = []() -> void* {
-    const char* name = Op == TensorOp::Exp    ? "_ZGVdN8v_expf"
-                       : Op == TensorOp::Log  ? "_ZGVdN8v_logf"
-                       : Op == TensorOp::Tanh ? "_ZGVdN8v_tanhf"
-                                              : "_ZGVdN8v_erff";
+    const std::string name = std::string("_ZGVdN8v_").append(definition_of(Op).libmvec);
     try {
-      return SharedLibrary({"libmvec.so.1"}, "").function<void>(name);
+      return SharedLibrary({"libmvec.so.1"}, "").function<void>(name.c_str());
     } catch (const Error&) {
       return nullptr;
     }
@@ -140,7 +113,7 @@ template <TensorOp Op>
 template <TensorOp Op, Repeated Which = Repeated::Neither>
 MapLoop widest_map() {
 #if defined(__x86_64__)
-  if constexpr (is_unary(Op) && Op != TensorOp::Neg && Op != TensorOp::Sqrt) {
+  if constexpr (!definition_of(Op).libmvec.empty()) {
     if (has_avx2() && vector_function<Op>() != nullptr) {
       return map_libmvec<Op>;
     }
@@ -153,9 +126,11 @@ MapLoop widest_map() {
 
 template <TensorOp Op>
 MapLoop binary_map(Repeated repeated) {
-  return std::array{widest_map<Op>, widest_map<Op, Repeated::First>,
-                    widest_map<Op, Repeated::Second>}
-      .at(static_cast<std::size_t>(repeated))();
+  if (repeated == Repeated::Neither) {
+    return widest_map<Op>();
+  }
+  return repeated == Repeated::First ? widest_map<Op, Repeated::First>()
+                                     : widest_map<Op, Repeated::Second>();
 }
 
 template <TensorOp Op>
@@ -171,23 +146,16 @@ FoldLoop widest_fold() {
 }  // namespace
 
 MapLoop map_loop(TensorOp op, Repeated repeated) {
-  using enum TensorOp;
-  const auto after = [op](TensorOp first) {
-    return static_cast<std::size_t>(op) - static_cast<std::size_t>(first);
-  };
   if (is_unary(op)) {
-    return std::array{widest_map<Neg>,  widest_map<Exp>,  widest_map<Log>,
-                      widest_map<Sqrt>, widest_map<Tanh>, widest_map<Erf>}
-        .at(after(Neg))();
+    return visit_op<OpKind::Unary, MapLoop>(op, []<TensorOp Op>() { return widest_map<Op>(); });
   }
-  return std::array{binary_map<Add>, binary_map<Sub>, binary_map<Mul>,
-                    binary_map<Div>, binary_map<Max>, binary_map<Min>}
-      .at(after(Add))(repeated);
+  return visit_op<OpKind::Binary, MapLoop>(op,
+                                           [&]<TensorOp Op>() { return binary_map<Op>(repeated); });
 }
 
 FoldLoop fold_loop(TensorOp reduction) {
-  return reduction == TensorOp::ReduceSum ? widest_fold<TensorOp::Add>()
-                                          : widest_fold<TensorOp::Max>();
+  return visit_op<OpKind::Reduction, FoldLoop>(
+      reduction, []<TensorOp Op>() { return widest_fold<definition_of(Op).combine>(); });
 }
 
 bool has_avx2() {

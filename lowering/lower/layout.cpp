@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 namespace roe {
 namespace {
@@ -46,19 +47,31 @@ void fold_batch_into_rows(Product& product) {
 
 void Layout::place(Id id, Tasks& tasks) {
   const TensorGraph::Node& node = graph_[id];
-  switch (node.op) {
-    case TensorOp::Scalar:
+  switch (kind_of(node.op)) {
+    case OpKind::Constant:
       return bind(id, {{}, {}, node.scalar}, tasks);
-    case TensorOp::Transpose:
-    case TensorOp::Reshape:
-    case TensorOp::Slice:
-      return bind(id, view(node), tasks);
-    case TensorOp::Concat:
-      return bind(id, concatenation(id, tasks), tasks);
-    case TensorOp::MatMul:
+    case OpKind::Unary:
+    case OpKind::Binary:
+    case OpKind::Reduction:
+      return bind(id, pointwise(id, tasks), tasks);
+    case OpKind::Product:
       return bind(id, product(id, tasks), tasks);
-    default:
-      return bind(id, is_host_op(node.op) ? host_op(id, tasks) : pointwise(id, tasks), tasks);
+    case OpKind::Transpose:
+      return bind(id, transposed(node), tasks);
+    case OpKind::Reshape:
+      return bind(id, reshaped(node), tasks);
+    case OpKind::Slice:
+      return bind(id,
+                  sliced((*this)[node.operands[0]], to_size(node.numbers[0]), node.numbers[1],
+                         node.numbers[2]),
+                  tasks);
+    case OpKind::Concat:
+      return bind(id, concatenation(id, tasks), tasks);
+    case OpKind::Host:
+      return bind(id, host_op(id, tasks), tasks);
+    case OpKind::Source:
+    case OpKind::Loop:
+      throw std::logic_error("sources and the nodes of a scan are bound by the caller");
   }
 }
 
@@ -105,15 +118,17 @@ std::size_t Layout::dense(Id id) {
   return operand.view.byte_offset;
 }
 
-Operand Layout::view(const TensorGraph::Node& node) {
+Operand Layout::transposed(const TensorGraph::Node& node) const {
+  Operand result = (*this)[node.operands[0]];
+  result.shape = node.shape;
+  result.view.strides = permuted(result.view.strides, node.numbers);
+  return result;
+}
+
+Operand Layout::reshaped(const TensorGraph::Node& node) {
   const Operand& source = (*this)[node.operands[0]];
-  if (node.op == TensorOp::Slice) {
-    return sliced(source, to_size(node.numbers[0]), node.numbers[1], node.numbers[2]);
-  }
   const std::optional<Strides> strides =
-      node.op == TensorOp::Transpose
-          ? permuted(source.view.strides, node.numbers)
-          : reshaped_strides(source.shape, source.view.strides, node.shape);
+      reshaped_strides(source.shape, source.view.strides, node.shape);
   if (!strides) {
     make_copy(node.operands[0]);
   }
@@ -183,7 +198,7 @@ Operand Layout::host_op(Id id, Tasks& tasks) {
                 result.view.byte_offset,
                 node.shape,
                 {},
-                node.op == TensorOp::Sort ? node.numbers[0] : 0};
+                node.numbers.empty() ? 0 : node.numbers[0]};
   op.inputs.reserve(node.operands.size());
   for (const Id operand : node.operands) {
     op.inputs.push_back({dense(operand), graph_[operand].shape});

@@ -43,7 +43,8 @@ class Layout {
 
   Operand allocate_result(Id id);
   void make_copy(Id id);
-  Operand view(const TensorGraph::Node& node);
+  Operand transposed(const TensorGraph::Node& node) const;
+  Operand reshaped(const TensorGraph::Node& node);
   Operand pointwise(Id id, Tasks& tasks);
   Operand concatenation(Id id, Tasks& tasks);
   Operand product(Id id, Tasks& tasks);

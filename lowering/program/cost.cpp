@@ -1,7 +1,6 @@
 #include "lowering/program/cost.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace roe {
 namespace {
@@ -80,25 +79,6 @@ Work loop_work(const std::vector<BodyNode>& body, std::size_t length) {
   return work;
 }
 
-double operations_of(TensorOp op, std::span<const Shape> operands, const Shape& result) {
-  const Shape& first = operands[0];
-  const double side = first.empty() ? 1 : static_cast<double>(first.back());
-  switch (op) {
-    case TensorOp::MatMul:
-      return 2 * elements(result) * side;
-    case TensorOp::Solve:
-      return 2 * side * (elements(first) / 3 + elements(result));
-    case TensorOp::Cholesky:
-      return side * elements(first) / 3;
-    case TensorOp::Sort:
-      return elements(first) * std::ceil(std::log2(elements(first)));
-    case TensorOp::Concat:
-      return 0;
-    default:
-      return elements(is_reduction(op) ? first : result);
-  }
-}
-
 }  // namespace
 
 double estimated_seconds(const Work& work, CostTarget target) {
@@ -108,17 +88,7 @@ double estimated_seconds(const Work& work, CostTarget target) {
 }
 
 Work work_of(TensorOp op, std::span<const Shape> operands, const Shape& result) {
-  const bool is_free = op == TensorOp::Transpose || op == TensorOp::Reshape ||
-                       op == TensorOp::Slice || op == TensorOp::Step || op == TensorOp::Scan;
-  if (operands.empty() || is_free) {
-    return {};
-  }
-  Work work{operations_of(op, operands, result), sizeof(float) * elements(result),
-            op == TensorOp::Concat ? 2.0 : 1.0};
-  for (const Shape& operand : operands) {
-    work.bytes += sizeof(float) * elements(operand);
-  }
-  return work;
+  return definition_of(op).work(operands, result);
 }
 
 Work work_as_written(const TensorGraph& graph) {

@@ -2,19 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "lowering/ir/tensor_graph.h"
 
 namespace roe {
 namespace {
 
-// By `TensorOp`, from `Neg` on.
-constexpr auto kExpressionForms = std::to_array<std::string_view>(
-    {"-{}", "exp({})", "log({})", "sqrt({})", "tanh({})", "erf({})", "{} + {}", "{} - {}",
-     "{} * {}", "{} / {}", "maximum({}, {})", "minimum({}, {})", "sum({})", "max({})"});
-
-bool is_infix(TensorOp op) { return op >= TensorOp::Add && op <= TensorOp::Div; }
+bool is_infix(TensorOp op) { return definition_of(op).text.starts_with("{}"); }
+bool is_call(TensorOp op) { return definition_of(op).text.ends_with(')'); }
 
 }  // namespace
 
@@ -31,16 +25,17 @@ std::vector<std::string> describe(const Kernel& kernel) {
   std::vector<bool> is_open(kernel.code.size());  // It needs parentheses beside an operator.
   for (std::uint32_t value = 0; value < kernel.code.size(); ++value) {
     const auto [op, a, b, scalar] = kernel.code[value];
-    const auto operand = [&, tight = is_infix(op) || op == TensorOp::Neg](std::uint32_t of) {
+    const auto operand = [&, tight = !is_call(op)](std::uint32_t of) {
       return tight && is_open[of] ? "(" + texts[of] + ")" : texts[of];
     };
     const bool is_leaf = op == TensorOp::Input || op == TensorOp::Scalar;
     std::string& text = texts[value];
-    if (is_leaf) {
-      text = op == TensorOp::Input ? fmt::format("t{}", kernel.loads[a].tensor) : f32_text(scalar);
+    if (op == TensorOp::Input) {
+      text = fmt::format("t{}", kernel.loads[a].tensor);
+    } else if (op == TensorOp::Scalar) {
+      text = f32_text(scalar);
     } else {
-      const auto form = static_cast<std::size_t>(op) - static_cast<std::size_t>(TensorOp::Neg);
-      text = fmt::format(fmt::runtime(kExpressionForms.at(form)), operand(a),
+      text = fmt::format(fmt::runtime(definition_of(op).text), operand(a),
                          is_binary(op) ? operand(b) : "");
     }
     const std::size_t lines_before = lines.size();

@@ -196,11 +196,11 @@ Kernel::Instruction read_instruction(const Json& item) {
   if (op == TensorOp::Scalar) {
     return {.scalar = std::bit_cast<float>(whole<std::uint32_t>(item, "f32_bits"))};
   }
-  if (!is_unary(op) && !is_binary(op) && !is_reduction(op)) {
+  if (!can_fuse(op)) {
     throw Error(fmt::format("a kernel has no op `{}`", abbreviate(name)));
   }
   const std::vector<std::uint32_t> operands = numbers_in<std::uint32_t>(item, "operands");
-  if (operands.size() != (is_binary(op) ? 2 : 1)) {
+  if (operands.size() != definition_of(op).operand_count()) {
     throw Error(fmt::format("{} takes {}", name, is_binary(op) ? "two operands" : "one operand"));
   }
   return {op, operands[0], is_binary(op) ? operands[1] : 0};

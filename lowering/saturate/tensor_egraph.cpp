@@ -19,8 +19,6 @@ constexpr std::int64_t kFixedStage = 0;
 constexpr std::int64_t kWaveStage = 1;
 constexpr std::int64_t kFirstLoopStage = 2;
 
-bool can_fuse(TensorOp op) { return is_unary(op) || is_binary(op) || is_reduction(op); }
-
 double count_of(const Shape& shape) {
   double count = 1;
   for (const std::int64_t extent : shape) {

@@ -1,0 +1,129 @@
+#pragma once
+
+// What a row of op_table.h holds, and the functions that make one. They take every part as an
+// argument and run at compile time, so a row with a missing or malformed part does not compile.
+
+#include <algorithm>
+#include <cstdint>
+#include <stdexcept>
+#include <string_view>
+
+#include "lowering/ir/op_shapes.h"
+#include "lowering/ir/op_work.h"
+
+namespace roe {
+
+enum class TensorOp : std::uint8_t;
+
+/// How an op is lowered. A new op of an existing kind needs no new code in lower/.
+enum class OpKind : std::uint8_t {
+  Source,     ///< A tensor that the caller supplies.
+  Constant,   ///< A number that is written into the kernels that read it.
+  Unary,      ///< Elementwise, and fused into kernels.
+  Binary,     ///< Elementwise with broadcasting, and fused into kernels.
+  Reduction,  ///< Folds one axis with a binary op, and is fused into kernels.
+  Product,    ///< A matrix product, run by BLAS or by roe's own loops.
+  Transpose,  ///< This and the next two are views: they change only strides and offsets.
+  Reshape,
+  Slice,
+  Concat,  ///< A copy of each operand into its part of the result.
+  Loop,    ///< A scan, or a value that a scan gives to its body.
+  Host,    ///< Run on the host whatever the device, by a function in cpu/host_functions.cpp.
+};
+
+struct OpDefinition {
+  std::string_view name;  ///< Its constructor in the dialect.
+
+  /// A letter for each argument, in order: `t` a tensor, `s` a name, `f` a scalar, `i` an integer,
+  /// `b` a bool, `d` a vector of integers.
+  std::string_view signature;
+
+  OpKind kind;
+  ShapeFunction* shape;
+  WorkFunction* work;
+
+  /// For the ops that are fused: the op in the comments of emitted code, with `{}` for an operand.
+  std::string_view text = {};
+
+  /// For an elementwise op, the CUDA expression, with `{}` for an operand. For a reduction, the
+  /// call that combines the threads' totals, with `{}` for "warp" or "block" and for the total.
+  std::string_view cuda = {};
+
+  /// For an elementwise op: one element on the CPU. A unary op ignores `b`.
+  float (*cpu)(float a, float b) = nullptr;
+
+  /// For a unary op: the function of glibc's libmvec that replaces `cpu` where it is installed.
+  std::string_view libmvec = {};
+
+  /// For a reduction: the binary op that it folds with, and the value that a total starts from.
+  TensorOp combine = {};
+  float identity = 0;
+
+  constexpr std::size_t operand_count() const {
+    return to_size(std::ranges::count(signature, 't'));
+  }
+};
+
+namespace op_rows {
+
+/// In place of a libmvec function, for an op that the compiler can vectorise by itself.
+inline constexpr std::string_view kNoLibmvec = {};
+
+constexpr void require(bool holds, const char* what) {
+  if (!holds) {
+    throw std::logic_error(what);
+  }
+}
+
+constexpr OpDefinition with_forms(OpDefinition row, std::string_view cuda, std::string_view text) {
+  const std::ptrdiff_t operands = std::ranges::count(row.signature, 't');
+  require(!row.name.empty(), "an op needs a name");
+  require(std::ranges::count(cuda, '{') == (row.kind == OpKind::Reduction ? 2 : operands),
+          "the CUDA form has the wrong number of `{}`");
+  require(std::ranges::count(text, '{') == operands, "the text needs a `{}` for each operand");
+  row.cuda = cuda;
+  row.text = text;
+  return row;
+}
+
+/// `Cpu` is a lambda without captures, here and in `binary`.
+template <class Cpu>
+constexpr OpDefinition unary(std::string_view name, Cpu /*cpu*/, std::string_view libmvec,
+                             std::string_view cuda, std::string_view text) {
+  OpDefinition row{name, "t", OpKind::Unary, elementwise_shape, elementwise_work};
+  row.cpu = [](float a, float /*b*/) -> float { return Cpu{}(a); };
+  row.libmvec = libmvec;
+  return with_forms(row, cuda, text);
+}
+
+template <class Cpu>
+constexpr OpDefinition binary(std::string_view name, Cpu /*cpu*/, std::string_view cuda,
+                              std::string_view text) {
+  OpDefinition row{name, "tt", OpKind::Binary, elementwise_shape, elementwise_work};
+  row.cpu = [](float a, float b) -> float { return Cpu{}(a, b); };
+  return with_forms(row, cuda, text);
+}
+
+constexpr OpDefinition reduction(std::string_view name, TensorOp combine, float identity,
+                                 std::string_view cuda, std::string_view text) {
+  OpDefinition row{name, "ti", OpKind::Reduction, reduction_shape, reduction_work};
+  row.combine = combine;
+  row.identity = identity;
+  return with_forms(row, cuda, text);
+}
+
+/// An op that is no instruction of a fused kernel.
+constexpr OpDefinition unfused(std::string_view name, std::string_view signature, OpKind kind,
+                               ShapeFunction& shape, WorkFunction& work) {
+  require(!name.empty(), "an op needs a name");
+  require(kind != OpKind::Unary && kind != OpKind::Binary && kind != OpKind::Reduction,
+          "an op that is fused needs its CPU and CUDA forms");
+  for (const char letter : signature) {
+    require(std::ranges::count(std::string_view("tsfibd"), letter) == 1,
+            "the signature has an unknown letter");
+  }
+  return {name, signature, kind, shape, work};
+}
+
+}  // namespace op_rows
+}  // namespace roe
