@@ -1,4 +1,4 @@
-#include "roe/pass/tensor_compiler.h"
+#include "pass/tensor_compiler.h"
 
 #include "lang/syntax/text_file.h"
 #include "lowering/artifact/artifact_emitter.h"
@@ -6,6 +6,7 @@
 #include "lowering/lower/lower.h"
 #include "lowering/program/arena.h"
 #include "lowering/program/cost.h"
+#include "pass/tensor_reader.h"
 #include "pass/tensor_rewriting.h"
 #include "support/staged_files.h"
 
@@ -52,8 +53,12 @@ TensorText TensorText::from_file(const std::filesystem::path& path) {
 
 CompiledTensorProgram compile_tensor_program(const TensorText& program,
                                              const TensorCompileOptions& options) {
-  const TensorGraph original = read_tensor_program(program, options);
-  const TensorProgram unoptimized(lower(original), options.host_ops);
+  return compile_tensor_graph(read_tensor_program(program, options), options);
+}
+
+CompiledTensorProgram compile_tensor_graph(const TensorGraph& original,
+                                           const TensorCompileOptions& options) {
+  const TensorProgram unoptimized(lower(original), original.host_ops());
   CompiledTensorProgram best{unoptimized, "", unoptimized, work_as_written(original),
                              room_for_every_result(original)};
   const auto seconds = [&](const Work& work) { return estimated_seconds(work, options.target); };
@@ -62,7 +67,7 @@ CompiledTensorProgram compile_tensor_program(const TensorText& program,
                              : rewrite_tensor_program(original, options, seconds);
   const TensorGraph* winner = &original;
   for (const TensorGraph& candidate : candidates) {
-    TensorProgram lowered(lower(candidate), options.host_ops);
+    TensorProgram lowered(lower(candidate), original.host_ops());
     if (cost_of(lowered, options.target) < cost_of(best.program, options.target)) {
       best.program = std::move(lowered);
       winner = &candidate;

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "cli/report/text_table.h"
+#include "lang/commands/json_text.h"
 
 namespace roe::cli {
 namespace {
@@ -17,14 +17,9 @@ constexpr std::string_view kReportPage =
 #include "report_page.inc"
     ;
 
-// File names need not be UTF-8.
-std::string text_of(const ReportJson& value) {
-  return value.dump(-1, ' ', false, ReportJson::error_handler_t::replace);
-}
-
 // A list is kept as text, which is far smaller than a JSON tree.
 std::string with_list(const ReportJson& object, std::string_view key, const std::string& items) {
-  std::string text = text_of(object);
+  std::string text = json_text(object);
   text.pop_back();
   return fmt::format(R"({},"{}":[{}]}})", text, key, items);
 }
@@ -33,12 +28,8 @@ void append_item(std::string& list, std::string_view indent, const std::string& 
   list += fmt::format("{}\n{}{}", list.empty() ? "" : ",", indent, item);
 }
 
-ReportJson place_json(Span span) {
-  if (span.source == nullptr) {
-    return nullptr;
-  }
-  const SourceLocation place = locate(span);
-  return {{"file", place.file}, {"line", place.line}, {"column", place.column}};
+std::optional<SourceLocation> place_of(Span span) {
+  return span.source != nullptr ? std::optional(locate(span)) : std::nullopt;
 }
 
 ReportJson with_tally(ReportJson object, const RunLog::Tally& tally) {
@@ -91,9 +82,9 @@ ReportJson iteration_json(const RunLog::LoggedIteration& iteration) {
 std::string run_text(const RunLog::LoggedRun& run) {
   std::string iterations;
   for (const RunLog::LoggedIteration& iteration : run.iterations) {
-    append_item(iterations, "    ", text_of(iteration_json(iteration)));
+    append_item(iterations, "    ", json_text(iteration_json(iteration)));
   }
-  ReportJson record = {{"place", place_json(run.place)},
+  ReportJson record = {{"place", place_json(place_of(run.place))},
                        {"stop_reason", run.stop_reason ? name_of(*run.stop_reason) : "error"}};
   if (run.write_back.synchronisations != 0) {
     record["write_back"] = device_json(run.write_back);
@@ -111,11 +102,11 @@ std::string report_json(const RunLog& log, unsigned threads, const std::string& 
   std::string rules;
   for (const RunLog::LoggedRule& rule : log.rules()) {
     append_item(rules, "  ",
-                text_of(with_tally({{"name", rule.name},
-                                    {"place", place_json(rule.span)},
-                                    {"text", source_text(rule.span)},
-                                    {"plan", rule.plan}},
-                                   rule.total)));
+                json_text(with_tally({{"name", rule.name},
+                                      {"place", place_json(place_of(rule.span))},
+                                      {"text", source_text(rule.span)},
+                                      {"plan", rule.plan}},
+                                     rule.total)));
   }
   std::string runs;
   for (const RunLog::LoggedRun& run : log.runs()) {

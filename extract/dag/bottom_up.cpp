@@ -4,55 +4,36 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <queue>
 
 #include "extract/tree/tree_extractor.h"
 
 namespace roe::dag {
 namespace {
 
-// All that a pass needs of a node, in one place, because nodes are visited in no order.
-struct Waiting {
-  std::uint32_t children;  // Those that are not settled.
-  Class owner;
-  double below;  // The costs of those that are, combined.
-};
-
-// `judge(node, below, terms)` is asked when the node's children are settled, and gives at least the
-// cost of each of them.
+// `judge(node, below, terms)` prices an e-node whose children are settled. `below` is their costs,
+// folded with `combine`. The price must be at least the cost of each child.
 template <class Combine, class Judge>
 Terms settle_upwards(const Problem& problem, const Combine& combine, const Judge& judge) {
   Terms terms{Selection(problem.class_count(), kNone),
               std::vector(problem.class_count(), std::numeric_limits<double>::infinity())};
-  Buffer<Waiting> waiting;
-  waiting.resize(problem.node_count());
-  std::vector<bool> settled(problem.class_count());
-  using Offer = std::pair<double, Class>;
-  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
-  const auto offer = [&](Node node) {
-    const auto [children, owner, below] = waiting[node];
-    if (children == 0 && !settled[owner]) {
-      if (const double cost = judge(node, below, terms); cost < terms.costs[owner]) {
-        terms.costs[owner] = cost;
-        terms.selection[owner] = node;
-        offers.emplace(cost, owner);
+  auto below = Buffer<double>::zeroed(problem.node_count());
+  CheapestFirst<double> search(problem);
+  for (bool more = true; more; more = search.settle_next(problem.users())) {
+    for (const Class index : search.settled()) {
+      for (const Node user : problem.users(index)) {
+        below[user] = combine(below[user], terms.costs[index]);
       }
     }
-  };
-  for (const Node node : problem.nodes()) {
-    waiting[node] = {to_u32(problem.children(node).size()), problem.owner(node), 0};
-    offer(node);
-  }
-  while (!offers.empty()) {
-    const auto [cost, index] = offers.top();
-    offers.pop();
-    if (!settled[index]) {
-      settled[index] = true;
-      for (const Node user : problem.users(index)) {
-        --waiting[user].children;
-        waiting[user].below = combine(waiting[user].below, cost);
+    for (const Node node : search.ready()) {
+      const Class owner = problem.owner(node);
+      if (search.is_settled(owner)) {
+        continue;
       }
-      std::ranges::for_each(problem.users(index), offer);
+      if (const double cost = judge(node, below[node], terms); cost < terms.costs[owner]) {
+        terms.costs[owner] = cost;
+        terms.selection[owner] = node;
+        search.offer(owner, {cost, owner});
+      }
     }
   }
   return terms;

@@ -55,6 +55,7 @@ class Problem {
 
   /// The nodes that have the class as a child, ascending.
   std::span<const Node> users(Class index) const { return users_[index]; }
+  const Groups& users() const { return users_; }
 
  private:
   Buffer<Node> first_nodes_{1, 0};

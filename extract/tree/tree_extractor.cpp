@@ -8,66 +8,47 @@ TreeExtractor<Cost>::TreeExtractor(const ExtractionGraph& graph, std::span<const
     : graph_(graph),
       node_costs_(node_costs),
       classes_(graph.class_count(), Best{}),
-      parents_(graph.class_count(), [&](const auto& add) {
-        for (NodeIndex node = 0; node < graph.node_count(); ++node) {
-          for (const ClassIndex child : graph.children(node)) {
-            add(child, node);
-          }
-        }
-      }) {
-  unsettled_children_.resize(graph.node_count());
-  for (NodeIndex node = 0; node < graph.node_count(); ++node) {
-    unsettled_children_[node] = to_u32(graph.children(node).size());
-    if (unsettled_children_[node] == 0) {
-      offer(node);
-    }
-  }
+      parents_(graph.class_count(),
+               [&](const auto& add) {
+                 for (NodeIndex node = 0; node < graph.node_count(); ++node) {
+                   for (const ClassIndex child : graph.children(node)) {
+                     add(child, node);
+                   }
+                 }
+               }),
+      search_(graph) {
+  offer_ready_nodes();
 }
 
 template <class Cost>
 bool TreeExtractor<Cost>::solve(ClassIndex root) {
-  while (rank(root) == ExtractionGraph::kNone && !offers_.empty()) {
-    settle_level();
+  while (rank(root) == ExtractionGraph::kNone && search_.settle_next(parents_)) {
+    rank_level();
+    offer_ready_nodes();
   }
   return rank(root) != ExtractionGraph::kNone;
 }
 
 template <class Cost>
-void TreeExtractor<Cost>::settle_level() {
-  const Level level = offers_.top().level();
-  level_.clear();
-  for (; !offers_.empty() && offers_.top().level() == level; offers_.pop()) {
-    if (rank(offers_.top().index) == ExtractionGraph::kNone) {
-      level_.push_back(offers_.top().index);
-    }
-  }
-  rank_level();
-  // In two loops, so that the memory can fetch many nodes at once.
-  ready_.clear();
-  for (const ClassIndex index : level_) {
-    for (const NodeIndex parent : parents_[index]) {
-      if (--unsettled_children_[parent] == 0) {
-        ready_.push_back(parent);
-      }
-    }
-  }
+void TreeExtractor<Cost>::offer_ready_nodes() {
   constexpr std::size_t kAhead = 8;
-  for (std::size_t at = 0; at < ready_.size(); ++at) {
-    if (at + 2 * kAhead < ready_.size()) {
-      graph_.prefetch(ready_[at + 2 * kAhead]);
-      __builtin_prefetch(&node_costs_[ready_[at + 2 * kAhead]]);
-      __builtin_prefetch(graph_.children(ready_[at + kAhead]).data());
-      __builtin_prefetch(&classes_[graph_.owner(ready_[at + kAhead])]);
+  const std::span<const NodeIndex> ready = search_.ready();
+  for (std::size_t at = 0; at < ready.size(); ++at) {
+    if (at + 2 * kAhead < ready.size()) {
+      graph_.prefetch(ready[at + 2 * kAhead]);
+      __builtin_prefetch(&node_costs_[ready[at + 2 * kAhead]]);
+      __builtin_prefetch(graph_.children(ready[at + kAhead]).data());
+      __builtin_prefetch(&classes_[graph_.owner(ready[at + kAhead])]);
     }
-    offer(ready_[at]);
+    offer(ready[at]);
   }
 }
 
 // A level can hold most of the graph, so what decides nearly every tie is looked up only once.
 template <class Cost>
 void TreeExtractor<Cost>::rank_level() {
-  keys_.resize(level_.size());
-  std::ranges::transform(level_, keys_.begin(), [this](ClassIndex index) {
+  keys_.resize(search_.settled().size());
+  std::ranges::transform(search_.settled(), keys_.begin(), [this](ClassIndex index) {
     const std::span<const ClassIndex> children = graph_.children(choice(index));
     const auto rank_at = [&](std::size_t at) {
       return at < children.size() ? rank(children[at]) + 1 : 0;
@@ -95,9 +76,9 @@ void TreeExtractor<Cost>::offer(NodeIndex node) {
   const Level so_far{best.cost, best.height};
   if (best.node == ExtractionGraph::kNone || level < so_far) {
     best.cost = level.cost;
-    best.height = level.height;
+    best.height = level.tie;
     best.node = node;
-    offers_.push({level.cost, level.height, graph_.owner(node)});
+    search_.offer(graph_.owner(node), level);
   } else if (level == so_far && wins_tie(node, best.node)) {
     best.node = node;
   }
@@ -108,7 +89,7 @@ typename TreeExtractor<Cost>::Level TreeExtractor<Cost>::level_of(NodeIndex node
   Level level{node_costs_[node], 0};
   for (const ClassIndex child : graph_.children(node)) {
     level.cost = add_costs(level.cost, classes_[child].cost);
-    level.height = std::max(level.height, classes_[child].height + 1);
+    level.tie = std::max(level.tie, classes_[child].height + 1);
   }
   return level;
 }

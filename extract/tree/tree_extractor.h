@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <queue>
 #include <span>
 #include <vector>
 
+#include "extract/tree/cheapest_first.h"
 #include "extract/tree/extraction_graph.h"
 
 namespace roe {
@@ -19,12 +19,11 @@ inline std::uint64_t add_costs(std::uint64_t a, std::uint64_t b) {
   return a + b < a ? std::numeric_limits<std::uint64_t>::max() : a + b;
 }
 
-/// Finds each class's cheapest term, counting a shared subterm at every use, in O(n log n).
+/// Finds each e-class's cheapest term, counting a shared subterm at every use.
 ///
-/// This is Knuth's generalisation of Dijkstra's algorithm. Classes are settled in order of cost,
-/// then height, then label, then their children's order, so cycles and zero costs are safe and no
-/// choice depends on how classes or nodes are numbered. `Cost` is `std::uint64_t` or `double`.
-/// No cost may be negative, and an infinite one leaves its node out.
+/// Terms are ordered by cost, then height, then label, then the order of their children, so zero
+/// costs are safe and no choice depends on how e-classes or e-nodes are numbered. `Cost` is
+/// `std::uint64_t` or `double`. No cost may be negative, and an infinite one leaves its e-node out.
 template <class Cost>
 class TreeExtractor {
  public:
@@ -46,27 +45,13 @@ class TreeExtractor {
   bool is_better(NodeIndex a, NodeIndex b) const;
 
  private:
-  struct Level {
-    Cost cost;
-    std::uint32_t height;
-
-    auto operator<=>(const Level&) const = default;
-  };
+  using Level = typename CheapestFirst<Cost>::Level;  // Its `tie` is the term's height.
 
   struct Best {
     Cost cost{};
     std::uint32_t height = 0;
     NodeIndex node = ExtractionGraph::kNone;
     std::uint32_t rank = ExtractionGraph::kNone;
-  };
-
-  struct Offer {
-    Cost cost;
-    std::uint32_t height;
-    ClassIndex index;
-
-    Level level() const { return {cost, height}; }
-    bool operator>(const Offer& other) const { return level() > other.level(); }
   };
 
   struct TieKey {
@@ -78,18 +63,15 @@ class TreeExtractor {
   Level level_of(NodeIndex node) const;
   bool wins_tie(NodeIndex a, NodeIndex b) const;
   void offer(NodeIndex node);
-  void settle_level();
+  void offer_ready_nodes();
   void rank_level();
 
   const ExtractionGraph& graph_;
   std::span<const Cost> node_costs_;
   Buffer<Best> classes_;
   Groups parents_;
-  Buffer<std::uint32_t> unsettled_children_;
-  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers_;
-  std::vector<ClassIndex> level_;
+  CheapestFirst<Cost> search_;
   std::vector<TieKey> keys_;
-  std::vector<NodeIndex> ready_;
   std::uint32_t settled_ = 0;
 };
 

@@ -56,23 +56,27 @@ Pattern::Pattern(detail::Session& session, std::span<const Term> facts,
   for (const Term& fact : facts) {
     const bool is_equation =
         fact.kind() == Term::Kind::Call && fact.op().name() == "=" && fact.args().size() == 2;
-    const std::string left = write(is_equation ? fact[0] : fact, true);
-    root_ = facts_.empty() ? left : root_;
-    facts_.push_back(is_equation ? fmt::format("(= {} {})", left, write(fact[1], true)) : left);
+    const Forms left = form(is_equation ? fact[0] : fact, true);
+    if (facts_.empty()) {
+      root_ = left;
+    }
+    facts_.push_back(is_equation ? Forms::list({"=", left, form(fact[1], true)}) : left);
   }
 }
 
-std::string Pattern::facts(std::size_t first) const {
-  return fmt::format("{}", fmt::join(std::span(facts_).subspan(first), " "));
+Forms Pattern::facts(std::size_t first) const {
+  Forms forms;
+  for (const Forms& fact : std::span(facts_).subspan(first)) {
+    forms += fact;
+  }
+  return forms;
 }
 
-std::string Pattern::write(const Term& term) { return write(term, false); }
-
-std::string Pattern::write(const Term& term, bool binds) {
+Forms Pattern::form(const Term& term, bool binds) {
   for (const Term& call : subterms(term)) {
-    session_.handles().table_of(call.op());  // Checks the signature, which text does not carry.
+    session_.handles().table_of(call.op());  // Checks the signature, which a form does not carry.
   }
-  return text_with(term, [&](const Term& leaf) {
+  return form_of(term, [&](const Term& leaf) {
     if (leaf.kind() == Term::Kind::Class) {
       return session_.global_for(leaf);
     }
@@ -86,22 +90,24 @@ std::string Pattern::write(const Term& term, bool binds) {
   });
 }
 
-Source Pattern::source(std::string text) const {
-  return where_ ? Source{where_->file_name(), std::move(text), where_->line()}
-                : Source{"<query>", std::move(text)};
+std::shared_ptr<const Document> Pattern::document(const Forms& forms) const {
+  return where_ ? std::make_shared<const Document>(forms, where_->file_name(), where_->line())
+                : std::make_shared<const Document>(forms, "<query>", 1);
 }
 
-std::string Pattern::outputs() const {
-  std::string text = root_;
+Forms Pattern::variable_names() const {
+  Forms names;
   for (const Term& variable : variables_) {
-    text.append(" ?").append(Access::text_of(variable));
+    names += "?" + Access::text_of(variable);
   }
-  return text;
+  return names;
 }
 
 Rule Pattern::compile() {
   session_.note_compiled();
-  document_ = std::make_unique<Document>(source(fmt::format("({}) ({})", facts(), outputs())));
+  Forms query = Forms::list({facts()});
+  query += Forms::list({root_, variable_names()});
+  document_ = document(query);
   const Form written_facts = document_->forms()[0];
   const Form written_outputs = document_->forms()[1];
   RuleCompiler compiler(session_.context(), false);

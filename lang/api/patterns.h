@@ -1,6 +1,6 @@
 #pragma once
 
-// Rules and queries from C++ are written out in the rule language, so that one checker and one
+// Rules and queries from C++ become forms of the rule language, so that one checker and one
 // compiler serve both, and an error can show the rule.
 
 #include <memory>
@@ -10,46 +10,48 @@
 #include <vector>
 
 #include "lang/api/session.h"
+#include "lang/syntax/forms.h"
 
 namespace roe {
 
 /// The facts of one rule or query, and their variables.
 class Pattern {
  public:
-  /// Errors in the text are placed at `where`, if it is given.
+  /// Errors are placed at `where`, if it is given.
   Pattern(detail::Session& session, std::span<const Term> facts,
           std::optional<std::source_location> where);
 
   /// The first fact, or the left side of it if it is an equation.
-  const std::string& root() const { return root_; }
+  const Forms& root() const { return root_; }
 
   /// The facts from `first` on.
-  std::string facts(std::size_t first = 0) const;
+  Forms facts(std::size_t first = 0) const;
 
-  /// The text of a term that uses the pattern's variables.
-  std::string write(const Term& term);
+  /// The form of a term that uses the pattern's variables.
+  Forms form(const Term& term) { return form(term, false); }
 
-  Source source(std::string text) const;
+  /// The forms, placed where the pattern is.
+  std::shared_ptr<const Document> document(const Forms& forms) const;
 
   /// A query whose outputs are the root and then the variables. It points into this pattern.
   Rule compile();
 
-  /// For those outputs.
-  std::string outputs() const;
+  /// The variables in the order of those outputs, as names and as terms.
+  Forms variable_names() const;
   std::shared_ptr<const std::vector<Term>> variables() const {
     return std::make_shared<const std::vector<Term>>(variables_);
   }
 
  private:
-  std::string write(const Term& term, bool binds);
+  Forms form(const Term& term, bool binds);
 
   detail::Session& session_;
   std::optional<std::source_location> where_;
-  std::vector<std::string> facts_;
-  std::string root_ = "()";
+  std::vector<Forms> facts_;
+  Forms root_ = Forms::list({});
   std::vector<Term> variables_;
   std::size_t wildcards_ = 0;
-  std::unique_ptr<Document> document_;
+  std::shared_ptr<const Document> document_;
 };
 
 /// Reads one term or pattern.

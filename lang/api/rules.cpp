@@ -1,6 +1,6 @@
 #include "roe/lang/rules.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -19,12 +19,14 @@ using detail::Session;
 
 namespace {
 
-// The text is ours, so a place in it would only mislead.
-void run_declaration(Session& session, std::string_view name, std::string text) {
+// Runs `(keyword name details...)`. The caller wrote no text, so errors are given no place in one.
+void run_declaration(Session& session, const char* keyword, std::string_view name,
+                     const Forms& details = {}) {
   check_name(name);
+  const Forms form = Forms::list({keyword, std::string(name), details});
   session.declare([&](Interpreter& interpreter) {
     try {
-      interpreter.run({"", std::move(text)});
+      interpreter.run_document(std::make_shared<const Document>(form, "", 1));
     } catch (const Error& error) {
       throw Error(error.cause());
     }
@@ -38,15 +40,15 @@ std::vector<SortId> ids_of(const Session& session, std::span<const Sort> sorts) 
   return ids;
 }
 
-std::string names_of(const Session& session, std::span<const Sort> sorts) {
-  std::string names;
+Forms names_of(const Session& session, std::span<const Sort> sorts) {
+  Forms names;
   for (const SortId id : ids_of(session, sorts)) {
-    names.append(names.empty() ? "" : " ").append(session.handles().sort(id).name());
+    names += session.handles().sort(id).name();
   }
   return names;
 }
 
-// One rule from C++, on its way to text.
+// Builds the form of one rule from C++, and declares it.
 class RuleWriter {
  public:
   RuleWriter(Session& session, std::vector<Term> facts, const RuleOptions& options,
@@ -56,43 +58,44 @@ class RuleWriter {
   Pattern& pattern() { return pattern_; }
 
   // The facts from `first` on, with the guard.
-  std::string facts(std::size_t first) {
-    std::string text = pattern_.facts(first);
+  Forms facts(std::size_t first) {
+    Forms forms = pattern_.facts(first);
     if (options_.guard) {
-      text += ' ' + call(
-                        [guard = options_.guard](const Graph& graph, const Match& match) {
-                          return guard(graph, match) ? std::optional(Term()) : std::nullopt;
-                        },
-                        false, pattern_.outputs());
+      const auto test = [guard = options_.guard](const Graph& graph, const Match& match) {
+        return guard(graph, match) ? std::optional(Term()) : std::nullopt;
+      };
+      forms += call(test, false, pattern_.root());
     }
-    return text;
+    return forms;
   }
 
-  // Declares a primitive that hands the pattern's outputs to `callback`, and returns a call of it.
-  std::string call(Rules::RightSide callback, bool has_root_sort, std::string_view outputs) {
+  // Declares a primitive that hands each match to `callback`. Returns a call of it on `root` and
+  // the pattern's variables.
+  Forms call(Rules::RightSide callback, bool has_root_sort, const Forms& root) {
     std::vector<SortId> sorts = passing_failures([&] { return pattern_.compile().output_sorts; });
     const SortId result = has_root_sort ? sorts.front() : kUnitSort;
     auto primitive = [callback = std::move(callback), variables = pattern_.variables()](
                          const Graph& graph, std::span<const Term> values) {
       return callback(graph, Access::match(variables, {values.begin(), values.end()}));
     };
-    return fmt::format(
-        "({} {})", session_.add_primitive("", std::move(sorts), result, primitive, true), outputs);
+    return Forms::list({session_.add_primitive("", std::move(sorts), result, primitive, true), root,
+                        pattern_.variable_names()});
   }
 
-  // `text` lacks its options and its last parenthesis.
-  void add(std::string text) {
+  // Declares the rule whose form is `items`, followed by its name and its ruleset.
+  void add(Forms items) {
     if (!options_.name.empty()) {
-      text += " :name " + quote(options_.name);
+      items += {":name", Forms(Form::Kind::String, quote(options_.name))};
     }
     if (const std::string& ruleset = options_.ruleset; !ruleset.empty()) {
       if (session_.context().scope.names.find<RulesetId>(ruleset) == nullptr) {
-        run_declaration(session_, ruleset, fmt::format("(ruleset {})", ruleset));
+        run_declaration(session_, "ruleset", ruleset);
       }
-      text += " :ruleset " + ruleset;
+      items += {":ruleset", ruleset};
     }
-    session_.declare(
-        [&](Interpreter& interpreter) { interpreter.run(pattern_.source(text + ')')); });
+    session_.declare([&](Interpreter& interpreter) {
+      interpreter.run_document(pattern_.document(Forms::list({items})));
+    });
   }
 
  private:
@@ -172,35 +175,33 @@ Term Rules::parse(std::string_view text) const {
 }
 
 Sort Rules::add_sort(std::string_view name) {
-  run_declaration(Access::session(*this), name, fmt::format("(sort {})", name));
+  run_declaration(Access::session(*this), "sort", name);
   return sort(name);
 }
 
 Sort Rules::add_sort(std::string_view name, Container container,
                      const std::vector<Sort>& elements) {
-  constexpr std::array<std::string_view, 5> kNames = {"Vec", "Set", "MultiSet", "Map", "Pair"};
+  constexpr std::array<const char*, 5> kNames = {"Vec", "Set", "MultiSet", "Map", "Pair"};
   Session& session = Access::session(*this);
   run_declaration(
-      session, name,
-      fmt::format("(sort {} ({} {}))", name, kNames.at(static_cast<std::size_t>(container)),
-                  names_of(session, elements)));
+      session, "sort", name,
+      Forms::list({kNames.at(static_cast<std::size_t>(container)), names_of(session, elements)}));
   return sort(name);
 }
 
 Op Rules::add_constructor(std::string_view name, const std::vector<Sort>& parameters,
                           const Sort& result, ConstructorOptions options) {
   Session& session = Access::session(*this);
-  run_declaration(session, name,
-                  fmt::format("(constructor {} ({}) {} :cost {}{})", name,
-                              names_of(session, parameters), names_of(session, {&result, 1}),
-                              options.cost, options.extractable ? "" : " :unextractable"));
+  run_declaration(session, "constructor", name,
+                  {Forms::list({names_of(session, parameters)}), names_of(session, {&result, 1}),
+                   ":cost", Forms(Form::Kind::Integer, std::to_string(options.cost)),
+                   options.extractable ? Forms() : ":unextractable"});
   return op(name);
 }
 
 Op Rules::add_relation(std::string_view name, const std::vector<Sort>& parameters) {
   Session& session = Access::session(*this);
-  run_declaration(session, name,
-                  fmt::format("(relation {} ({}))", name, names_of(session, parameters)));
+  run_declaration(session, "relation", name, Forms::list({names_of(session, parameters)}));
   return op(name);
 }
 
@@ -208,10 +209,9 @@ Op Rules::add_function(std::string_view name, const std::vector<Sort>& parameter
                        const Sort& result, const std::optional<Op>& merge) {
   Session& session = Access::session(*this);
   run_declaration(
-      session, name,
-      fmt::format("(function {} ({}) {} {})", name, names_of(session, parameters),
-                  names_of(session, {&result, 1}),
-                  merge ? fmt::format(":merge ({} old new)", merge->name()) : ":no-merge"));
+      session, "function", name,
+      {Forms::list({names_of(session, parameters)}), names_of(session, {&result, 1}),
+       merge ? Forms{":merge", Forms::list({merge->name(), "old", "new"})} : ":no-merge"});
   return op(name);
 }
 
@@ -234,10 +234,10 @@ Op Rules::add_primitive(std::string_view name, const std::vector<Sort>& paramete
 void Rules::add_rewrite(const Term& left, const Term& right, const RuleOptions& options,
                         std::source_location where) {
   RuleWriter rule(Access::session(*this), {left}, options, where);
-  const std::string conditions = rule.facts(1);
-  rule.add(fmt::format("(rewrite {} {}{}{}", rule.pattern().root(), rule.pattern().write(right),
-                       conditions.empty() ? "" : fmt::format(" :when ({})", conditions),
-                       options.subsume ? " :subsume" : ""));
+  const Forms conditions = rule.facts(1);
+  rule.add({"rewrite", rule.pattern().root(), rule.pattern().form(right),
+            conditions.empty() ? Forms() : Forms{":when", Forms::list({conditions})},
+            options.subsume ? ":subsume" : Forms()});
 }
 
 void Rules::add_rewrite(const Term& left, RightSide right, const RuleOptions& options,
@@ -249,14 +249,15 @@ void Rules::add_rewrite(const Term& left, RightSide right, const RuleOptions& op
     throw Error("a rewrite with a callback cannot subsume, since the callback may give no term");
   }
   RuleWriter rule(Access::session(*this), {left}, options, where);
-  const std::string& root = rule.pattern().root();
   // In an action the left side would be a term to add, so the callback gets it by name.
-  const std::string call = rule.call(
+  const Forms call = rule.call(
       [right = std::move(right)](const Graph& graph, const Match& match) {
         return std::optional(right(graph, match).value_or(match.root()));
       },
-      true, "?@left" + rule.pattern().outputs().substr(root.size()));
-  rule.add(fmt::format("(rule ((= ?@left {}) {}) ((union ?@left {}))", root, rule.facts(1), call));
+      true, "?@left");
+  rule.add({"rule",
+            Forms::list({Forms::list({"=", "?@left", rule.pattern().root()}), rule.facts(1)}),
+            Forms::list({Forms::list({"union", "?@left", call})})});
 }
 
 void Rules::add_rule(const std::vector<Term>& facts, const std::vector<Term>& actions,
@@ -265,10 +266,11 @@ void Rules::add_rule(const std::vector<Term>& facts, const std::vector<Term>& ac
     throw Error("`subsume` is an option of rewrites; in a rule, use `actions::subsume`");
   }
   RuleWriter rule(Access::session(*this), facts, options, where);
-  std::vector<std::string> written(actions.size());
-  std::ranges::transform(actions, written.begin(),
-                         [&](const Term& action) { return rule.pattern().write(action); });
-  rule.add(fmt::format("(rule ({}) ({})", rule.facts(0), fmt::join(written, " ")));
+  Forms action_forms;
+  for (const Term& action : actions) {
+    action_forms += rule.pattern().form(action);
+  }
+  rule.add({"rule", Forms::list({rule.facts(0)}), Forms::list({action_forms})});
 }
 
 void Rules::add_erased_analysis(const Sort& sort, detail::ErasedAnalysis analysis) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lang/api/term_text.h"
+#include "lang/check/overloads.h"
 
 namespace roe {
 
@@ -105,22 +106,16 @@ Value TermEvaluator::call_table(TableId table) {
           std::ranges::count(words_, kNoValue) != 0 ? kNoValue : graph.read(table, words_)};
 }
 
-// `arguments` may be fewer than the call has.
+// `arguments` is empty until they have been evaluated. Leaves the call's sorts in `sorts_`.
 std::vector<const Overload*> TermEvaluator::overloads_for(const Term& call, SortId expected,
-                                                          std::span<const Value> arguments) const {
-  if (const std::optional<Sort>& result = Access::data(call.op()).result) {
-    expected = handles_.id_of(*result);
-  }
+                                                          std::span<const Value> arguments) {
+  const std::optional<Sort>& result = Access::data(call.op()).result;
+  sorts_.assign(call.args().size(), kAnySort);
+  std::ranges::transform(arguments, sorts_.begin(), &Value::sort);
+  sorts_.push_back(result ? handles_.id_of(*result) : expected);
   std::vector<const Overload*> fitting;
   for (const Overload& overload : context_.scope.catalog.overloads(call.op().name())) {
-    const SortId result = overload.primitive.result;
-    bool fits = overload.accepts(call.args().size()) &&
-                (expected == kAnySort || result == kAnySort || result == expected);
-    for (std::size_t i = 0; fits && i < arguments.size(); ++i) {
-      const SortId parameter = overload.parameter(i);
-      fits = arguments[i].sort == (parameter == kAnySort ? arguments[0].sort : parameter);
-    }
-    if (fits) {
+    if (may_fit(overload, sorts_)) {
       fitting.push_back(&overload);
     }
   }
@@ -132,7 +127,15 @@ Value TermEvaluator::call_primitive(const Open& open, std::span<const Value> arg
   if (context_.scope.catalog.overloads(name).empty()) {
     throw Error(fmt::format("{} can be part of a rule, but not of a term", brief(*open.call)));
   }
-  const std::vector<const Overload*> fitting = overloads_for(*open.call, open.expected, arguments);
+  const std::vector<const Overload*> overloads =
+      overloads_for(*open.call, open.expected, arguments);
+  sorts_.back() = kAnySort;  // A generic result of the wrong sort is for `finish` to report.
+  std::vector<Primitive> fitting;
+  for (const Overload* overload : overloads) {
+    if (std::optional<Primitive> resolved = resolve(*overload, sorts_)) {
+      fitting.push_back(std::move(*resolved));
+    }
+  }
   if (fitting.size() != 1) {
     std::vector<std::string_view> sorts;
     sorts.reserve(arguments.size());
@@ -145,10 +148,7 @@ Value TermEvaluator::call_primitive(const Open& open, std::span<const Value> arg
                           abbreviate(fmt::format("{}", fmt::join(sorts, " "))))
             : fmt::format("cannot infer which `{}` is meant: nothing fixes its sort", name));
   }
-  Primitive primitive = fitting.front()->primitive;
-  primitive.parameters.resize(arguments.size());
-  std::ranges::transform(arguments, primitive.parameters.begin(), &Value::sort);
-  primitive.result = primitive.result == kAnySort ? arguments[0].sort : primitive.result;
+  Primitive& primitive = fitting.front();
   const SortId result = primitive.result;
   if (mode_ == Mode::Compile) {
     return {result, action_.compute(std::move(primitive), words_, {})};

@@ -43,7 +43,7 @@ class TermEvaluator {
   Value call_table(TableId table);
   Value call_primitive(const Open& open, std::span<const Value> arguments);
   std::vector<const Overload*> overloads_for(const Term& call, SortId expected,
-                                             std::span<const Value> arguments) const;
+                                             std::span<const Value> arguments);
 
   Context& context_;
   const Handles& handles_;
@@ -52,6 +52,7 @@ class TermEvaluator {
   std::vector<Open> open_;
   std::vector<Value> done_;
   std::vector<Word> words_;
+  std::vector<SortId> sorts_;
   std::unordered_map<const detail::TermNode*, Value> shared_;
 };
 

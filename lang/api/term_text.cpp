@@ -38,6 +38,21 @@ std::string leaf_text(const Term& leaf) {
   }
 }
 
+Forms literal_form(const Term& literal) {
+  switch (literal.kind()) {
+    case Term::Kind::Bool:
+      return {Form::Kind::Bool, leaf_text(literal)};
+    case Term::Kind::I64:
+      return {Form::Kind::Integer, leaf_text(literal)};
+    case Term::Kind::F64:
+      return {Form::Kind::Float, leaf_text(literal)};
+    case Term::Kind::String:
+      return {Form::Kind::String, leaf_text(literal)};
+    default:
+      return Forms::list({});
+  }
+}
+
 TermDag::Id add_to_dag(const Term& root, TermDag& dag) {
   std::unordered_map<const detail::TermNode*, TermDag::Id> ids;
   const auto id_of = [&](const Term& term) {
@@ -85,33 +100,31 @@ std::string brief(const Term& term) {
 }
 
 // Sharing is not kept, since each use of a wildcard is a variable of its own.
-std::string text_with(const Term& term, const std::function<std::string(const Term&)>& spell) {
+Forms form_of(const Term& term, const std::function<std::string(const Term&)>& name_of) {
   constexpr std::size_t kMostBytes = std::size_t{1} << 20;
-  std::string text;
+  Forms form;
   std::vector<const Term*> pending = {&term};  // Null closes a call.
   while (!pending.empty()) {
     const Term* next = pending.back();
     pending.pop_back();
-    if (text.size() > kMostBytes) {
+    if (form.text_size() > kMostBytes) {
       throw Error(
           fmt::format("written out in full, this pattern is over {} MiB", kMostBytes >> 20));
     }
     if (next == nullptr) {
-      text += ')';
-      continue;
-    }
-    text += text.empty() ? "" : " ";
-    if (next->kind() == Term::Kind::Call) {
-      text.append("(").append(next->op().name());
+      form.close_list();
+    } else if (next->kind() == Term::Kind::Call) {
+      form.open_list();
+      form += next->op().name();
       pending.push_back(nullptr);
       for (std::size_t i = next->args().size(); i != 0; --i) {
         pending.push_back(&next->args()[i - 1]);
       }
     } else {
-      text += next->kind() < Term::Kind::Call ? leaf_text(*next) : spell(*next);
+      form += next->kind() < Term::Kind::Call ? literal_form(*next) : name_of(*next);
     }
   }
-  return text;
+  return form;
 }
 
 void check_name(std::string_view name) {

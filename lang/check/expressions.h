@@ -101,6 +101,7 @@ class Expressions {
   std::unordered_map<std::string_view, NodeId> variables_;
   std::vector<PrimitiveCall> calls_;
   std::vector<std::uint32_t> undecided_;
+  std::vector<SortId> call_sorts_;  // Scratch space for one call.
   std::vector<std::unique_ptr<Overload>> function_overloads_;
 };
 

@@ -5,40 +5,10 @@
 #include <algorithm>
 
 #include "lang/check/expressions.h"
+#include "lang/check/overloads.h"
 #include "support/suggestion.h"
 
 namespace roe {
-namespace {
-
-// The overload at a function sort's signature after `bound` leading arguments, if it fits.
-std::optional<Primitive> specialise(const Overload& overload, std::size_t bound,
-                                    std::span<const SortId> signature) {
-  const std::size_t count = bound + signature.size() - 1;
-  if (!overload.accepts(count)) {
-    return std::nullopt;
-  }
-  std::vector<SortId> sorts;
-  sorts.reserve(count + 1);
-  for (std::size_t i = 0; i < count; ++i) {
-    sorts.push_back(overload.parameter(i));
-  }
-  sorts.push_back(overload.primitive.result);
-  for (std::size_t i = 0; i < signature.size(); ++i) {
-    if (sorts[bound + i] == kAnySort) {
-      std::ranges::replace(sorts, kAnySort, signature[i]);
-    }
-  }
-  if (!std::ranges::equal(std::span(sorts).subspan(bound), signature) ||
-      std::ranges::count(sorts, kAnySort) != 0) {
-    return std::nullopt;
-  }
-  Primitive primitive = overload.primitive;
-  primitive.result = sorts.back();
-  primitive.parameters.assign(sorts.begin(), sorts.end() - 1);
-  return primitive;
-}
-
-}  // namespace
 
 std::string Expressions::sort_name(SortId sort) const {
   return sort == kAnySort ? "_" : context_.values().sort(sort).name;
@@ -73,9 +43,7 @@ NodeId Expressions::add_primitive_call(Node node) {
     const std::span<const Overload> overloads = context_.scope.catalog.overloads(node.form.head());
     call.candidates.reserve(overloads.size());
     for (const Overload& overload : overloads) {
-      if (overload.accepts(node.child_count)) {
-        call.candidates.push_back({&overload});
-      }
+      call.candidates.push_back({&overload});
     }
   }
   narrow(call);
@@ -107,9 +75,13 @@ std::vector<Expressions::Candidate> Expressions::function_candidates(Form form) 
   std::vector<Candidate> candidates;
   for (std::uint32_t index = 0; index < context_.values().sort_count(); ++index) {
     const SortInfo& sort = context_.values().sort(SortId{index});
-    for (const Overload& overload :
-         overloads.first(sort.kind == SortKind::Function ? overloads.size() : 0)) {
-      std::optional<Primitive> called = specialise(overload, bound, sort.parameters);
+    if (sort.kind != SortKind::Function) {
+      continue;
+    }
+    call_sorts_.assign(bound, kAnySort);
+    call_sorts_.insert(call_sorts_.end(), sort.parameters.begin(), sort.parameters.end());
+    for (const Overload& overload : overloads) {
+      std::optional<Primitive> called = resolve(overload, call_sorts_);
       if (!called) {
         continue;
       }
@@ -138,18 +110,14 @@ bool Expressions::narrow(PrimitiveCall& call) {
     return i < arguments.size() ? arguments[i] : call.node;
   };
   const auto sort_at = [&](const Candidate& candidate, std::size_t i) {
-    return i < arguments.size() ? candidate.overload->parameter(i)
-                                : candidate.overload->primitive.result;
+    return declared_sort(*candidate.overload, call_sorts_, i);
   };
+  call_sorts_.resize(arguments.size() + 1);
+  for (std::size_t i = 0; i <= arguments.size(); ++i) {
+    call_sorts_[i] = sort(node_at(i));
+  }
   const std::size_t dropped = std::erase_if(call.candidates, [&](const Candidate& candidate) {
-    for (std::size_t i = 0; i <= arguments.size(); ++i) {
-      const SortId known = sort(node_at(i));
-      if (known != kAnySort && sort_at(candidate, i) != kAnySort &&
-          known != sort_at(candidate, i)) {
-        return true;
-      }
-    }
-    return false;
+    return !may_fit(*candidate.overload, call_sorts_);
   });
   if (call.candidates.empty()) {
     fail_no_overload(call);

@@ -113,8 +113,11 @@ void Interpreter::record(const IterationReport& report) {
 }
 
 void Interpreter::run(Source source) {
-  const Form forms =
-      documents_.emplace_back(std::make_shared<const Document>(std::move(source)))->forms();
+  run_document(std::make_shared<const Document>(std::move(source)));
+}
+
+void Interpreter::run_document(std::shared_ptr<const Document> document) {
+  const Form forms = documents_.emplace_back(std::move(document))->forms();
   for (std::size_t i = 0; i < forms.size(); ++i) {
     located(forms[i].span(), [&] {
       if (options_.on_command) {
@@ -460,11 +463,7 @@ std::function<std::vector<Value>()> Interpreter::evaluator(const SortedForms& ex
 }
 
 std::vector<Word> Interpreter::perform(const Action& action) {
-  std::vector<Word> registers = runner_.run(action);
-  if (options_.on_action) {
-    options_.on_action(action, registers);
-  }
-  return registers;
+  return options_.run_action ? options_.run_action(action) : runner_.run(action);
 }
 
 void Interpreter::warn(Span place, std::string_view message) const {

@@ -36,8 +36,8 @@ struct InterpreterOptions {
   std::function<void(Span command, StopReason reason)> on_run = {};
   /// Before each top-level command. It may refuse the command by throwing `Error`.
   std::function<void(Form command)> on_command = {};
-  /// After each top-level action, with the value of each of its registers.
-  std::function<void(const Action& action, Key registers)> on_action = {};
+  /// If set, it runs each top-level action in the engine's place, and gives its registers' values.
+  std::function<std::vector<Word>(const Action& action)> run_action = {};
 };
 
 /// Runs rule-language programs on one e-graph. After an `Error`, more commands can be run.
@@ -56,6 +56,7 @@ class Interpreter {
 
   /// Nothing runs unless the whole text is well formed.
   void run(Source source);
+  void run_document(std::shared_ptr<const Document> document);
   void run_file(const std::filesystem::path& path);
 
   /// The first limit that cut a command short.

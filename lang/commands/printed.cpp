@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
+
+#include "lang/commands/json_text.h"
 
 namespace roe::printed {
 namespace {
@@ -104,16 +105,13 @@ Json json_of(const Explanation& explanation) {
   constexpr std::array<std::string_view, 3> kReasons = {"rule", "union", "reordering"};
   Json steps = Json::array();
   for (const Explanation::Step& step : explanation.steps) {
-    const std::optional<SourceLocation>& at = step.place;
-    steps.push_back(
-        {{"term", step.term},
-         {"position", step.position},
-         {"reason", kReasons.at(static_cast<std::size_t>(step.reason))},
-         {"rule", step.reason == Explanation::Reason::Rule ? Json(step.rule) : Json()},
-         {"place",
-          at ? Json{{"file", at->file}, {"line", at->line}, {"column", at->column}} : Json()},
-         {"reversed", step.is_reversed},
-         {"facts", step.facts}});
+    steps.push_back({{"term", step.term},
+                     {"position", step.position},
+                     {"reason", kReasons.at(static_cast<std::size_t>(step.reason))},
+                     {"rule", step.reason == Explanation::Reason::Rule ? Json(step.rule) : Json()},
+                     {"place", place_json(step.place)},
+                     {"reversed", step.is_reversed},
+                     {"facts", step.facts}});
   }
   return {{"command", "explain"}, {"start", explanation.start}, {"steps", std::move(steps)}};
 }
@@ -130,8 +128,7 @@ void write_text_of(const BestTerm& best, const Writer& write) {
 
 template <class Kind>
 void write_json_of(const Kind& output, const Writer& write) {
-  // File names need not be UTF-8.
-  write(json_of(output).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+  write(json_text(json_of(output)) + '\n');
 }
 
 void write_json_of(const BestTerm& best, const Writer& write) {

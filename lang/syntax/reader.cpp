@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "egraph/values/word.h"
+#include "lang/syntax/document_builder.h"
 #include "lang/syntax/text_file.h"
 
 namespace roe {
@@ -81,7 +82,8 @@ std::optional<double> parse_f64(std::string_view token) {
 
 class Reader {
  public:
-  explicit Reader(Document& document) : document_(document), text_(document.source_.text) {}
+  explicit Reader(Document& document)
+      : source_(document.source_), text_(source_.text), builder_(document) {}
 
   void read() {
     while (at_ < text_.size()) {
@@ -91,50 +93,27 @@ class Reader {
       } else if (c == ';') {
         at_ = std::min(text_.find('\n', at_), text_.size());
       } else if (c == '(') {
-        open_.push_back({to_u32(at_++), to_u32(pending_.size())});
+        builder_.open_list(at_++);
       } else if (c == ')') {
-        if (open_.empty()) {
+        if (!builder_.first_open()) {
           throw error_at(span(at_, at_ + 1), "this `)` closes nothing");
         }
-        ++at_;
-        close(open_.back());
-        open_.pop_back();
+        builder_.close_list(++at_);
       } else if (c == '"') {
         read_string();
       } else {
         read_token();
       }
     }
-    if (!open_.empty()) {
-      throw error_at(span(open_.front().offset, open_.front().offset + 1),
-                     "this `(` is never closed");
+    if (const std::optional<std::size_t> open = builder_.first_open()) {
+      throw error_at(span(*open, *open + 1), "this `(` is never closed");
     }
-    close({0, 0});
+    builder_.close_list(at_);
   }
 
  private:
-  struct Open {
-    std::uint32_t offset;
-    std::uint32_t first_pending;
-  };
-
   Span span(std::size_t begin, std::size_t end) const {
-    return {&document_.source_, to_u32(begin), to_u32(end - begin)};
-  }
-
-  Document::Node& push(Form::Kind kind, std::size_t begin) {
-    pending_.push_back(to_u32(document_.nodes_.size()));
-    return document_.nodes_.emplace_back(Document::Node{kind, to_u32(begin), to_u32(at_ - begin)});
-  }
-
-  void close(Open open) {
-    std::vector<std::uint32_t>& items = document_.items_;
-    const std::uint32_t first = to_u32(items.size());
-    items.insert(items.end(), pending_.begin() + open.first_pending, pending_.end());
-    pending_.resize(open.first_pending);
-    Document::Node& list = push(Form::Kind::List, open.offset);
-    list.first_item = first;
-    list.item_count = to_u32(items.size()) - first;
+    return {&source_, to_u32(begin), to_u32(end - begin)};
   }
 
   void read_string() {
@@ -156,7 +135,7 @@ class Reader {
                            : "this string is never closed");
     }
     check_utf8(span(begin, ++at_));
-    push(Form::Kind::String, begin);
+    builder_.add_atom(Form::Kind::String, begin, at_);
   }
 
   void read_token() {
@@ -178,14 +157,13 @@ class Reader {
         throw error_at(span(begin, at_), "this is a typographic quote; strings need a plain \"");
       }
     }
-    push(classify(token), begin);
+    builder_.add_atom(classify(token), begin, at_);
   }
 
-  Document& document_;
+  const Source& source_;
   std::string_view text_;
   std::size_t at_ = 0;
-  std::vector<Open> open_;
-  std::vector<std::uint32_t> pending_;  // The items of the open lists.
+  DocumentBuilder builder_;
 };
 
 Document::Document(Source source) : source_(std::move(source)) { Reader(*this).read(); }

@@ -11,6 +11,7 @@
 namespace roe {
 
 class Document;
+class Forms;
 
 /// One s-expression of a document. Cheap to copy, and valid as long as the document.
 class Form {
@@ -57,6 +58,11 @@ class Document {
  public:
   /// Throws `Error` for text that is not a sequence of s-expressions.
   explicit Document(Source source);
+
+  /// From forms that were built in code. Errors in them are placed at `line` of the file `name`.
+  /// Throws `Error` for a string that is not UTF-8.
+  Document(const Forms& forms, std::string name, std::size_t line);
+
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
   ~Document() = default;
@@ -65,6 +71,7 @@ class Document {
   Form forms() const { return {*this, static_cast<std::uint32_t>(nodes_.size() - 1)}; }
 
  private:
+  friend class DocumentBuilder;
   friend class Form;
   friend class Reader;
 

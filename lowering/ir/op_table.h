@@ -3,7 +3,7 @@
 // The one table of tensor ops. The parser, the cost model, lowering and both back ends read it.
 //
 // rules/tensor_dialect.egg declares the same ops in the rule language, and rules/tensor.egg has
-// their shapes as rules. tests/lowering/op_table_test.cpp checks both files against this one.
+// their shapes as rules. tests/pass/op_table_test.cpp checks both files against this one.
 
 #include <array>
 #include <cmath>

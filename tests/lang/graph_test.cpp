@@ -134,6 +134,31 @@ TEST_F(Graphs, PlaceAnErrorInARuleAtItsLineOfCpp) {
   EXPECT_THAT(message, testing::HasSubstr("(rewrite (Add ?a ?b) (Mul ?a ?c))"));
 }
 
+TEST_F(Graphs, ShowEveryPartOfARuleFromCppAsText) {
+  EXPECT_ERROR(rules.add_rewrite(add(a, num(-1)), c, {.name = "n\"", .ruleset = "r"}),
+               R"(| (rewrite (Add ?a (Num -1)) ?c :name "n\"" :ruleset r))");
+  const auto always = [](const Graph&, const Match&) { return true; };
+  EXPECT_ERROR(rules.add_rewrite(num(a), c, {.guard = always, .subsume = true}),
+               "| (rewrite (Num ?a) ?c :when ((callback@1 (Num ?a) ?a)) :subsume)");
+  const Op all = rules.add_relation("all", {Sort::boolean(), Sort::f64(), Sort::unit()});
+  EXPECT_ERROR(rules.add_rule({all(true, 2.0, Term()), eq(a, x)}, {c}),
+               R"(| (rule ((all true 2.0 ()) (= ?a (Name "x"))) (?c)))");
+  EXPECT_ERROR(rules.add_rewrite(name("\xFF"), x), "byte 0xFF is not UTF-8");
+}
+
+TEST_F(Graphs, ResolveGenericPrimitivesInTermsAndInText) {
+  const Op least = rules.op("ordering-min");
+  Graph graph(rules);
+  EXPECT_EQ(graph.add(num(least(3, 2))), graph.add(num(2)));
+  EXPECT_ERROR(graph.add(least(1, 2.0)), "`ordering-min` cannot be used here on (i64 f64)");
+  EXPECT_ERROR(graph.add(num(least(1.0, 2.0))), "expected sort i64, but `(ordering-min ...)` has");
+  EXPECT_ERROR(graph.execute("(ordering-min 1 2.0)"), "expected sort i64, found sort f64");
+  graph.execute("(sort Mixed (UnstableFn (i64) f64))");
+  EXPECT_ERROR(graph.execute(R"((unstable-fn "ordering-min" 1))"), "no declared UnstableFn sort");
+  graph.execute("(sort Same (UnstableFn (i64) i64))");
+  EXPECT_EQ(graph.execute(R"((extract (unstable-app (unstable-fn "ordering-min" 1) 5)))"), "1\n");
+}
+
 TEST_F(Graphs, TouchNoFileUnlessAllowed) {
   const Scratch folder;
   const std::string inner = folder.write("inner.egg", "(relation edge (i64))");

@@ -1,4 +1,4 @@
-#include "roe/pass/tensor_compiler.h"
+#include "pass/tensor_compiler.h"
 
 #include <fmt/format.h>
 
@@ -65,6 +65,24 @@ TEST(TensorCompiler, KeepsValuesOnBothExecutorsAndNeverAddsCost) {
     const NamedTensors sources = sources_for(*graph);
     expect_close(execute(program, sources, kernels.device(1)), reference_outputs(*graph, sources));
   }
+}
+
+TEST(TensorCompiler, TakesTheIrWithNoText) {
+  TensorGraph graph;
+  const TensorGraph::Id a = graph.add({TensorOp::Input, {500, 4}, "a"});
+  const TensorGraph::Id b = graph.add({TensorOp::Input, {4, 500}, "b"});
+  graph.add_output("y", graph.add({TensorOp::MatMul}, {graph.add({TensorOp::MatMul}, {a, b}), a}));
+  EXPECT_EQ(compile_tensor_graph(graph).program.to_json(),
+            compile_tensors(kTensorChain).program.to_json());
+}
+
+TEST(TensorCompiler, ReadsPrimitivesAndGlobalsInAProgram) {
+  const TensorGraph graph = tensor_graph(R"(
+    (let $n (* 2 3)) (let $x (Input (+ "x" "s") (vec-push (vec-of 2) $n)))
+    (let $first (Output "y" (ordering-max $x (Neg $x)))) (Output "y" (Neg $x)))");
+  EXPECT_EQ(graph.to_egg(),
+            tensor_graph(R"((Output "y" (Neg (Input "xs" (vec-of 2 6)))))").to_egg());
+  EXPECT_EQ(graph.size(), 2);
 }
 
 TEST(TensorCompiler, ReassociatesUnlessMathIsStrict) {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "lowering/lower/lower.h"
-#include "pass/tensor_rewriting.h"
+#include "pass/tensor_reader.h"
 #include "support/content_hash.h"
 
 namespace roe::test {
