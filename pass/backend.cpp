@@ -5,7 +5,7 @@
 namespace roe {
 namespace {
 
-// docs/gpu.md has the measurements that these come from.
+// Estimates. The `saturations` part of scripts/gpu-check measures what they should be.
 constexpr std::uint64_t kWorkThatStartsCuda = 16'000'000;
 constexpr std::uint64_t kWorkThatUsesCuda = 100'000;
 
