@@ -65,8 +65,8 @@ class Options {
   CLI::App& app_;
 };
 
-/// For a running command: both end it as wrong usage does. The first reads `text`, the value of the
-/// option `name`, as more options.
+/// These are for a command that is running, and report a fault as wrong usage, with status 2. The
+/// first reads `text`, the value of the option `name`, as more options.
 void parse_options(const std::string& name, const std::string& text,
                    const std::function<void(Options)>& declare);
 [[noreturn]] void refuse_usage(const std::string& cause);

@@ -1,5 +1,8 @@
 #pragma once
 
+// The cli folder is the `roe` command. Each file in its commands folder adds a subcommand, with a
+// function that is declared here.
+
 #include "cli/command_line.h"
 #include "cli/terminal/streams.h"
 #include "roe/extract/method.h"

@@ -108,7 +108,7 @@ class Request {
            });
   }
 
-  // In the order of their best terms, which is what keeps ids out of every later tie.
+  // E-classes are numbered in the order of their best terms, so that no later tie depends on ids.
   std::vector<ClassIndex> reachable_classes() {
     numbers_.resize(graph_.class_count(), dag::kNone);
     std::vector<ClassIndex> classes;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The extract folder chooses one e-node for each e-class that some roots need, so that the terms
+// cost least. This is its entrance for any graph; live_extraction.h is that for roe's own.
+
 #include <atomic>
 #include <span>
 #include <string>

@@ -17,8 +17,8 @@ struct CostModel {
   /// By table id, a cost for all of its rows. It may be shorter than the list of tables.
   std::span<const std::optional<double>> by_table = {};
 
-  /// Has the last word. It is called once for each row that may be extracted, in no set order,
-  /// with the cost that the row would have otherwise.
+  /// Overrides the other costs. It is called once for each row that may be extracted, in no set
+  /// order, with the cost that the row would have otherwise.
   std::function<double(LiveGraph::Row row, double cost)> by_row = {};
 
   /// Of a number, string or other base value. Containers are free.

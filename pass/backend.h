@@ -1,5 +1,8 @@
 #pragma once
 
+// The pass folder joins the others into what a compiler embeds: `Optimizer`, and the tensor
+// compiler. This header chooses between the host and a device for them.
+
 #include <functional>
 #include <memory>
 #include <string>

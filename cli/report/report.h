@@ -1,5 +1,8 @@
 #pragma once
 
+// The report folder logs what each iteration and rule did, and writes that as JSON, a page or a
+// table.
+
 #include <string>
 
 #include "cli/report/run_log.h"

@@ -34,7 +34,7 @@ void RunLog::note_rules(const Engine& engine) {
   }
 }
 
-// A rule that outlives a scope keeps the plan of a graph in which it fired.
+// A rule that is still declared after a `pop` keeps the plan from the graph in which it fired.
 void RunLog::note_plans(Interpreter& interpreter) {
   const Engine& engine = interpreter.engine();
   const std::vector<std::uint32_t> rows =

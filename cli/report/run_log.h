@@ -46,8 +46,8 @@ class RunLog {
     DeviceActivity write_back = {};  ///< After the last iteration, up to the next run.
   };
 
-  /// These two see to it that no rule comes or goes unseen, and that plans are described while
-  /// the graph that they ran on is still there.
+  /// These two log the rules that each command adds or removes, and describe their plans before a
+  /// `pop` discards the graph that they ran on.
   void begin_command(Interpreter& interpreter, Form command);
   void finish(Interpreter& interpreter);
 

@@ -15,11 +15,11 @@ void put_heap_on_huge_pages() {
   constexpr int kUsualPad = 128 << 10;
   constexpr std::uintptr_t kHugePage = std::uintptr_t{2} << 20;
 
-  // Medium blocks stay in the heap, and the stretch is never given back.
+  // malloc is told to keep medium blocks in the heap, and never to shrink the heap.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 2 * kStretch);
 
-  // A block that the heap has no room for makes it grow by the whole stretch.
+  // Allocating a block that does not fit makes malloc grow the heap by the whole stretch at once.
   char* const old_end = static_cast<char*>(sbrk(0));
   mallopt(M_TOP_PAD, kStretch);
   void* volatile block = std::malloc(std::size_t{2} * kUsualPad);

@@ -1,5 +1,8 @@
 #pragma once
 
+// The terminal folder holds what belongs to the process and so not to the library: its standard
+// streams, signals, line editing and heap.
+
 #include <string>
 #include <string_view>
 

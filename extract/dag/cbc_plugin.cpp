@@ -13,7 +13,7 @@
 namespace roe::dag {
 namespace {
 
-// What the handlers share, since the solver copies them freely.
+// State that the event handlers point to, because CBC makes copies of its handlers.
 struct Progress {
   Effort* effort = nullptr;
   bool was_interrupted = false;

@@ -16,7 +16,7 @@ std::uint64_t greedy_passes(const Problem& problem) {
   return std::min<std::uint64_t>(60, 4 + 1'000'000 / (problem.size() + 1));
 }
 
-// Above this size, the few passes that it could afford would not repay simplifying.
+// A larger problem is not simplified, because too few passes would be left to search it.
 constexpr std::uint64_t kLargestGreedySplit = 1'000'000;
 
 constexpr std::uint64_t kFirstExactPasses = 300;
@@ -84,7 +84,7 @@ class Search {
     return true;
   }
 
-  // The greedy search may have had to leave its parts half simplified, so at first all are done.
+  // The first round simplifies every part, because the greedy search may have stopped halfway.
   bool shrink_parts(bool all) {
     bool any = false;
     for (std::unique_ptr<PartSearch>& part : std::exchange(parts_, {})) {

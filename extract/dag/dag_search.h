@@ -1,5 +1,9 @@
 #pragma once
 
+// The dag folder extracts by DAG cost, which pays for a shared subterm once and is NP-hard. A
+// selection is one e-node for each e-class in use. The problem is simplified and split into parts,
+// and each part gets a local search, a lower bound and, for `exact`, an integer program.
+
 #include <string>
 
 #include "extract/dag/dag_problem.h"

@@ -26,7 +26,8 @@ class Ascent {
     }
   }
 
-  // Small zones spend few nodes' costs, so the root whose last zone had fewest exits goes next.
+  // A zone with few exits lowers few e-nodes' costs, so the root whose last zone had the fewest
+  // goes next.
   DualBound run(const std::function<void(std::span<const Node>)>& on_exits) {
     using Turn = std::pair<std::size_t, Class>;
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;

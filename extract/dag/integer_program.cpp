@@ -8,7 +8,8 @@
 namespace roe::dag {
 namespace {
 
-// The solver's tolerances are absolute, up to 1e-5. Beside this they are below those of `meets`.
+// Costs are scaled to about this size, so that the solver's absolute tolerances, of up to 1e-5, are
+// finer than those of `meets`.
 constexpr double kScaledCost = 1e6;
 
 constexpr unsigned kMostIdleAnswers = 5;

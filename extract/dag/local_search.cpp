@@ -7,7 +7,7 @@
 namespace roe::dag {
 namespace {
 
-// A class that very many nodes use says little about which of them to try.
+// The users of an e-class are not tried again if there are very many of them.
 constexpr std::size_t kMostUsersTried = 48;
 
 }  // namespace

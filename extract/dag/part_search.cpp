@@ -125,7 +125,7 @@ std::vector<bool> PartSearch::hopeful_nodes() const {
 }
 
 bool PartSearch::has_shrunk() const {
-  // Starting again loses the solver's rows, so then it takes more.
+  // Simplifying again discards the solver's rows, so once it has any, more e-nodes must be gone.
   const auto left = static_cast<double>(std::ranges::count(hopeful_nodes(), true));
   return left < (program_ ? 0.6 : 0.9) * part_.problem.node_count();
 }

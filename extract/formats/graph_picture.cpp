@@ -117,7 +117,7 @@ class Picture {
     return !sort.is_class() && !sort.is_container();
   }
 
-  // A base value needs a cluster only to hold the functions that have it, or its name.
+  // A base value is drawn as a cluster only if it is a function's value or has a name.
   bool is_literal(std::size_t index) const {
     return is_base(index) && classes_[index].nodes.size() == 1 && classes_[index].names.empty();
   }

@@ -1,5 +1,8 @@
 #pragma once
 
+// The formats folder reads and writes e-graphs as egraph-serialize JSON, and draws them for
+// Graphviz.
+
 #include <span>
 #include <string>
 #include <vector>

@@ -1,5 +1,8 @@
 #pragma once
 
+// The tree folder extracts by tree cost, which pays for a shared subterm at each use. It also holds
+// the graph that all extractors read.
+
 #include <algorithm>
 #include <cstdint>
 #include <limits>

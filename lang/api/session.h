@@ -1,5 +1,8 @@
 #pragma once
 
+// The api folder implements the public `Rules`, `Graph`, `Term` and `Adapter` on top of the
+// interpreter.
+
 #include <atomic>
 #include <exception>
 #include <functional>
@@ -28,7 +31,7 @@ decltype(auto) call_embedder(const Callback& callback) {
   }
 }
 
-/// Goes around all work that may reach a callback.
+/// Runs work that may reach a callback, and throws again what the callback threw.
 template <class Work>
 decltype(auto) passing_failures(const Work& work) {
   try {
@@ -46,7 +49,7 @@ class Session final : public Embedder {
   using Warn = std::function<void(const std::string& message)>;
   using MakeAccelerator = std::function<std::unique_ptr<Accelerator>(Warn)>;
 
-  /// What is going on, which decides what a callback may do.
+  /// What the session is in the middle of, which decides whether a callback may read or change it.
   enum class Activity : std::uint8_t {
     Idle,
     Hook,  ///< Between the iterations of a run: terms may change, and declarations may not.
@@ -69,7 +72,7 @@ class Session final : public Embedder {
 
   explicit Session(LanguageOptions options);
 
-  /// Only reads `original`. Copies of the copy match as it does.
+  /// Only reads `original`. Copies of the copy use the same back end as it does.
   Session(const Session& original, MakeAccelerator make_accelerator);
   Session(const Session& original) : Session(original, original.make_accelerator_) {}
   Session& operator=(const Session&) = delete;
@@ -99,7 +102,7 @@ class Session final : public Embedder {
 
   void warn(const std::string& message) const;
 
-  /// Throws `Error` if more is going on than `most`.
+  /// Throws `Error` if the session's activity is past `most`, as when a callback changes the graph.
   void require(Activity most) const;
 
   /// Runs `work`, which declares things or runs commands.
@@ -113,7 +116,7 @@ class Session final : public Embedder {
   /// Runs an action as a transaction, wholly or not at all, and records it for explanations.
   Outcome perform(const Action& action);
 
-  /// The same for the embedder, who then finds the analyses settled.
+  /// The same for a change by the embedder. It also brings the analyses up to date.
   Outcome change(const Action& action);
 
   /// A primitive that calls the embedder. If `name` is empty, it gets one. Returns the name.

@@ -51,7 +51,7 @@ struct TextNode : TermNode {
   std::string text;
 };
 
-/// What the classes of one sort in one graph share. The term's bits are the class's id.
+/// What the classes of one sort in one graph share. The term's low 32 bits are the class's id.
 struct ClassNode : TermNode {
   explicit ClassNode(const Sort& of) : sort(of) {}
 

@@ -119,7 +119,8 @@ void RuleCompiler::unite_with(NodeId pattern, Form right_side) {
   add_union(right_side, pattern, add_value(right_side), true);
 }
 
-// A union of a variable and a constructor call writes that row, and so makes no class for it.
+// A union of a variable and a constructor call puts the e-node straight into the variable's
+// e-class.
 void RuleCompiler::add_union(Form form, NodeId a, NodeId b, bool may_write_row) {
   nodes_.require_same_sort(a, b);
   for (const auto& [row, value] : {std::pair(b, a), std::pair(a, b)}) {

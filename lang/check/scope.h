@@ -1,5 +1,8 @@
 #pragma once
 
+// The check folder resolves the names in forms, infers their sorts, and compiles them to the
+// engine's tables, queries, actions and schedules.
+
 #include <functional>
 #include <map>
 #include <set>

@@ -1,5 +1,8 @@
 #pragma once
 
+// The syntax folder turns text into forms, which are S-expressions that know their place in a file.
+// It knows nothing of what they mean.
+
 #include <cstdint>
 #include <optional>
 #include <string>

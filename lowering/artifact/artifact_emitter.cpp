@@ -14,7 +14,8 @@ constexpr std::size_t kMaxGlobalBytes = std::size_t{80} << 30;
 constexpr std::size_t kMaxProductTiles = std::size_t{1}
                                          << 31;  // The emitted code counts in 32 bits.
 
-// Assumed: an H100's 132nd part, 64 bytes a cycle from the L2 cache, and a hand-off between sites.
+// Assumed figures: the speed of one of an H100's 132 multiprocessors, 64 bytes a cycle from the L2
+// cache, and the time of a hand-off between sites.
 constexpr double kBlockOperationsPerSecond = 5e11;
 constexpr double kBlockBytesPerSecond = 1e11;
 constexpr double kHandoffSeconds = 2e-6;
@@ -29,7 +30,7 @@ bool is_short_enough_for_one_block(const Work& wave) {
   return seconds_in_one_block(wave) <= wave.launches * kMostHandoffsPerStage * kHandoffSeconds;
 }
 
-// A site may rightly wait for all that comes before it, even under a debugger's tools.
+// The time-out is long, because a site may have to wait for the whole program, under a sanitizer.
 double wait_seconds_for(const ExecutionProgram& program) {
   double seconds = 0;
   for (const Work& work : {work_of(program.preparation), work_of(program.nodes)}) {

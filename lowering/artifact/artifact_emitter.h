@@ -1,6 +1,8 @@
 #pragma once
 
-// Chooses the forms that a program gets, and emits them.
+// The artifact folder emits a program as one CUDA file that needs no library, with a single kernel
+// that runs all of it. There are two forms: one thread block, or many blocks (sites) that wait for
+// each other. This header chooses the forms that a program gets.
 
 #include <functional>
 #include <string>

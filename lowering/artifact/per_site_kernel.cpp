@@ -67,7 +67,7 @@ class PerSiteWriter {
 
   static std::size_t index_of(EngineRole role) { return static_cast<std::size_t>(role); }
 
-  // All but the code. It also numbers the semaphores.
+  // Fills in everything about the kernel but its code, and numbers the semaphores.
   PersistentKernel outline() {
     PersistentKernel kernel;
     kernel.form = PersistentForm::PerSite;

@@ -59,7 +59,8 @@ class StagePlanner {
     return pack(true, 0) <= kMaxSharedBytes;
   }
 
-  // Originals and copies open their memories in the same order, so one loop copies them all.
+  // Copied tensors come first in both global and shared memory, in one order, so one loop copies
+  // them all.
   void copy_reread_operands() {
     std::multimap<std::size_t, std::size_t> by_size;
     for (std::size_t i = 0; i < uses_.size(); ++i) {
@@ -163,7 +164,7 @@ class StagePlanner {
         note_stage(i, phase.is_loop());
       }
     }
-    // Only what is made and used up within a step can give its bytes away inside a loop.
+    // Inside a loop, a tensor's bytes are reused only if it is written and last read in one step.
     for (const StagePlan::Phase& phase : plan_.phases()) {
       for (std::size_t i = phase.begin; i < phase.end; ++i) {
         for (const View* view : views_of(plan_.stages[i])) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// A program's fused kernels as CUDA functions, one launch each. Products are left to cuBLAS.
+// The codegen folder writes fused kernels as CUDA source, for the CUDA back end and for artifacts.
+// Here each kernel becomes one function and one launch. Matrix products are left to cuBLAS.
 
 #include <string>
 #include <unordered_map>

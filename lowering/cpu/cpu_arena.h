@@ -1,5 +1,8 @@
 #pragma once
 
+// The cpu folder is the CPU back end. It turns each node of a program into a call on the arena's
+// memory: vector loops for fused kernels, and OpenBLAS or direct loops for matrix products.
+
 #include <functional>
 
 #include "lowering/program/program.h"

@@ -16,7 +16,8 @@ OpenBlas load_openblas() {
           library.function<std::remove_pointer_t<decltype(OpenBlas::dpotrf)>>("dpotrf_")};
 }
 
-// OpenBLAS has one thread count for the whole process, so its borrowers must be counted likewise.
+// OpenBLAS has one thread count for the whole process, so the callers that set it to 1 are counted
+// in a global too.
 struct BorrowedThreadCount {
   std::mutex mutex;
   int borrowers = 0;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The cuda folder is the CUDA back end. It compiles fused kernels with NVRTC, and leaves matrix
+// products to cuBLAS. Both libraries are loaded on first use.
+
 #include <filesystem>
 #include <string>
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// The device folder holds the interface that the CPU and CUDA back ends implement, and that the
+// runtime calls.
+
 #include <filesystem>
 #include <memory>
 #include <span>

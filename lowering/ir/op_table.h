@@ -136,6 +136,7 @@ constexpr std::optional<OpDefinition> row_of(TensorOp op) {
 
 template <std::size_t... Number>
 constexpr auto rows_of(std::index_sequence<Number...> /*numbers*/) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a missing row fails to compile.
   return std::array{row_of(static_cast<TensorOp>(Number)).value()...};
 }
 

@@ -165,7 +165,8 @@ std::string f32_text(float value) {
   const std::string digits = fmt::format("{}", value);
   double shortest = 0;
   std::from_chars(digits.data(), digits.data() + digits.size(), shortest);
-  // Readers round twice, through f64, which on rare digits lands on a neighbour.
+  // A reader rounds the text to f64 and then to f32, which in rare cases gives a neighbouring
+  // float.
   return f64_text(static_cast<float>(shortest) == value ? shortest : value);
 }
 

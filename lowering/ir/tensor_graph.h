@@ -1,5 +1,9 @@
 #pragma once
 
+// The lowering folder turns a tensor term into a program, and runs it. Its ir folder holds that
+// term: `TensorGraph`, a DAG of ops with known shapes, which every front end builds and every later
+// step reads.
+
 #include <cstdint>
 #include <map>
 #include <string>

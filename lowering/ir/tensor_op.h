@@ -19,7 +19,8 @@ std::optional<TensorOp> tensor_op_named(std::string_view name);
 /// An op with all of its arguments that are not tensors.
 struct Operation {
   TensorOp op = TensorOp::Scalar;
-  /// Its dims, order, axis, axis with start and stop, or length with save_trajectory.
+  /// The op's integer arguments: dims; an order of axes; an axis; an axis, a start and a stop; or a
+  /// length and save_trajectory.
   std::vector<std::int64_t> numbers = {};
   std::string name = {};  ///< Of an input, a weight or a registered op.
   float scalar = 0;

@@ -34,8 +34,8 @@ struct Domain {
     return rows;
   }
 
-  // Takes in a task that one of its own reads, if it fits. `reduced` is the domain of the reduction
-  // whose result the task carries on, or is.
+  // Adds a task whose result this kernel reads, if it fits. `reduced` is the domain of the
+  // reduction whose result the task carries on, or is.
   bool admit(const Pointwise& task, const std::optional<Domain>& reduced) {
     const Shape result = padded(task.output.shape, shape.size(), 1);
     if (!is_reduction(task.op) && (result == shape || (axis && result == row_shape(*axis)))) {
@@ -175,7 +175,8 @@ class Fusion {
     return space_.tensor_at(operand.view.byte_offset);
   }
 
-  // A mean or a variance is met before the reduction that it comes from, and must bring its axis.
+  // Tasks are taken last first, so an op on a reduction's result, such as a mean's division, comes
+  // before the reduction and must give the kernel its axis.
   void find_reductions(const std::vector<Task>& tasks) {
     for (const Task& task : tasks) {
       const auto* pointwise = std::get_if<Pointwise>(&task);

@@ -15,7 +15,8 @@ Operand sliced(Operand whole, std::size_t axis, std::int64_t start, std::int64_t
   return whole;
 }
 
-// A batch over which `b` stays the same is so many more rows, if the strides allow it.
+// A batch axis along which `b` does not change is joined to the rows of `a`, if the strides allow
+// it.
 void fold_batch_into_rows(Product& product) {
   const std::array<Strides*, 3> strides = {&product.a.strides, &product.b.strides,
                                            &product.c.strides};

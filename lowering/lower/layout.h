@@ -21,7 +21,8 @@ class Layout {
 
   AddressSpace& space() { return space_; }
 
-  /// Lays out a node whose operands are. Not for scans, their `Carry` and `Step`, or sources.
+  /// Lays out a node whose operands have been laid out. Not for scans, their `Carry` and `Step`, or
+  /// sources.
   void place(Id id, Tasks& tasks);
 
   /// Says where a node's value is. Any copy of it will be made in `tasks`.

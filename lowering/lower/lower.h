@@ -1,5 +1,8 @@
 #pragma once
 
+// The lower folder compiles a `TensorGraph` to an execution program: views become strides,
+// elementwise ops and reductions are fused, and tensors get their places in the arena.
+
 #include "lowering/ir/tensor_graph.h"
 #include "lowering/program/program.h"
 

@@ -66,7 +66,7 @@ class FreeList {
 }  // namespace
 
 Packing pack_lifetimes(std::span<const Lifetime> lifetimes) {
-  // At one moment, births come before deaths, and large tensors before small ones.
+  // At one moment, tensors are allocated before any is freed, and large ones before small ones.
   std::set<std::tuple<std::size_t, bool, std::size_t, std::size_t>> events;
   for (std::size_t i = 0; i < lifetimes.size(); ++i) {
     events.emplace(lifetimes[i].first, false, ~lifetimes[i].bytes, i);
@@ -117,7 +117,8 @@ void AddressSpace::note(const BodyNode& node) { note(accesses_of(node)); }
 void AddressSpace::note(const ProgramNode& node) {
   std::vector<MemoryAccess> accesses = accesses_of(node);
   if (const auto* scan = std::get_if<DeviceScan>(&node)) {
-    // What comes from before the loop must last through all of it. The rest dies within a step.
+    // A tensor from before the loop stays live through all of it. The others are freed within a
+    // step.
     std::erase_if(accesses, [&](const MemoryAccess& access) {
       return tensors_[tensor_at(access.byte_offset)].life.first == 0;
     });

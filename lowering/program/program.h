@@ -1,6 +1,8 @@
 #pragma once
 
-// An execution program: what lowering makes, and what executors and emitters walk.
+// The program folder holds what lowering makes, and what executors and emitters read: a list of
+// fused kernels, matrix products and loops over one block of memory, the arena. One run of it on a
+// set of inputs is a wave.
 
 #include <cstdint>
 #include <functional>

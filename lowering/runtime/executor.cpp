@@ -160,7 +160,8 @@ void Executor::capture(std::size_t max_graphs) {
   }
 }
 
-// The eager run comes first, since libraries set themselves up in ways that cannot be recorded.
+// The run without recording comes first, since libraries set themselves up in ways that cannot be
+// recorded.
 std::unique_ptr<TensorDevice::Recording> Executor::checked_recording(const Stretch& stretch) {
   const std::vector<MemoryAccess> bytes = changing_bytes(plan_, stretch.begin, stretch.end);
   const std::uint64_t expected =

@@ -1,5 +1,8 @@
 #pragma once
 
+// The runtime folder runs a program on a device many times. It records launches so that they can be
+// replayed, and keeps a catalog of the programs that are ready.
+
 #include <functional>
 #include <map>
 #include <memory>

@@ -49,8 +49,8 @@ class TensorEGraph::RowCosts {
 
   bool has_shared_products() const { return !slice_counts_.empty(); }
 
-  /// With `share`, a product that stands for several is charged as if all of them used it. No one
-  /// of them would choose it alone.
+  /// With `share`, the cost of a product that replaces several is divided among them. Otherwise
+  /// none of them would choose it.
   double of(LiveGraph::Row place, bool share) const {
     const Table& table = terms_.graph_.table(place.table);
     const Word tensor = table.result(place.row);
@@ -99,7 +99,8 @@ class TensorEGraph::RowCosts {
                  bool share) const {
     Work work = work_of(op, operands, shape);
     if (can_fuse(op) && feeds_kernel_.contains(tensor)) {
-      // Its result stays in a register, and its reader is charged for loading it all the same.
+      // A fused op's result stays in a register. This takes off its store, and the load that its
+      // reader will be charged for.
       work.bytes = std::max(0.0, work.bytes - 2 * static_cast<double>(byte_count(shape)));
       work.launches = 0;
     }

@@ -1,5 +1,8 @@
 #pragma once
 
+// The saturate folder puts a `TensorGraph` into an e-graph, and extracts cheaper ones once the
+// rules have run.
+
 #include <functional>
 #include <vector>
 
