@@ -135,7 +135,8 @@ void apply(State& state) {
   time_on_copies(state, random.graph, [&](EGraph& graph) {
     engine.graph = std::move(graph);
     LimitChecker watch({});
-    Applier applier(engine, workers, watch);
+    const Poll never_stops = [] {};
+    Applier applier(engine, workers, watch, never_stops);
     applier.begin(rule, true);
     applier.take(found.words, found.count);
     applier.finish();

@@ -2,26 +2,40 @@
 
 namespace roe {
 
-void ContainerForwarding::update(Values& values, const UnionFind& classes, Buffer<Displaced>& log) {
-  while (seen_ < log.size() || forward_.size() < values.pool().size()) {
-    if (forward_.size() < values.pool().size()) {
-      const Word word = kPooled | to_u32(forward_.size());
-      const bool can_change = values.holds_classes(values.pool()[word].sort);
-      if (can_change) {
+void ContainerForwarding::update(Values& values, const UnionFind& classes, Buffer<Displaced>& log,
+                                 WorkMeter& meter) {
+  const Pool& pool = values.pool();
+  while (seen_ < log.size() || recorded_ < pool.size()) {
+    if (recorded_ < pool.size()) {
+      const Word word = pool.listed()[recorded_];
+      if (values.holds_classes(pool[word].sort)) {
+        meter.charge(pool.weight(word));
+        forward_.resize(std::max<std::size_t>(forward_.size(), pool.index_bound()), kNoValue);
         record_uses(values, word);
-      }
-      forward_.push_back(kNoValue);
-      if (can_change) {
         refresh(values, classes, word, log);
       }
+      ++recorded_;
     } else if (uses_.empty()) {
       seen_ = log.size();
     } else {
       for (std::uint32_t use = first_use(log[seen_++].word); use != kNoUse; use = uses_[use].next) {
-        refresh(values, classes, uses_[use].container, log);
+        const Word container = uses_[use].container;
+        meter.charge(is_displaced(container) ? 1 : pool.weight(container));
+        refresh(values, classes, container, log);
       }
     }
   }
+}
+
+void ContainerForwarding::forget_freed(const Pool& pool) noexcept {
+  forward_.resize(std::min<std::size_t>(forward_.size(), pool.index_bound()));
+  for (Word index = 0; index < forward_.size(); ++index) {
+    forward_[index] = pool[index].words != nullptr ? forward_[index] : kNoValue;
+  }
+  class_uses_ = {};
+  container_uses_ = {};
+  uses_ = {};
+  recorded_ = 0;
 }
 
 std::uint32_t& ContainerForwarding::first_use(Word element) {

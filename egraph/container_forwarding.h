@@ -5,6 +5,7 @@
 #include "egraph/table/union_find.h"
 #include "egraph/values/values.h"
 #include "support/buffer.h"
+#include "support/work_meter.h"
 
 namespace roe {
 
@@ -21,6 +22,11 @@ class ContainerForwarding {
     return index < forward_.size() && forward_[index] != kNoValue;
   }
 
+  /// The next step towards its leader, or `kNoValue`.
+  Word successor(Word container) const {
+    return is_displaced(container) ? forward_[container & ~kPooled] : kNoValue;
+  }
+
   Word leader(Word container) const {
     while (is_displaced(container)) {
       container = forward_[container & ~kPooled];
@@ -30,7 +36,10 @@ class ContainerForwarding {
 
   /// Forwards every container that holds, at any nesting, a value that `log` lists and that no
   /// earlier call has seen. Appends those containers to `log`.
-  void update(Values& values, const UnionFind& classes, Buffer<Displaced>& log);
+  void update(Values& values, const UnionFind& classes, Buffer<Displaced>& log, WorkMeter& meter);
+
+  /// Call when values have been freed. The uses of the others are then recorded again.
+  void forget_freed(const Pool& pool) noexcept;
 
   /// Call when `log` is emptied.
   void restart_log() { seen_ = 0; }
@@ -48,7 +57,8 @@ class ContainerForwarding {
   void record_uses(const Values& values, Word container);
   void refresh(Values& values, const UnionFind& classes, Word container, Buffer<Displaced>& log);
 
-  Buffer<Word> forward_;  // One for each pooled value whose uses are recorded.
+  Buffer<Word> forward_;      // By index in the pool.
+  std::size_t recorded_ = 0;  // The values in the pool's list whose uses are recorded.
   Buffer<std::uint32_t> class_uses_;
   Buffer<std::uint32_t> container_uses_;
   Buffer<Use> uses_;

@@ -1,5 +1,6 @@
 #include "egraph/egraph.h"
 
+#include <bit>
 #include <limits>
 
 #include "egraph/rebuild.h"
@@ -7,18 +8,43 @@
 
 namespace roe {
 
+namespace {
+
+// A row that is added by itself is charged so much that the row limit is checked every 16 of them.
+constexpr std::size_t kWorkOfALoneRow = WorkMeter::kWorkPerPoll / 16;
+
+// So that the next `push_back` cannot fail.
+template <class T>
+void reserve_one(std::vector<T>& items) {
+  if (items.size() == items.capacity()) {
+    items.reserve(2 * items.size() + 4);
+  }
+}
+
+}  // namespace
+
 TableId EGraph::add_table(Schema schema) {
   const TableId id{to_u32(tables_.size())};
+  auto added = std::make_shared<const Schema>(std::move(schema));
   tables_using_.resize(values_.sort_count());
-  for (const SortId sort : schema.columns) {
+  rows_per_class_.resize(values_.sort_count());
+  for (const SortId sort : added->columns) {
+    reserve_one(tables_using_[index_of(sort)]);
+  }
+  reserve_one(states_);
+  reserve_one(schemas_);
+  tables_.emplace_back(added->arity());
+
+  for (const SortId sort : added->columns) {
     std::vector<TableId>& users = tables_using_[index_of(sort)];
     if (users.empty() || users.back() != id) {
       users.push_back(id);
     }
   }
-  tables_.emplace_back(schema.arity());
+  most_rows_per_class_ = std::max<std::size_t>(
+      most_rows_per_class_, rows_per_class_[index_of(added->columns[0])] += added->rows_per_class);
   states_.emplace_back();
-  schemas_.push_back(std::make_shared<const Schema>(std::move(schema)));
+  schemas_.push_back(std::move(added));
   return id;
 }
 
@@ -50,6 +76,7 @@ Word EGraph::global(GlobalId id) {
 Table& EGraph::touch(TableId id) {
   Table& table = tables_[index_of(id)];
   if (!states_[index_of(id)].touched) {
+    untidy_.reserve(tables_.size());  // Sealing must not fail.
     touched_.push_back(id);
     states_[index_of(id)].touched = true;
   }
@@ -75,6 +102,7 @@ Word EGraph::add(TableId id, Key key) {
 }
 
 Word EGraph::append_fresh(TableId id, Key key) {
+  meter_.charge(kWorkOfALoneRow);
   const Word fresh = classes_.make_sets(1);
   if (origins_) {
     origins_->record(fresh, id, key);
@@ -129,10 +157,45 @@ void EGraph::write(TableId id, Key key, Word value) {
     }
     unite(target.result(), std::exchange(value, own), own);
   }
+  if (counts_waiting_rows_) {
+    note_waiting(id, key);
+  }
   Word* words = writes_.extend(key.size() + 2);
   words[0] = index_of(id);
   std::ranges::copy(key, words + 1);
   words[key.size() + 1] = value;
+}
+
+void EGraph::note_waiting(TableId id, Key key) {
+  if (table(id).find(key) != kNoRow) {
+    return;
+  }
+  WordHasher hasher;
+  hasher.add(index_of(id) + 1);
+  for (const Word word : key) {
+    hasher.add(word);
+  }
+  const auto halves = std::bit_cast<std::array<Word, 2>>(hasher.finish());
+  if (waiting_keys_.find(halves) == kNoRow) {
+    waiting_keys_.append(halves, kUnit);
+  }
+}
+
+void EGraph::forget_waiting_keys() {
+  counts_waiting_rows_ = false;
+  if (waiting_keys_.size() != 0) {
+    waiting_keys_ = Table(2);
+  }
+}
+
+// A new row may have joined an old class, and a new class may be of a sort with no analysis.
+std::size_t EGraph::analysis_rows() const {
+  std::size_t by_rows = 0;
+  for (const TableId id : touched_) {
+    const std::size_t added = schema(id).is_function() ? 0 : table(id).size() - table(id).sealed();
+    by_rows += added * rows_per_class_[index_of(schema(id).result())];
+  }
+  return std::min(by_rows, most_rows_per_class_ * (classes_.size() - committed_classes_));
 }
 
 void EGraph::remove(TableId id, Key key) {
@@ -168,7 +231,9 @@ void EGraph::credit(Effects& account, Effects before) const {
 }
 
 bool EGraph::commit(Workers& workers, const Poll& poll) {
+  forget_waiting_keys();
   if (!removals_.empty() || !writes_.empty() || !displaced_.empty()) {
+    const WorkMeter::Polling polling(meter_, poll);
     committing_ = true;
     Rebuild(*this, workers, poll).run();
     committing_ = false;
@@ -178,6 +243,7 @@ bool EGraph::commit(Workers& workers, const Poll& poll) {
   for (const TableId id : touched_) {
     changed = changed || table(id).size() > table(id).sealed();
     removed = removed || table(id).live() != table(id).live_when_sealed();
+    tables_[index_of(id)].prepare_to_seal();
   }
   if (changed && epoch_ == std::numeric_limits<Epoch>::max()) {
     throw Error("an e-graph can go through at most 4294967295 changing iterations");
@@ -230,6 +296,7 @@ void EGraph::roll_back(Workers& workers) {
   unions_ = 0;
   removals_ = {};
   writes_ = {};
+  forget_waiting_keys();
   committing_ = false;
   seal();
   drop_indexes();
@@ -274,11 +341,15 @@ void EGraph::adopt(Outcome outcome, Workers& workers) {
 }
 
 void EGraph::compact(Workers& workers) {
-  for (const TableId id : untidy_) {
+  while (!untidy_.empty()) {
+    const TableId id = untidy_.back();
+    untidy_.pop_back();
     states_[index_of(id)].untidy = false;
-    version_ += tables_[index_of(id)].compact(workers) ? 1U : 0U;
+    if (Table::is_worth_compacting(table(id).size(), table(id).size() - table(id).live())) {
+      ++version_;
+      tables_[index_of(id)].compact(workers);
+    }
   }
-  untidy_.clear();
 }
 
 EGraph::Size EGraph::size() const {

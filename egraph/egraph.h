@@ -44,6 +44,9 @@ struct Schema {
   std::optional<TableId> cost_table = {};
   bool extractable = true;
   bool hidden = false;  ///< Left out of listings and of extraction.
+  /// For an analysis: the rows that each new class of its argument's sort will bring after a
+  /// commit.
+  std::uint32_t rows_per_class = 0;
 
   SortId result() const { return columns.back(); }
   std::uint32_t arity() const { return to_u32(columns.size() - 1); }
@@ -62,6 +65,9 @@ class EGraph {
   Values& values() { return values_; }
   const Values& values() const { return values_; }
   const UnionFind& classes() const { return classes_; }
+
+  /// Counts the work of actions, merge functions and commits.
+  WorkMeter& meter() { return meter_; }
 
   /// The embedder is kept when `restore` replaces the rest of the graph.
   void set_embedder(Embedder& embedder) { embedder_ = &embedder; }
@@ -174,8 +180,22 @@ class EGraph {
     return origins_ ? origins_->find(id) : std::nullopt;
   }
 
+  /// Forgets them for the classes from `first` on, which must all have been rolled back.
+  void forget_origins(std::size_t first) {
+    if (origins_) {
+      origins_->truncate(first);
+    }
+  }
+
   /// Between transactions: drops dead rows from the tables that have many.
   void compact(Workers& workers);
+
+  /// Between transactions: frees the interned values that are not pinned, and that no row, global
+  /// or word of `held` reaches.
+  void collect_values(std::span<const Key> held);
+
+  /// True once enough values have been made since the last collection to repay another.
+  bool is_due_for_collection() const { return values_.pool().bytes() > collect_at_; }
 
   /// The canonical form of a word, as it was when the current transaction began.
   Word committed_form(SortId sort, Word word) const {
@@ -203,6 +223,14 @@ class EGraph {
   };
   Size size() const;
 
+  /// Rows that the transaction has made certain or likely, but that are not in a table yet: those
+  /// of analyses, and those of writes to absent keys if the transaction is told to count them.
+  std::size_t promised_rows() const {
+    return waiting_keys_.size() + (most_rows_per_class_ == 0 ? 0 : analysis_rows());
+  }
+  void count_waiting_rows(bool counts) { counts_waiting_rows_ = counts; }
+  std::size_t most_rows_per_class() const { return most_rows_per_class_; }
+
   /// Distinct classes. Each row of a relation has one of its own.
   std::size_t leader_count() const { return classes_.size() - retired_classes_ - unions_; }
 
@@ -222,7 +250,14 @@ class EGraph {
 
   Table& touch(TableId id);
   Word append_fresh(TableId id, Key key);
+  void note_waiting(TableId id, Key key);
+  void forget_waiting_keys();
+  std::size_t analysis_rows() const;
   void seal();
+
+  // In value_collection.cpp. The oldest `kept` values stay in any case.
+  void free_values(std::size_t kept, std::span<const Key> held);
+  std::size_t next_collection(std::span<const Key> held) const;
 
   Embedder* embedder_ = nullptr;
   Values values_;
@@ -241,12 +276,18 @@ class EGraph {
   std::size_t retired_classes_ = 0;  // Displaced, or made by a transaction that was undone.
   FlagLog flag_log_;
   std::optional<Origins> origins_;
+  WorkMeter meter_;
+  std::size_t collect_at_ = std::size_t{1} << 20;  // Bytes in the pool.
+  std::vector<std::uint32_t> rows_per_class_;      // By sort.
+  std::size_t most_rows_per_class_ = 0;
+  bool counts_waiting_rows_ = false;
 
   // The transaction.
   std::vector<TableId> touched_;
   Buffer<Displaced> displaced_;
   Buffer<Word> removals_;  // A table, then a key.
   Buffer<Word> writes_;    // A table, a key, then a value that may carry `kSubsumed`.
+  Table waiting_keys_{2};  // A hash of each absent key that a write waits to add.
   std::vector<Creditor> creditors_;
   std::size_t unions_ = 0;
   bool committing_ = false;

@@ -33,6 +33,19 @@ class Origins {
     return Origin{entries_[id].table, {words_.data() + entries_[id].first, entries_[id].arity}};
   }
 
+  /// Those of all the keys.
+  Key words() const { return words_; }
+
+  /// Forgets the classes from `first` on, which a transaction made that was undone.
+  void truncate(std::size_t first) noexcept {
+    for (std::size_t id = first; id < entries_.size(); ++id) {
+      words_.resize(std::min(words_.size(), entries_[id].first));
+    }
+    entries_.resize(std::min(entries_.size(), first));
+    words_.release_spare();
+    entries_.release_spare();
+  }
+
  private:
   static constexpr std::size_t kUnknown = ~std::size_t{0};
 

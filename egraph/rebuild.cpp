@@ -16,6 +16,8 @@ namespace {
 // Rows rewritten at a time. Fixed, because it decides the order of the new rows.
 constexpr std::size_t kChunk = 16384;
 
+constexpr std::size_t kWorkOfARow = 16;
+
 // How many rows a sweep covers in the time of one index lookup or insertion.
 constexpr std::size_t kSweptPerLookup = 12;
 
@@ -28,7 +30,7 @@ void Rebuild::run() {
     apply_writes();
     if (done < graph_.displaced_.size()) {
       shorten_paths();
-      graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_);
+      graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_, graph_.meter_);
       const std::size_t begin = std::exchange(done, graph_.displaced_.size());
       closing_ = true;
       run_round(begin, done);
@@ -56,25 +58,25 @@ void Rebuild::apply_writes() {
   }
   if (!graph_.displaced_.empty()) {
     shorten_paths();
-    graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_);
+    graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_, graph_.meter_);
   }
   Buffer<Word> writes = std::move(graph_.writes_);  // A merge function may queue more.
   std::size_t done = 0;
   for (const auto& [end, account] : std::exchange(graph_.creditors_, {})) {
     const EGraph::Effects before = graph_.effects();
-    apply_writes(std::span(writes).subspan(done, end - done));
+    apply_writes(writes, done, end);
     graph_.credit(*account, before);
     done = end;
   }
-  apply_writes(std::span(writes).subspan(done));
+  apply_writes(writes, done, writes.size());
   if (graph_.writes_.empty()) {
     writes.clear();
     graph_.writes_.swap(writes);
   }
 }
 
-void Rebuild::apply_writes(std::span<Word> writes) {
-  for (std::size_t at = 0; at < writes.size();) {
+void Rebuild::apply_writes(std::span<Word> writes, std::size_t begin, std::size_t end) {
+  for (std::size_t at = begin; at < end;) {
     const TableId id{writes[at]};
     const std::uint32_t arity = graph_.table(id).arity();
     for (std::uint32_t i = 0; closing_ && i < arity; ++i) {
@@ -83,6 +85,7 @@ void Rebuild::apply_writes(std::span<Word> writes) {
     write(id, {writes.data() + at + 1, arity}, writes[at + 1 + arity]);
     at += arity + 2;
     count_work(1);
+    collect_own_values(writes.subspan(at));
   }
 }
 
@@ -255,6 +258,7 @@ void Rebuild::rewrite_one_by_one(TableId id, std::span<const RowId> rows) {
       const Word value = table.row(row)[table.arity()];
       table.kill(row);
       write(id, rewritten_, value);
+      collect_own_values({});
     }
   }
 }
@@ -303,11 +307,16 @@ void Rebuild::shorten_paths() {
   }
 }
 
-void Rebuild::count_work(std::size_t rows) {
-  work_ += rows;
-  if (work_ >= kChunk / 4 && poll_) {
-    work_ = 0;
-    poll_();
+void Rebuild::count_work(std::size_t rows) { graph_.meter_.charge(rows * kWorkOfARow); }
+
+// A merge that is called many times for one key leaves all but its last result dead. Only values
+// that this commit made are freed, since nothing outside the graph can hold those.
+void Rebuild::collect_own_values(Key waiting) {
+  if (graph_.values_.pool().bytes() >= collect_at_) [[unlikely]] {
+    if (collect_at_ != 0) {
+      graph_.free_values(older_values_, {&waiting, 1});
+    }
+    collect_at_ = graph_.next_collection({&waiting, 1});
   }
 }
 

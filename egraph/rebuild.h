@@ -24,14 +24,17 @@ class Conflict : public Error {
 class Rebuild {
  public:
   Rebuild(EGraph& graph, Workers& workers, const Poll& poll)
-      : graph_(graph), workers_(workers), poll_(poll) {}
+      : graph_(graph),
+        workers_(workers),
+        poll_(poll),
+        older_values_(graph.values().pool().size()) {}
 
   void run();
 
  private:
   void apply_removals();
   void apply_writes();
-  void apply_writes(std::span<Word> writes);
+  void apply_writes(std::span<Word> writes, std::size_t begin, std::size_t end);
   void write(TableId id, Key key, Word value);
   Word stored_form(const Schema& schema, Word result) const;
   Word merge(TableId id, Key key, Word old_value, Word new_value);
@@ -45,12 +48,14 @@ class Rebuild {
 
   void shorten_paths();
   void count_work(std::size_t rows);
+  void collect_own_values(Key waiting);
 
   EGraph& graph_;
   Workers& workers_;
   const Poll& poll_;
   bool closing_ = false;  // The first round has begun.
-  std::size_t work_ = 0;
+  std::size_t older_values_;
+  std::size_t collect_at_ = 0;  // Bytes in the pool, once a function has been written.
   std::size_t shortened_ = 0;
 
   std::vector<Buffer<Word>> displaced_by_sort_;  // This round's.

@@ -28,6 +28,9 @@ class TermDag {
     return std::span(children_).subspan(nodes_[id].first_child, nodes_[id].child_count);
   }
 
+  /// The length of `to_string`, or anything over `kMaxTextBytes`.
+  std::uint64_t text_bytes(Id id) const { return nodes_[id].text_bytes; }
+
   /// The term written out in full, which can be exponentially longer than the DAG. Throws `Error`
   /// if that is over `kMaxTextBytes`.
   std::string to_string(Id root) const;

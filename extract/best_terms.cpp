@@ -13,9 +13,9 @@ BestTerms::BestTerms(const EGraph& graph, std::span<const Value> roots, const Ex
       built_(Buffer<TermDag::Id>::zeroed(live_.terms().class_count())) {}
 
 bool BestTerms::serves(std::span<const Value> roots) const {
-  return version_ == graph_.version() && std::ranges::none_of(roots, [this](Value root) {
-           return live_.find(root) == ExtractionGraph::kNone;
-         });
+  return version_ == graph_.version() && live_.is_whole() &&
+         std::ranges::none_of(
+             roots, [this](Value root) { return live_.find(root) == ExtractionGraph::kNone; });
 }
 
 std::optional<BestTerms::Term> BestTerms::best(Value root) {

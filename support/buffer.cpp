@@ -47,6 +47,13 @@ Allocation::~Allocation() {
 
 bool Allocation::is_mapped() const { return bytes_ >= kMapFrom; }
 
+void Allocation::release_after(std::size_t used) const noexcept {
+  const std::size_t kept = (used + kHugePage - 1) / kHugePage * kHugePage;
+  if (is_mapped() && kept < bytes_) {
+    madvise(static_cast<char*>(data_) + kept, bytes_ - kept, MADV_DONTNEED);
+  }
+}
+
 void Allocation::grow(std::size_t bytes, std::size_t used) {
   // A buffer that outgrows its first allocation skips the next few.
   bytes = std::max<std::size_t>(bytes, bytes_ == 0 ? 256 : 1024);

@@ -23,6 +23,10 @@ class Allocation {
   /// Grows to at least `bytes`, keeping the first `used`. Throws `std::bad_alloc`.
   void grow(std::size_t bytes, std::size_t used);
 
+  /// Gives the system the pages past the first `used` bytes, if the memory is large enough to have
+  /// pages of its own. They stay usable.
+  void release_after(std::size_t used) const noexcept;
+
   /// True if the system zeroed the memory that `grow` added.
   bool is_mapped() const;
 
@@ -116,6 +120,9 @@ class Buffer {
   }
 
   void clear() { size_ = 0; }
+
+  /// After shrinking: what lies past the elements no longer counts as the process's memory.
+  void release_spare() noexcept { memory_.release_after(size_ * sizeof(T)); }
 
   void swap(Buffer& other) noexcept {
     memory_.swap(other.memory_);

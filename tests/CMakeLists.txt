@@ -22,6 +22,14 @@ roe_set_options(roe_tests)
 add_dependencies(roe_tests roe)
 gtest_discover_tests(roe_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
+add_executable(roe_allocation_tests allocation/allocation_test.cpp)
+target_include_directories(roe_allocation_tests PRIVATE .)
+target_link_libraries(roe_allocation_tests PRIVATE roe::lang GTest::gtest_main)
+target_link_options(roe_allocation_tests PRIVATE -Wl,--wrap=realloc)
+target_compile_options(roe_allocation_tests PRIVATE -O0)
+roe_set_options(roe_allocation_tests)
+gtest_discover_tests(roe_allocation_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+
 # The device's tests alone, which scripts/check-device-races builds with ThreadSanitizer.
 if(ROE_SANITIZE MATCHES "thread")
   file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp)

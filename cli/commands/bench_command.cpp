@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "egraph/image/image_contents.h"
+#include "lang/check/function_values.h"
 #include "lang/commands/interpreter.h"
 #include "pass/match_benchmark.h"
 
@@ -101,7 +102,8 @@ ExitStatus bench(const BenchArguments& arguments) {
   interpreter.run_file(arguments.file);
   if (image) {
     for (const std::string& name :
-         load_image(*image, interpreter.engine().graph, interpreter.runner().workers())) {
+         load_image(*image, interpreter.engine().graph, interpreter.runner().workers(),
+                    std::bind_front(find_callee, std::ref(interpreter.context())))) {
       print_diagnostic(fmt::format(
           "warning: the rules do not declare `{}`, so its rows are left out", abbreviate(name)));
     }

@@ -25,7 +25,7 @@ ImageContents::StoredValue stored_form(const Values& values, Word word) {
 // The value pool keeps values that no row uses any more, so only those in rows are listed. Numbers
 // are left out, since the layout has its own spans for them.
 void store_values(const Values& values, ImageContents& image) {
-  std::vector<bool> is_held(values.pool().size());
+  std::vector<bool> is_held(values.pool().index_bound());
   const auto hold = [&](Key words) {
     for (const Word word : words) {
       if (word >= kPooled) {
@@ -35,7 +35,7 @@ void store_values(const Values& values, ImageContents& image) {
   };
   hold(image.column(image.layout.children()));
   hold(image.column(image.layout.row_eclass_ids()));
-  for (Word end = values.pool().size(); end != 0; --end) {
+  for (Word end = values.pool().index_bound(); end != 0; --end) {
     const Word word = kPooled + end - 1;
     if (const SortId sort = values.pool()[word].sort;
         is_held[end - 1] && sort != kI64Sort && sort != kF64Sort) {

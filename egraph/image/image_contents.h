@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -63,9 +64,13 @@ SnapshotImage capture_image(const EGraph& graph);
 /// Throws `Error` unless every offset, word and signature is what it must be.
 void validate(const ImageContents& image);
 
+/// Gives the first word of the function values of `sort` that call `callee`, or throws `Error`.
+using FindCallee = std::function<Word(SortId sort, const Callee& callee)>;
+
 /// Adds the image's rows to the graph's tables of the same names, with new ids; terms that the
 /// graph already has join their classes. Returns the names of the ops that have rows but no such
 /// table. Throws `Error`, and adds no row, if a table has other sorts.
-std::vector<std::string> load_image(const SnapshotImage& image, EGraph& graph, Workers& workers);
+std::vector<std::string> load_image(const SnapshotImage& image, EGraph& graph, Workers& workers,
+                                    const FindCallee& find_callee);
 
 }  // namespace roe

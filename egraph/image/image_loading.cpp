@@ -14,8 +14,8 @@ namespace {
 // Turns an image's sorts, ops and words into a graph's.
 class ImageLoading {
  public:
-  ImageLoading(const ImageContents& image, EGraph& graph)
-      : image_(image), graph_(graph), values_(graph.values()) {
+  ImageLoading(const ImageContents& image, EGraph& graph, const FindCallee& find_callee)
+      : image_(image), graph_(graph), values_(graph.values()), find_callee_(find_callee) {
     for (const SortInfo& stored : image.sorts) {
       sorts_.push_back(find_sort(stored));
     }
@@ -81,16 +81,13 @@ class ImageLoading {
     return std::nullopt;
   }
 
-  Word find_callee(const ImageContents::StoredCallee& stored) const {
-    for (Word index = 0; index < values_.callee_count(); ++index) {
-      if (values_.callee(index).name == stored.name &&
-          are_same_sorts(stored.bound, values_.callee(index).bound)) {
-        return index;
-      }
+  Word callee_word(SortId sort, const ImageContents::StoredCallee& stored) const {
+    Callee callee;
+    callee.name = stored.name;
+    for (const SortId bound : stored.bound) {
+      callee.bound.push_back(sorts_[index_of(bound)]);
     }
-    throw Error(
-        fmt::format("the image holds `(unstable-fn \"{}\" ...)`, which the rules never make",
-                    abbreviate(stored.name)));
+    return find_callee_(sort, callee);
   }
 
   Word intern(SortId sort, const ImageContents::StoredValue& value) {
@@ -106,7 +103,7 @@ class ImageLoading {
     std::vector<Word> items(value.words.size());
     for (std::size_t i = 0; i < items.size(); ++i) {
       items[i] = kind == SortKind::Function && i == 0
-                     ? find_callee(image_.callees[value.words[0]])
+                     ? callee_word(sort, image_.callees[value.words[0]])
                      : translate(image_.element_sort(value, i), value.words[i]);
     }
     return values_.make_container(sort, items);
@@ -145,6 +142,7 @@ class ImageLoading {
   const ImageContents& image_;
   EGraph& graph_;
   Values& values_;
+  const FindCallee& find_callee_;
   std::vector<SortId> sorts_;
   std::unordered_map<Word, Word> pooled_;
   std::unordered_map<std::uint64_t, Word> classes_;  // By sort and id.
@@ -152,8 +150,9 @@ class ImageLoading {
 
 }  // namespace
 
-std::vector<std::string> load_image(const SnapshotImage& image, EGraph& graph, Workers& workers) {
-  return ImageLoading(ImageContents::of(image), graph).run(workers);
+std::vector<std::string> load_image(const SnapshotImage& image, EGraph& graph, Workers& workers,
+                                    const FindCallee& find_callee) {
+  return ImageLoading(ImageContents::of(image), graph, find_callee).run(workers);
 }
 
 }  // namespace roe

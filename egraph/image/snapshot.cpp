@@ -17,12 +17,16 @@ bool has_classes(const EGraph& graph, TableId id) {
 }  // namespace
 
 InternedNumbers::InternedNumbers(const Values& values, std::uint32_t first) {
-  for (Word word = kPooled | first; word < (kPooled | values.pool().size()); ++word) {
-    if (const SortId sort = values.pool()[word].sort; sort == kI64Sort || sort == kF64Sort) {
+  const Pool& pool = values.pool();
+  for (const Word word : pool.listed().subspan(first)) {
+    if (pool[word].sort == kI64Sort || pool[word].sort == kF64Sort) {
       words.push_back(word);
-      payloads.append(values.words(word));
-      kinds.push_back(static_cast<Word>(values.sort(sort).kind));
     }
+  }
+  std::ranges::sort(words);
+  for (const Word word : words) {
+    payloads.append(values.words(word));
+    kinds.push_back(static_cast<Word>(values.sort(pool[word].sort).kind));
   }
 }
 

@@ -96,6 +96,8 @@ void Table::roll_back(Workers& workers) {
   if (has_slots_.get()) {
     rebuild_slots(size_, workers);
   }
+  words_.release_spare();
+  slots_.release_spare();
 }
 
 RowId Table::first_after(Epoch epoch) const {

@@ -89,7 +89,12 @@ class Table {
   void kill(std::span<const RowId> ids);
   void subsume(RowId id);
 
-  /// Commits the changes so far, stamping the new rows with `epoch`.
+  /// Commits the changes so far, stamping the new rows with `epoch`. It cannot fail once prepared.
+  void prepare_to_seal() {
+    if (ages_.size() == ages_.capacity()) {
+      ages_.reserve(2 * ages_.size() + 4);
+    }
+  }
   void seal(Epoch epoch);
   void roll_back(Workers& workers);
 

@@ -11,6 +11,8 @@
 namespace roe {
 namespace {
 
+constexpr std::size_t kLeastPoolSlots = 64;
+
 std::uint32_t hash_entry(SortId sort, Key words) {
   const std::string_view bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
   return static_cast<std::uint32_t>(std::hash<std::string_view>()(bytes)) +
@@ -25,75 +27,149 @@ Pool& Pool::operator=(const Pool& other) {
   if (this != &other) {
     // Through new buffers, so that a pool which goes back to being small frees its memory.
     segments_ = decltype(segments_)(other.segments_);
-    size_ = other.size_;
+    index_bound_ = other.index_bound_;
+    listed_ = Buffer(other.listed_);
     slots_ = Buffer(other.slots_);
+    next_free_.clear();
     blocks_ = other.blocks_;
-    block_room_ = 0;
+    size_.store(other.size(), std::memory_order_relaxed);
+    words_.store(other.words(), std::memory_order_relaxed);
   }
   return *this;
 }
 
-Word Pool::intern(SortId sort, Key words) {
+Word Pool::intern(SortId sort, Key words, bool is_container) {
   const std::uint32_t hash = hash_entry(sort, words);
   const std::scoped_lock lock(mutex_);
-  traffic_.store(traffic() + words.size() + 1, std::memory_order_relaxed);
-  if (2 * (std::size_t{size_} + 1) > slots_.size()) {
+  if (2 * (listed_.size() + 1) > slots_.size()) {
     grow_slots();
   }
   const std::size_t mask = slots_.size() - 1;
   std::size_t at = hash & mask;
   for (; slots_[at].word != 0; at = (at + 1) & mask) {
     if (slots_[at].hash == hash) {
-      const Entry& entry = (*this)[slots_[at].word];
-      if (entry.sort == sort && std::ranges::equal(entry.key(), words)) {
+      Entry& found = entry(slots_[at].word);
+      if (found.sort == sort && std::ranges::equal(found.key(), words)) {
+        if (pins_ && !found.is_pinned) {
+          found.is_pinned = true;
+        }
         return slots_[at].word;
       }
     }
   }
-  slots_[at] = {hash, append(sort, words)};
+  slots_[at] = {hash, append(sort, words, is_container)};
   return slots_[at].word;
 }
 
-Word Pool::append(SortId sort, Key words) {
-  if (size_ == kPooled) {
-    throw Error(fmt::format("an e-graph can intern at most {} values", kPooled));
+Word Pool::append(SortId sort, Key words, bool is_container) {
+  std::size_t total = words.size();
+  std::uint32_t least = 0;
+  for (const Word element : is_container ? words : Key()) {
+    if (element >= kPooled) {
+      total += weight(element);
+      least = std::max(least, element - kPooled + 1);
+    }
   }
-  const auto [segment, offset] = locate(size_);
-  if (offset == 0) {
+  const std::uint32_t index = free_index(sort, least);
+  if (index == kPooled) {
+    throw Error(fmt::format("an e-graph can hold at most {} values", kPooled));
+  }
+  if (const std::uint32_t segment = locate(index).first; segments_[segment].empty()) {
     segments_[segment] = Buffer<Entry>::zeroed(std::size_t{kFirstSegment} << segment);
   }
-  segments_[segment][offset] = {store(words), to_u32(words.size()), sort};
-  return kPooled | size_++;
+  listed_.reserve(listed_.size() + 1);
+  const Word word = kPooled | index;
+  entry(word) = {blocks_.store(words),
+                 to_u32(words.size()),
+                 sort,
+                 to_u32(std::min<std::size_t>(total, kPooled)),
+                 is_container,
+                 pins_};
+  listed_.push_back(word);
+  index_bound_ = std::max(index_bound_, index + 1);
+  size_.store(to_u32(listed_.size()), std::memory_order_relaxed);
+  words_.fetch_add(words.size(), std::memory_order_relaxed);
+  return word;
 }
 
-const Word* Pool::store(Key words) {
-  const std::size_t padded = (words.size() + 1) / 2 * 2;
-  if (padded > block_room_ || block_room_ == 0) {
-    const std::size_t usual = std::size_t{256} << std::min<std::size_t>(blocks_.size(), 11);
-    auto block = std::make_shared<Buffer<Word>>();
-    block->resize(std::max(usual, padded));
-    blocks_.push_back(std::move(block));
-    block_room_ = blocks_.back()->size();
+// Each sort searches by itself. With one shared position, a container would drag its future
+// elements up past its present ones, and the indexes would climb for ever.
+std::uint32_t Pool::free_index(SortId sort, std::uint32_t least) {
+  if (listed_.size() == index_bound_) {
+    return index_bound_;
   }
-  Word* stored = blocks_.back()->end() - block_room_;
-  block_room_ -= padded;
-  std::ranges::copy(words, stored);
-  return stored;
+  next_free_.resize(std::max<std::size_t>(next_free_.size(), index_of(sort) + 1), 0);
+  std::uint32_t& index = next_free_[index_of(sort)];
+  index = std::max(index, least);
+  while (index < index_bound_ && entry(index).words != nullptr) {
+    ++index;
+  }
+  return index;
+}
+
+void Pool::pin(Word word) {
+  if (word >= kPooled) {
+    entry(word).is_pinned = true;
+  }
+}
+
+void Pool::sweep(const std::vector<bool>& is_live) noexcept {
+  std::size_t kept = 0;
+  std::size_t kept_words = 0;
+  index_bound_ = 0;
+  for (const Word word : listed_) {
+    if (is_live[word - kPooled]) {
+      listed_[kept++] = word;
+      kept_words += entry(word).size;
+      index_bound_ = std::max(index_bound_, word - kPooled + 1);
+    } else {
+      entry(word) = {};
+    }
+  }
+  listed_.resize(kept);
+  next_free_.clear();
+  size_.store(to_u32(kept), std::memory_order_relaxed);
+  words_.store(kept_words, std::memory_order_relaxed);
+
+  slots_.resize(std::min(slots_.size(), std::bit_ceil(std::max(kLeastPoolSlots, 4 * kept))));
+  std::ranges::fill(slots_, Slot{});
+  for (const Word word : listed_) {
+    fill_slot({hash_entry(entry(word).sort, entry(word).key()), word});
+  }
+}
+
+void Pool::shrink() {
+  for (std::size_t segment = locate(index_bound_).first + 1; segment < segments_.size();
+       ++segment) {
+    segments_[segment] = {};
+  }
+  listed_.release_spare();
+  slots_.release_spare();
+  std::vector<WordBlocks::Stored> kept;
+  kept.reserve(listed_.size());
+  for (const Word word : listed_) {
+    kept.push_back({&entry(word).words, entry(word).size});
+  }
+  blocks_.keep_only(std::move(kept));
+}
+
+void Pool::fill_slot(Slot slot) {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t at = slot.hash & mask;
+  while (slots_[at].word != 0) {
+    at = (at + 1) & mask;
+  }
+  slots_[at] = slot;
 }
 
 void Pool::grow_slots() {
-  auto grown = Buffer<Slot>::zeroed(std::max<std::size_t>(64, 2 * slots_.size()));
-  const std::size_t mask = grown.size() - 1;
-  for (const Slot& slot : slots_) {
+  auto old = Buffer<Slot>::zeroed(std::max(kLeastPoolSlots, 2 * slots_.size()));
+  slots_.swap(old);
+  for (const Slot& slot : old) {
     if (slot.word != 0) {
-      std::size_t at = slot.hash & mask;
-      while (grown[at].word != 0) {
-        at = (at + 1) & mask;
-      }
-      grown[at] = slot;
+      fill_slot(slot);
     }
   }
-  slots_.swap(grown);
 }
 
 }  // namespace roe

@@ -72,9 +72,9 @@ std::string_view Values::to_string(Word word) const {
   return {reinterpret_cast<const char*>(words + 1), words[0]};
 }
 
-Word Values::intern(SortId sort, Key words) {
+Word Values::intern(SortId id, Key words) {
   check_value_size(words.size());
-  return pool_.intern(sort, words);
+  return pool_.intern(id, words, sort(id).is_container());
 }
 
 Word Values::make_container(SortId id, std::vector<Word>& items) {

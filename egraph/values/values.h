@@ -71,7 +71,7 @@ class Values {
   std::string_view to_string(Word word) const;
 
   /// Interns words that are already in their sort's normal form.
-  Word intern(SortId sort, Key words);
+  Word intern(SortId id, Key words);
   Key words(Word word) const { return pool_[word].key(); }
 
   /// Interns a container from items in any order: sorts a set, map or multiset and folds its
@@ -87,6 +87,7 @@ class Values {
     return (a | b) < kPooled || a == b ? a <=> b : compare_pooled(sort, a, b);
   }
 
+  Pool& pool() { return pool_; }
   const Pool& pool() const { return pool_; }
 
   /// The payload of an f64, or of an i64 that is too large to be inline.

@@ -30,7 +30,7 @@ LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots, const Ex
                                                   : Key(table.row(0), table.row(table.sealed())));
     }
   }
-  add_values();
+  add_values(roots);
   if (terms_.child_count() >= ExtractionGraph::kNone) {
     throw Error("cannot extract from a graph with 2^32 arguments or more");
   }
@@ -71,15 +71,64 @@ void LiveGraph::add_rows(TableId id, Key words) {
   }
 }
 
-void LiveGraph::add_values() {
+void LiveGraph::add_values(std::span<const Value> roots) {
   // Containers bring more values as the loop goes.
   for (std::size_t next = 0; next != values_.size();) {
     const auto [value, index] = values_[next++];
-    if (graph_.values().sort(value.sort).is_container()) {
+    const SortInfo& info = graph_.values().sort(value.sort);
+    if (info.kind == SortKind::MultiSet && is_left_out(value, roots)) {
+      terms_.add_child(index);  // A cycle has no term.
+    } else if (info.is_container()) {
       for_each_element(graph_.values(), value.sort, value.word,
                        [this](SortId sort, Word word) { terms_.add_child(include({sort, word})); });
     }
     terms_.add_node(index, 0);
+  }
+}
+
+bool LiveGraph::is_left_out(Value multiset, std::span<const Value> roots) {
+  const Key words = graph_.values().words(multiset.word);
+  std::size_t length = 0;
+  for (std::size_t i = 1; i < words.size(); i += 2) {
+    length += static_cast<std::size_t>(graph_.values().to_i64(words[i]));
+  }
+  if (length <= 8 * words.size() + 64) {
+    return false;
+  }
+  if (reached_.empty()) {
+    find_reached(roots);
+  }
+  return length > kMaxValueWords ? std::ranges::count(roots, multiset.word, &Value::word) == 0
+                                 : !reached_.contains(multiset.word);
+}
+
+// Follows the graph's own words, because not every container is a node yet.
+void LiveGraph::find_reached(std::span<const Value> roots) {
+  const Values& values = graph_.values();
+  const Groups nodes = terms_.nodes_by_class();
+  std::vector<bool> is_seen(terms_.class_count());
+  reached_.insert(kNoValue);
+  for (std::vector<Value> pending(roots.begin(), roots.end()); !pending.empty();) {
+    const Value value = pending.back();
+    pending.pop_back();
+    if (values.sort(value.sort).is_container() && reached_.insert(value.word).second) {
+      const Key words = values.words(value.word);
+      for (std::size_t i = 0; i < words.size(); ++i) {
+        pending.push_back({values.element_sort(value.sort, words, i), words[i]});
+      }
+    }
+    const ClassIndex index =
+        values.sort(value.sort).is_class() ? find(value) : ExtractionGraph::kNone;
+    if (index < is_seen.size() && !is_seen[index]) {
+      is_seen[index] = true;
+      for (const NodeIndex node : nodes[index]) {
+        const auto [table, row] = row_of(node);
+        for (std::uint32_t column = 0; column < graph_.table(table).arity(); ++column) {
+          pending.push_back(
+              {graph_.schema(table).columns[column], graph_.table(table).value(row, column)});
+        }
+      }
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "egraph/egraph.h"
@@ -14,6 +15,10 @@ namespace roe {
 
 /// An e-graph as a `ExtractionGraph`. Each constructor row that may be extracted is a node. Each
 /// base value or container among their arguments is a class with one node.
+///
+/// A multiset has a child for each copy, which can be millions for a few words. One with many
+/// copies is given no term unless the roots reach it, and one with too many to print is given none
+/// unless it is a root, which is an error.
 class LiveGraph {
  public:
   using ClassIndex = ExtractionGraph::ClassIndex;
@@ -29,6 +34,9 @@ class LiveGraph {
   LiveGraph(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt = nullptr);
 
   const ExtractionGraph& terms() const { return terms_; }
+
+  /// False if it serves only the roots that it was made for.
+  bool is_whole() const { return reached_.empty(); }
 
   /// `kNone` for a value that is not included.
   ClassIndex find(Value value) const;
@@ -48,7 +56,9 @@ class LiveGraph {
  private:
   ClassIndex include(Value value);
   void add_rows(TableId id, Key words);
-  void add_values();
+  void add_values(std::span<const Value> roots);
+  bool is_left_out(Value multiset, std::span<const Value> roots);
+  void find_reached(std::span<const Value> roots);
   void label_values();
 
   const EGraph& graph_;
@@ -57,6 +67,7 @@ class LiveGraph {
   std::unordered_map<std::uint64_t, ClassIndex> value_indexes_;
   Buffer<RowId> rows_;
   std::vector<std::pair<Value, ClassIndex>> values_;
+  std::unordered_set<Word> reached_;  // Containers, and `kNoValue`, once they have been looked for.
 };
 
 }  // namespace roe

@@ -23,7 +23,10 @@ class CheapestRows {
   LevelsView view() const {
     return {{graph_.tables(), {ends_.view()}}, costs_.view(), levels_.view()};
   }
-  bool take_sweep() { return sweeps_left_ != 0 && --sweeps_left_ != 0; }
+  bool take_sweep() {
+    sweeps_left_ -= sweeps_left_ != 0 ? 1 : 0;
+    return sweeps_left_ != 0;
+  }
   std::vector<std::vector<Word>> download(const Marks& rows);
 
   DeviceGraph& graph_;

@@ -98,6 +98,7 @@ std::size_t BulkJoin::request_of(const Task& task) const {
   return static_cast<std::size_t>(task.variant->request - requests_.data());
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): see `screen`.
 std::vector<FoundMatches> BulkJoin::next() {
   const auto is_finished = [](const Task& task) { return task.stage == Task::Stage::Finished; };
   while (!tasks_.empty()) {
@@ -119,6 +120,7 @@ std::vector<FoundMatches> BulkJoin::next() {
   return found;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): see `screen`.
 void BulkJoin::admit_arrivals() {
   std::vector<TaskAt> branching;
   for (auto task = tasks_.begin(); task != tasks_.end(); ++task) {
@@ -159,6 +161,8 @@ void BulkJoin::filter_on_host(Task& task) {
   std::vector<Word> match(batch->columns.count());
   std::vector<Word> scratch;
   MatchList& kept = task.on_host;
+  WorkMeter meter;
+  const WorkMeter::Polling polling(meter, poll_);
   for (std::size_t i = 0; i < batch->count; ++i) {
     for (std::size_t column = 0; column < match.size(); ++column) {
       match[column] = columns[column * batch->count + i];
@@ -168,7 +172,8 @@ void BulkJoin::filter_on_host(Task& task) {
       bindings[batch->columns.vars[column]] = match[column];
     }
     if (std::ranges::all_of(steps, [&](const Step* step) {
-          return run_computation(graph_.host(), variant.query(), *step, bindings.data(), scratch);
+          return run_computation(graph_.host(), meter, variant.query(), *step, bindings.data(),
+                                 scratch);
         })) {
       std::ranges::transform(carried.vars, kept.words.extend(carried.vars.size()),
                              [&](Var var) { return bindings[var]; });
@@ -206,6 +211,7 @@ AccessPath BulkJoin::access(const Task& task, const Step& step, std::vector<Oper
 }
 
 // Replaces each task by one for each of its node's steps. Synchronises once.
+// NOLINTNEXTLINE(misc-no-recursion): see `screen`.
 void BulkJoin::count_candidates(std::span<const TaskAt> arrivals) {
   Ends task_sizes;
   Ends stretches;

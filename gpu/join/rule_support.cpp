@@ -70,7 +70,7 @@ std::optional<Word> fold(EGraph& graph, const Primitive& primitive,
     }
   }
   try {
-    return is_built_in(primitive) ? std::optional(evaluate(graph, primitive, values, true))
+    return is_built_in(primitive) ? std::optional(evaluate_once(graph, primitive, values))
                                   : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;

@@ -40,7 +40,8 @@ void Analyses::add(EGraph& graph, SortId sort, detail::ErasedAnalysis analysis) 
                                        .kind = TableKind::Function,
                                        .columns = {sort, kI64Sort},
                                        .merge = merge,
-                                       .hidden = true})});
+                                       .hidden = true,
+                                       .rows_per_class = code->equal_to ? 2U : 1U})});
   settled_at_ = 0;
 }
 
@@ -55,13 +56,15 @@ void Analyses::settle(Session& session) {
   drop_popped(graph);
   bool is_hurried = false;
   for (Epoch since = settled_at_; !entries_.empty() && since != graph.epoch();) {
-    is_hurried = is_hurried || session.runner().must_stop();
-    run_round(session, std::exchange(since, graph.epoch()), is_hurried);
+    is_hurried = run_round(session, std::exchange(since, graph.epoch()), is_hurried);
     settled_at_ = is_hurried ? settled_at_ : since;
   }
 }
 
-void Analyses::run_round(Session& session, Epoch since, bool only_first_facts) {
+// Returns whether a limit has been met, after which only classes with no fact get one.
+bool Analyses::run_round(Session& session, Epoch since, bool only_first_facts) {
+  constexpr std::size_t kRowsPerPoll = 16;
+  std::size_t rows = 0;
   EGraph& graph = session.store();
   Workers& workers = session.runner().workers();
   graph.compact(workers);
@@ -74,6 +77,8 @@ void Analyses::run_round(Session& session, Epoch since, bool only_first_facts) {
       list_due_rows(graph, table, since);
       for (const RowId row : due_) {
         if (!graph.table(table).is_dead(row) && arguments_have_facts(graph, table, row)) {
+          only_first_facts =
+              only_first_facts || (rows++ % kRowsPerPoll == 0 && session.runner().must_stop());
           make_facts(session, table, row, only_first_facts);
         }
       }
@@ -87,6 +92,7 @@ void Analyses::run_round(Session& session, Epoch since, bool only_first_facts) {
   if (!only_first_facts) {
     unite_with_terms(session, since);
   }
+  return only_first_facts;
 }
 
 void Analyses::list_due_rows(EGraph& graph, TableId table, Epoch since) {

@@ -45,7 +45,7 @@ class Analyses {
     Word fact;
   };
 
-  void run_round(detail::Session& session, Epoch since, bool only_first_facts);
+  bool run_round(detail::Session& session, Epoch since, bool only_first_facts);
   void list_due_rows(EGraph& graph, TableId table, Epoch since);
   bool arguments_have_facts(const EGraph& graph, TableId table, RowId row);
   void make_facts(detail::Session& session, TableId table, RowId row, bool only_first_facts);

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "extract/live_extraction.h"
+#include "extract/negative_costs.h"
 #include "lang/api/schedulers.h"
 #include "lang/api/session.h"
 #include "lang/api/term_text.h"
@@ -37,7 +38,7 @@ class StopFlag {
   std::stop_callback<Raise> callback_;
 };
 
-// Holds a session to the options' limits, and listens to it, for its own life.
+// While this lives, the session has the options' limits, and its iterations are added up.
 class Limited {
  public:
   Limited(Session& session, const Options& options, Session::Listeners listeners)
@@ -200,14 +201,18 @@ Best Graph::extract(const std::vector<Term>& roots, const Options& options) cons
       const bool by_tree = options.extraction == ExtractionMethod::Tree;
       best.cost = by_tree ? found.tree_cost : found.dag_cost;
       best.is_optimal = by_tree || found.optimal;
-      if (!found.warning.empty()) {
-        session.warn("warning: " + found.warning);
+      const bool uses_set_costs = !options.cost && !excerpt;
+      for (const std::string& warning :
+           {found.warning, uses_set_costs ? negative_cost_warning(session.store()) : ""}) {
+        if (!warning.empty()) {
+          session.warn("warning: " + warning);
+        }
       }
       return best;
     } catch (const NoTermError& error) {
       throw Error(fmt::format(
           "{} has no term to extract: each uses a node that is unextractable, subsumed or of "
-          "infinite cost",
+          "infinite cost, or a multiset that is too long to write out",
           brief(roots[error.root()])));
     }
   });

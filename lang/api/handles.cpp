@@ -16,7 +16,7 @@ using detail::Access;
 
 namespace {
 
-// Tells graphs apart with no global counter: two that share an address do not share a time.
+// A graph's serial number is made from its address and the clock, which needs no global counter.
 std::uint64_t new_serial(const void* address) {
   return reinterpret_cast<std::uintptr_t>(address) * 0x9E3779B97F4A7C15ULL +
          static_cast<std::uint64_t>(Clock::now().time_since_epoch().count());
@@ -34,13 +34,19 @@ Handles::Handles(Context& context) : context_(context), serial_(new_serial(this)
 
 // The handles are made anew, so that threads with a copy each do not share reference counts.
 Handles::Handles(Context& context, const Handles& original)
-    : context_(context), serial_(new_serial(this)), ancestors_(original.ancestors_) {
+    : context_(context),
+      serial_(new_serial(this)),
+      ancestors_(original.ancestors_),
+      generations_(original.generations_) {
   ancestors_.push_back({original.serial_, context.graph().classes().size()});
   update();
 }
 
 void Handles::update() {
   const EGraph& graph = context_.graph();
+  if (graph.classes().size() < std::exchange(classes_at_update_, graph.classes().size())) {
+    note_undone();
+  }
   truncate_to(sorts_, graph.values().sort_count());
   truncate_to(first_classes_, sorts_.size());
   truncate_to(ops_, graph.table_count());
@@ -50,6 +56,21 @@ void Handles::update() {
   while (ops_.size() < graph.table_count()) {
     add_op(TableId{to_u32(ops_.size())});
   }
+}
+
+void Handles::note_undone() {
+  const std::size_t kept = context_.graph().classes().size();
+  const std::uint32_t number = generations_.back().number + 1;
+  std::erase_if(generations_, [kept](Generation generation) { return generation.first >= kept; });
+  generations_.push_back({kept, number});
+  for (Ancestor& ancestor : ancestors_) {
+    ancestor.classes = std::min(ancestor.classes, kept);
+  }
+}
+
+std::uint64_t Handles::bits_of(Word id) const {
+  const auto after = std::ranges::upper_bound(generations_, id, {}, &Generation::first);
+  return std::uint64_t{std::prev(after)->number} << 32 | id;
 }
 
 void Handles::add_sort(SortId id) {
@@ -145,7 +166,7 @@ Term Handles::leaf_term(Value value) const {
   };
   switch (values.sort(value.sort).kind) {
     case SortKind::Class:
-      return Access::with_bits(first_classes_[index_of(value.sort)], value.word);
+      return Access::with_bits(first_classes_[index_of(value.sort)], bits_of(value.word));
     case SortKind::Bool:
       return value.word != 0;
     case SortKind::I64:
@@ -221,15 +242,19 @@ Term Handles::node_of(TableId table, RowId row) const {
 
 Value Handles::value_of(const Term& a_class) const {
   const detail::ClassNode& node = Access::class_of(a_class);
-  const std::uint64_t id = Access::bits(a_class);
+  const auto id = static_cast<Word>(Access::bits(a_class));
   const bool is_ours = node.graph == serial_ || std::ranges::any_of(ancestors_, [&](Ancestor from) {
                          return from.serial == node.graph && id < from.classes;
                        });
-  if (!is_ours || id >= context_.graph().classes().size()) {
+  if (!is_ours) {
     throw Error(fmt::format("{} is a class of another graph", brief(a_class)));
   }
+  if (id >= context_.graph().classes().size() || bits_of(id) != Access::bits(a_class)) {
+    throw Error(fmt::format("{} no longer exists: a `pop`, or the end of an `optimize`, undid it",
+                            brief(a_class)));
+  }
   const SortId of = id_of(node.sort);
-  return {of, context_.graph().committed_form(of, static_cast<Word>(id))};
+  return {of, context_.graph().committed_form(of, id)};
 }
 
 }  // namespace roe

@@ -23,6 +23,10 @@ class Handles {
   /// constructor.
   void update();
 
+  /// Call when the graph has gone back to an earlier state. Classes made since then are no longer
+  /// accepted, even once their ids are in use again.
+  void note_undone();
+
   const Sort& sort(SortId id) const { return sorts_[index_of(id)]; }
   const Op& op(TableId id) const { return ops_[index_of(id)]; }
 
@@ -44,7 +48,7 @@ class Handles {
   /// A row's call.
   Term node_of(TableId table, RowId row) const;
 
-  /// As of the last commit. Throws `Error` for a class of another graph.
+  /// As of the last commit. Throws `Error` for a class of another graph, or one that was popped.
   Value value_of(const Term& a_class) const;
 
  private:
@@ -53,6 +57,14 @@ class Handles {
     std::size_t classes;
   };
 
+  // The e-classes from `first` on were made after the graph had gone back `number` times.
+  struct Generation {
+    std::size_t first;
+    std::uint32_t number;
+  };
+
+  // What a class's term holds: its id, and above that its generation.
+  std::uint64_t bits_of(Word id) const;
   void add_sort(SortId id);
   void add_op(TableId id);
   Term leaf_term(Value value) const;
@@ -61,6 +73,8 @@ class Handles {
   Context& context_;
   std::uint64_t serial_;
   std::vector<Ancestor> ancestors_;
+  std::vector<Generation> generations_ = {{0, 0}};
+  std::size_t classes_at_update_ = 0;
   std::vector<Sort> sorts_;
   std::vector<Term> first_classes_;  // By sort.
   std::vector<Op> ops_;              // By table.

@@ -186,6 +186,7 @@ Session::Outcome Session::change(const Action& action) {
   require(Activity::Hook);
   const Doing busy(*this, Activity::Busy);
   return passing_failures([&] {
+    runner().collect_values();
     Outcome outcome = perform(action);
     analyses_.settle(*this);
     return outcome;
@@ -244,6 +245,7 @@ bool Session::rewind(const Session& original) {
   if (can_rewind_) {
     runner().rewind(original.interpreter_.engine());
     analyses_.rewind(original.analyses_);
+    handles_.note_undone();
   }
   return can_rewind_;
 }

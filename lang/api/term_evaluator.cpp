@@ -157,7 +157,7 @@ Value TermEvaluator::call_primitive(const Open& open, std::span<const Value> arg
     throw Error(fmt::format("`{}` changes the e-graph, so it cannot be looked up", name));
   }
   const bool lacks_argument = std::ranges::count(words_, kNoValue) != 0;
-  return {result, lacks_argument ? kNoValue : evaluate(context_.graph(), primitive, words_, true)};
+  return {result, lacks_argument ? kNoValue : evaluate_once(context_.graph(), primitive, words_)};
 }
 
 }  // namespace roe

@@ -32,7 +32,8 @@ std::string leaf_text(const Term& leaf) {
     case Term::Kind::Variable:
       return Access::text_of(leaf) == "_" ? "_" : "?" + Access::text_of(leaf);
     case Term::Kind::Class:
-      return fmt::format("{}#{}", Access::class_of(leaf).sort.name(), Access::bits(leaf));
+      return fmt::format("{}#{}", Access::class_of(leaf).sort.name(),
+                         static_cast<Word>(Access::bits(leaf)));
     default:
       return "()";
   }

@@ -6,30 +6,10 @@
 
 #include <array>
 
+#include "lang/check/missing_sorts.h"
 #include "support/suggestion.h"
 
 namespace roe {
-namespace {
-
-// The primitives of containers exist only once a sort of that kind does.
-std::string missing_sort_hint(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kFamilies = {
-      {{"vec-of", "Vec"},
-       {"set-of", "Set"},
-       {"map-of", "Map"},
-       {"multiset-of", "MultiSet"},
-       {"pair", "Pair"},
-       {"unstable-app", "UnstableFn"}}};
-  for (const auto& [example, container] : kFamilies) {
-    if (name.substr(0, name.find('-')) == example.substr(0, example.find('-'))) {
-      return fmt::format("; it needs a sort to work on, declared as (sort NAME ({} ...))",
-                         container);
-    }
-  }
-  return "";
-}
-
-}  // namespace
 
 NodeId Expressions::push(Node node, SortId sort) {
   nodes_.push_back(node);
@@ -162,9 +142,9 @@ void Expressions::check_callable(Form call) const {
   }
   std::vector<std::string_view> known = scope.names.all<TableId>();
   std::ranges::copy(scope.catalog.names(), std::back_inserter(known));
-  const std::string near = suggestion(name, known);
+  const std::string hint = missing_sort_hint(name);
   call[0].fail(fmt::format("unknown function `{}`{}", abbreviate(name),
-                           near.empty() ? missing_sort_hint(name) : near));
+                           hint.empty() ? suggestion(name, known) : hint));
 }
 
 NodeId Expressions::add_call(Form form, std::span<const NodeId> arguments) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lang/check/expressions.h"
+#include "lang/check/function_values.h"
 #include "lang/check/overloads.h"
 #include "support/suggestion.h"
 
@@ -58,15 +59,7 @@ std::vector<Expressions::Candidate> Expressions::function_candidates(Form form) 
   form.require_size(2, kAnySize, R"((unstable-fn "name" args...))");
   const std::string name = form[1].string("the name of a function");
   const Scope& scope = context_.scope;
-  const auto* table = scope.names.find<TableId>(name);
-  Overload as_table;
-  std::span<const Overload> overloads = scope.catalog.overloads(name);
-  if (table != nullptr) {
-    const Schema& schema = context_.graph().schema(*table);
-    as_table.primitive.parameters.assign(schema.columns.begin(), schema.columns.end() - 1);
-    as_table.primitive.result = schema.result();
-    overloads = {&as_table, 1};
-  } else if (overloads.empty()) {
+  if (scope.names.find<TableId>(name) == nullptr && scope.catalog.overloads(name).empty()) {
     form[1].fail(fmt::format("unknown function `{}`{}", abbreviate(name),
                              suggestion(name, scope.names.all<TableId>())));
   }
@@ -74,22 +67,10 @@ std::vector<Expressions::Candidate> Expressions::function_candidates(Form form) 
   const std::size_t bound = form.size() - 2;
   std::vector<Candidate> candidates;
   for (std::uint32_t index = 0; index < context_.values().sort_count(); ++index) {
-    const SortInfo& sort = context_.values().sort(SortId{index});
-    if (sort.kind != SortKind::Function) {
+    if (context_.values().sort(SortId{index}).kind != SortKind::Function) {
       continue;
     }
-    call_sorts_.assign(bound, kAnySort);
-    call_sorts_.insert(call_sorts_.end(), sort.parameters.begin(), sort.parameters.end());
-    for (const Overload& overload : overloads) {
-      std::optional<Primitive> called = resolve(overload, call_sorts_);
-      if (!called) {
-        continue;
-      }
-      auto target = std::make_shared<FunctionTarget>();
-      target->name = name;
-      target->bound.assign(called->parameters.data(), called->parameters.data() + bound);
-      target->table = table != nullptr ? std::optional(*table) : std::nullopt;
-      target->primitive = std::move(*called);
+    for (auto& target : function_targets(context_, name, SortId{index}, bound)) {
       Primitive maker{"unstable-fn", make_function_value, target->bound, SortId{index}};
       maker.parameters.insert(maker.parameters.begin(), kStringSort);
       function_overloads_.push_back(std::make_unique<Overload>(Overload{std::move(maker)}));
@@ -141,12 +122,8 @@ bool Expressions::narrow(PrimitiveCall& call) {
 // Turns the name in `(unstable-fn "name" ...)` into the callee's word.
 void Expressions::intern_callee(const PrimitiveCall& call) {
   const auto& [overload, target] = call.candidates.front();
-  const auto [entry, is_new] =
-      context_.scope.callees.try_emplace({target->name, overload->primitive.result, target->bound});
-  if (is_new) {
-    entry->second = context_.values().add_callee(target);
-  }
-  nodes_[children(call.node).front()].constant = entry->second;
+  nodes_[children(call.node).front()].constant =
+      intern_target(context_, overload->primitive.result, target);
 }
 
 void Expressions::solve() {

@@ -10,6 +10,7 @@
 #include "lang/check/rule_forms.h"
 #include "lang/check/schedule_forms.h"
 #include "lang/commands/fact_file.h"
+#include "lang/commands/named_files.h"
 #include "lang/syntax/shipped_rules.h"
 #include "lang/syntax/text_file.h"
 #include "support/suggestion.h"
@@ -120,6 +121,7 @@ void Interpreter::run_document(std::shared_ptr<const Document> document) {
   const Form forms = documents_.emplace_back(std::move(document))->forms();
   for (std::size_t i = 0; i < forms.size(); ++i) {
     located(forms[i].span(), [&] {
+      runner_.collect_values();
       if (options_.on_command) {
         options_.on_command(forms[i]);
       }
@@ -129,8 +131,13 @@ void Interpreter::run_document(std::shared_ptr<const Document> document) {
       if (engine_.history) {
         engine_.history->set_place(forms[i].span());
       }
-      if (const Execution execution = prepare(forms[i])) {
-        execution();
+      try {
+        if (const Execution execution = prepare(forms[i])) {
+          execution();
+        }
+      } catch (const std::bad_alloc&) {
+        printer_.forget();  // The extraction that it keeps may be half done.
+        throw;
       }
     });
   }
@@ -143,7 +150,7 @@ void Interpreter::run_file(const fs::path& path) {
     throw Error(
         fmt::format("`{}` includes itself, directly or through other files", path.string()));
   }
-  Source source = load_source(path);
+  Source source = load(path);
   open_files_.push_back(identity);
   try {
     run(std::move(source));
@@ -335,7 +342,7 @@ Interpreter::Execution Interpreter::push(Form form) {
 Interpreter::Execution Interpreter::pop(Form form) {
   form.require_size(1, 2, "(pop [n])");
   return [this, form, pops = form.size() == 2 ? form[1].count("a number of scopes") : 1] {
-    // Find the scope to return to before anything is given up.
+    // Check that enough scopes are open before any is discarded.
     std::size_t kept = saved_.size();
     std::uint64_t left = pops;
     for (; kept != 0 && left > saved_[kept - 1].pushes; --kept) {
@@ -369,11 +376,22 @@ void Interpreter::restore() {
   saved_.pop_back();
 }
 
-fs::path Interpreter::path_in(Form form) const {
+void Interpreter::require_files(Form place) const {
   if (!options_.allow_files) {
-    form.fail("commands that read or write files are turned off here");
+    place.fail("commands that read or write files are turned off here");
   }
+}
+
+fs::path Interpreter::path_in(Form form) const {
+  require_files(form);
   return form.string("a path");
+}
+
+Source Interpreter::load(const fs::path& path) const {
+  if (options_.on_read) {
+    options_.on_read(path);
+  }
+  return load_source(path);
 }
 
 Interpreter::Execution Interpreter::include(Form form) {
@@ -381,13 +399,10 @@ Interpreter::Execution Interpreter::include(Form form) {
   if (std::optional<Source> shipped = shipped_include(form[1].string("a path"))) {
     return [this, source = std::move(*shipped)] { run(source); };
   }
-  return [this, form, path = path_in(form[1])] {
+  require_files(form[1]);
+  return [this, form] {
     const Nesting nesting(*this, form);
-    std::error_code ignored;
-    const fs::path beside = fs::path(form.span().source->name).parent_path() / path;
-    located(form[1].span(), [&] {
-      run_file(fs::exists(path, ignored) || !fs::exists(beside, ignored) ? path : beside);
-    });
+    located(form[1].span(), [&] { run_file(included_file(form[1])); });
   };
 }
 
@@ -396,7 +411,7 @@ Interpreter::Execution Interpreter::input(Form form) {
   const TableId table = scope_.names.table(form[1]);
   check_can_load(engine_.graph, table);
   return [this, table, path = options_.fact_directory / path_in(form[2])] {
-    const Source facts = load_source(path);
+    const Source facts = load(path);
     engine_.graph.transact(runner_.workers(), [&] { load_facts(engine_.graph, table, facts); });
   };
 }

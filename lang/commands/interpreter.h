@@ -1,5 +1,8 @@
 #pragma once
 
+// The lang folder is the rule language and the C++ API. Its commands folder runs a program's
+// commands in order, and prints their results.
+
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -36,6 +39,8 @@ struct InterpreterOptions {
   std::function<void(Span command, StopReason reason)> on_run = {};
   /// Before each top-level command. It may refuse the command by throwing `Error`.
   std::function<void(Form command)> on_command = {};
+  /// Before a file of rules or facts is read. It may refuse the file in the same way.
+  std::function<void(const std::filesystem::path& path)> on_read = {};
   /// If set, it runs each top-level action in the engine's place, and gives its registers' values.
   std::function<std::vector<Word>(const Action& action)> run_action = {};
 };
@@ -163,7 +168,9 @@ class Interpreter {
   GlobalId define_global(Form name, Value value);
   void save(std::uint64_t pushes);
   void restore();
+  void require_files(Form place) const;
   std::filesystem::path path_in(Form form) const;
+  Source load(const std::filesystem::path& path) const;
   void print(const printed::Output& output) const;
   bool print_from_device(const CompiledValues& value);
   void print_extraction(Value value, std::uint64_t variants);

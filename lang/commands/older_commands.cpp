@@ -58,6 +58,7 @@ Interpreter::Execution Interpreter::simplify(Form form) {
     save(1);
     try {
       const Value value = evaluate().front();
+      context_.values().pool().pin(value.word);
       note_stop(form, runner_.run(*schedule));
       runner_.update_host();
       print_extraction({value.sort, engine_.graph.canonical(value.sort, value.word)}, 0);

@@ -49,12 +49,13 @@ void Interpreter::print_extraction(Value value, std::uint64_t variants) {
   if (variants == 0) {
     constexpr std::size_t kMostKept = 8;
     print(printer_.best(value));
+    context_.values().pool().pin(value.word);
     extracted_.push_back(value);
     if (extracted_.size() > kMostKept) {
       extracted_.erase(extracted_.begin());
     }
   } else {
-    print(printed::Variants{printer_.variants(value, variants)});
+    print(printed::Variants{std::move(printer_.variants({&value, 1}, variants).front())});
   }
 }
 
@@ -99,11 +100,7 @@ Interpreter::Execution Interpreter::multi_extract(Form form) {
   return [this, evaluate = evaluator(expressions)] {
     const std::vector<Value> values = evaluate();
     const std::uint64_t count = variant_count(context_.values(), values[0]);
-    printed::VariantLists variants;
-    for (const Value value : std::span(values).subspan(1)) {
-      variants.lists.push_back(printer_.variants(value, count));
-    }
-    print(variants);
+    print(printed::VariantLists{printer_.variants(std::span(values).subspan(1), count)});
   };
 }
 
@@ -163,6 +160,10 @@ Interpreter::Execution Interpreter::output(Form form) {
         std::string text;
         for (const Value value : evaluate()) {
           text += printed::to_text(printer_.best(value));
+          if (text.size() > TermDag::kMaxTextBytes) {
+            throw Error(fmt::format("together these terms are longer than the limit of {} MiB",
+                                    TermDag::kMaxTextBytes >> 20));
+          }
         }
         append_to_file(path, text);
       };

@@ -7,6 +7,7 @@
 
 #include "egraph/values/value_text.h"
 #include "extract/live_extraction.h"
+#include "extract/negative_costs.h"
 
 namespace roe {
 namespace {
@@ -16,6 +17,15 @@ std::uint64_t whole_cost(double cost) {
 }
 
 }  // namespace
+
+void TermPrinter::check_costs() {
+  if (std::exchange(costs_checked_at_, graph_.version()) != graph_.version()) {
+    const std::string before = std::exchange(cost_warning_, negative_cost_warning(graph_));
+    if (!cost_warning_.empty() && cost_warning_ != before) {
+      warn_(cost_warning_);
+    }
+  }
+}
 
 BestTerms& TermPrinter::terms_for(std::span<const Value> roots) {
   return terms_ && terms_->serves(roots) ? *terms_ : terms_.emplace(graph_, roots);
@@ -77,12 +87,13 @@ printed::BestTerm TermPrinter::best(Value value) {
     return {1, base_value_text(graph_.values(), value.sort, value.word),
             as_tree ? std::nullopt : std::optional<std::uint64_t>(1)};
   }
+  check_costs();
   value = redirect(value);
   std::optional<printed::BestTerm> term = as_tree ? best_tree(value) : best_dag(value);
   if (!term) {
     throw Error(fmt::format(
         "cannot extract this value of sort {}: each of its terms is endless, or uses a row that is "
-        "unextractable, subsumed or deleted",
+        "unextractable, subsumed or deleted, or a multiset that is too long to print",
         graph_.values().sort(value.sort).name));
   }
   return std::move(*term);
@@ -101,15 +112,34 @@ printed::BestTerm TermPrinter::best(SortId sort, const Excerpt& excerpt) const {
   return {term.cost, text(terms.dag(), term.id)};
 }
 
-std::vector<std::string> TermPrinter::variants(Value value, std::size_t most) {
-  if (is_base(value)) {
-    return {best(value).term};
+std::vector<std::vector<std::string>> TermPrinter::variants(std::span<const Value> values,
+                                                            std::size_t most) {
+  check_costs();
+  std::vector<Value> roots(values.size());
+  std::ranges::transform(values, roots.begin(), [this](Value value) { return redirect(value); });
+  BestTerms& terms = terms_for(roots);
+  std::uint64_t bytes = 0;
+  const auto count = [&](std::uint64_t more) {
+    if ((bytes += more) > TermDag::kMaxTextBytes) {
+      throw Error(fmt::format(
+          "together these variants are longer than the limit of {} MiB; ask for fewer{}",
+          TermDag::kMaxTextBytes >> 20, use_lets_ ? "" : ", or use --print-lets"));
+    }
+  };
+  // Without lets the length is known before any text is made.
+  std::vector<std::vector<TermDag::Id>> chosen;
+  for (const Value root : roots) {
+    for (const TermDag::Id term :
+         chosen.emplace_back(terms.variants(root, is_base(root) ? 1 : most))) {
+      count(use_lets_ ? 0 : terms.dag().text_bytes(term));
+    }
   }
-  value = redirect(value);
-  BestTerms& terms = terms_for({&value, 1});
-  std::vector<std::string> texts;
-  for (const TermDag::Id term : terms.variants(value, most)) {
-    texts.push_back(text(terms.dag(), term));
+  std::vector<std::vector<std::string>> texts(roots.size());
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    for (const TermDag::Id term : chosen[i]) {
+      const std::size_t size = texts[i].emplace_back(text(terms.dag(), term)).size();
+      count(use_lets_ ? size : 0);
+    }
   }
   return texts;
 }

@@ -33,7 +33,9 @@ class TermPrinter {
   /// The same for the one root of an excerpt of cheapest rows. It serves only if `takes_excerpts`.
   printed::BestTerm best(SortId sort, const Excerpt& excerpt) const;
   bool takes_excerpts(SortId sort) const;
-  std::vector<std::string> variants(Value value, std::size_t most);
+
+  /// The variants of each value. Throws `Error` if all of them together are too long.
+  std::vector<std::vector<std::string>> variants(std::span<const Value> values, std::size_t most);
 
   /// Orders values by their best terms.
   void sort_by_term(std::vector<Value>& values);
@@ -45,6 +47,7 @@ class TermPrinter {
 
  private:
   BestTerms& terms_for(std::span<const Value> roots);
+  void check_costs();
   std::optional<printed::BestTerm> best_tree(Value value);
   std::optional<printed::BestTerm> best_dag(Value value) const;
   Value redirect(Value value) const;
@@ -57,6 +60,8 @@ class TermPrinter {
   ExtractionOptions extraction_;
   Warn warn_;
   std::optional<BestTerms> terms_;
+  std::uint64_t costs_checked_at_ = 0;  // A version of the graph.
+  std::string cost_warning_;
 };
 
 }  // namespace roe

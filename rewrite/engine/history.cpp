@@ -82,6 +82,8 @@ void History::begin() {
   if (committed_ < entries_.size()) {
     words_.resize(entries_[committed_].first_word);
     entries_.resize(committed_);
+    words_.release_spare();
+    entries_.release_spare();
   }
   failed_ = false;
 }

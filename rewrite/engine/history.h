@@ -49,6 +49,9 @@ class History {
   /// The firings before this one were committed.
   std::size_t committed() const { return committed_; }
 
+  /// Those of all the firings' bindings and registers.
+  Key words() const { return words_; }
+
   /// Whether the last firing's action threw.
   bool ends_in_failure() const { return failed_; }
 

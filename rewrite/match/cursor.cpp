@@ -24,7 +24,8 @@ void Cursor::start(EGraph& graph, const Search& search, std::span<const RowRange
   count_ = 0;
 }
 
-std::size_t Cursor::run(std::size_t fuel) {
+std::size_t Cursor::run(std::size_t fuel, const Poll& poll) {
+  const WorkMeter::Polling polling(meter_, poll);
   steps_ = 0;
   fuel_ = fuel;
   const std::size_t outermost = outermost_open();
@@ -222,9 +223,7 @@ inline Cursor::Outcome Cursor::enter(PlanNode& node) {
   if (step.kind == Step::Kind::Lookup) {
     holds = look_up(step);
   } else if (step.kind == Step::Kind::Compute || step.kind == Step::Kind::Unpack) {
-    const std::uint64_t traffic = graph_->values().pool().traffic();
-    holds = run_computation(*graph_, *query_, step, bindings_.data(), scratch_);
-    steps_ += (graph_->values().pool().traffic() - traffic) / 8;
+    holds = run_computation(*graph_, meter_, *query_, step, bindings_.data(), scratch_);
   } else {
     return choose(node);
   }

@@ -23,8 +23,9 @@ class Cursor {
              std::uint32_t newest);
 
   /// Searches for about `fuel` steps, or until it is done, full or blocked, and returns the steps
-  /// taken. Only reads what is shared, so several cursors can run at once.
-  std::size_t run(std::size_t fuel);
+  /// taken. Only reads what is shared, so several cursors can run at once. `poll` is called while
+  /// primitives take long.
+  std::size_t run(std::size_t fuel, const Poll& poll);
 
   /// Plans the node or builds the index that blocked `run`, if any. Not safe beside other cursors.
   void unblock(Workers& workers);
@@ -88,6 +89,7 @@ class Cursor {
   Pace pace_;
   std::size_t steps_ = 0;
   std::size_t fuel_ = 0;
+  WorkMeter meter_;
   std::vector<Word> scratch_;
   Buffer<const Word*> visible_;
 

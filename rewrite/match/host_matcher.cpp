@@ -1,5 +1,7 @@
 #include "rewrite/match/host_matcher.h"
 
+#include <mutex>
+
 namespace roe {
 namespace {
 
@@ -45,7 +47,7 @@ bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
   };
   for (std::size_t taken = 0; stays_alone_ || !is_long(taken);) {
     cursor.unblock(workers_);
-    const std::size_t steps = cursor.run(stays_alone_ ? kFuel : std::max(kSampleFuel, taken));
+    const std::size_t steps = cursor.run(stays_alone_ ? kFuel : std::max(kSampleFuel, taken), poll);
     if (!cursor.flush(sink)) {
       return false;
     }
@@ -65,6 +67,13 @@ bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
 // Rounds of parallel search alternate with handing on the matches that are next in order, so the
 // sink never writes while a cursor reads.
 bool HostMatcher::run_shared(const Poll& poll, MatchSink& sink) {
+  std::mutex polling;
+  const auto poll_unless_busy = [&] {
+    if (const std::unique_lock lock(polling, std::try_to_lock); lock && poll) {
+      poll();
+    }
+  };
+  const Poll from_any_thread = std::cref(poll_unless_busy);
   while (true) {
     while (!cursors_.empty()) {
       if (!cursors_.front().flush(sink)) {
@@ -80,8 +89,9 @@ bool HostMatcher::run_shared(const Poll& poll, MatchSink& sink) {
     }
     pick_runnable();
     // The last piece is the uncut rest, and so the longest.
-    workers_.parallel_for(runnable_.size(),
-                          [&](std::size_t i) { runnable_[runnable_.size() - 1 - i]->run(kFuel); });
+    workers_.parallel_for(runnable_.size(), [&](std::size_t i) {
+      runnable_[runnable_.size() - 1 - i]->run(kFuel, from_any_thread);
+    });
     if (poll) {
       poll();
     }

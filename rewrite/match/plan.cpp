@@ -57,8 +57,8 @@ void Plan::refresh(const EGraph& graph, std::span<const std::uint32_t> live_rows
     outgrown = std::max(size, sizes_[atom]) / 4 > std::min(size, sizes_[atom]) + 16;
   }
   if (outgrown) {
+    is_function_.resize(query_.atoms.size());
     sizes_.resize(query_.atoms.size());
-    is_function_.resize(sizes_.size());
     for (std::size_t atom = 0; atom < sizes_.size(); ++atom) {
       sizes_[atom] = size_of(atom);
       is_function_[atom] = graph.schema(query_.atoms[atom].table).is_function();

@@ -31,15 +31,16 @@ inline Key gather_key(const Step& step, const Word* bindings, std::vector<Word>&
 }
 
 /// Takes a `Compute` or `Unpack` step for one partial match, and says whether the match survives.
-inline bool run_computation(EGraph& graph, const Query& query, const Step& step, Word* bindings,
-                            std::vector<Word>& scratch) {
+inline bool run_computation(EGraph& graph, WorkMeter& meter, const Query& query, const Step& step,
+                            Word* bindings, std::vector<Word>& scratch) {
   const Query::Computation& computation = query.computations[step.item];
   if (step.kind == Step::Kind::Unpack) {
     const Key parts = graph.values().words(bindings[step.key_vars[0]]);
     return parts.size() + 1 == computation.vars.size() && bind_fields(step, parts.data(), bindings);
   }
   const Word result = located(computation.span, [&] {
-    return evaluate(graph, computation.primitive, gather_key(step, bindings, scratch), true);
+    return evaluate(
+        {graph, meter, computation.primitive, gather_key(step, bindings, scratch), true});
   });
   return result != kNoValue && bind_fields(step, &result, bindings);
 }

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "egraph/values/value_text.h"
@@ -163,8 +164,13 @@ void add_f64(PrimitiveCatalog& catalog) {
 // boundary between characters.
 template <class Visit>
 void for_each_match(std::string_view text, std::string_view pattern, const Visit& visit) {
-  for (std::size_t at = text.find(pattern); at != std::string_view::npos;
-       at = text.find(pattern, at + std::max<std::size_t>(1, pattern.size()))) {
+  for (std::size_t at = 0; at <= text.size(); at += std::max<std::size_t>(1, pattern.size())) {
+    // memmem takes linear time, where `string_view::find` can take quadratic.
+    const void* found = memmem(text.data() + at, text.size() - at, pattern.data(), pattern.size());
+    if (found == nullptr) {
+      return;
+    }
+    at = static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
     if (at == text.size() || (static_cast<unsigned char>(text[at]) & 0xC0) != 0x80) {
       visit(at);
     }

@@ -14,6 +14,7 @@ namespace roe {
 namespace {
 
 constexpr unsigned kMaxCallDepth = 200;
+constexpr std::size_t kWorkOfALookup = 16;
 
 const FunctionTarget& target_of(const Values& values, Word function) {
   return static_cast<const FunctionTarget&>(values.callee(values.words(function)[0]));
@@ -187,6 +188,7 @@ Word Call::apply(Word function, Key arguments) const {
   const FunctionTarget& target = target_of(values(), function);
   const std::vector<Word> all = all_arguments(values(), function, arguments);
   if (target.table) {
+    meter.charge(kWorkOfALookup + all.size());
     const bool reads = in_query || graph.schema(*target.table).is_function();
     return reads ? graph.read(*target.table, all) : graph.add(*target.table, all);
   }
@@ -196,7 +198,7 @@ Word Call::apply(Word function, Key arguments) const {
   if (in_query && target.primitive.effect == Effect::Writes) {
     throw Error(fmt::format("`{}` changes the e-graph, so a query cannot apply it", target.name));
   }
-  return target.primitive.function({graph, target.primitive, all, in_query, depth + 1});
+  return evaluate({graph, meter, target.primitive, all, in_query, depth + 1});
 }
 
 void add_higher_order_primitives(PrimitiveCatalog& catalog, const Values& values, SortId newest) {

@@ -50,6 +50,7 @@ struct FunctionTarget final : Callee {
 /// One evaluation of a primitive.
 struct Call {
   EGraph& graph;
+  WorkMeter& meter;
   const Primitive& primitive;
   Key args;
   bool in_query;
@@ -74,8 +75,27 @@ struct Call {
   Word apply(Word function, Key arguments) const;
 };
 
-inline Word evaluate(EGraph& graph, const Primitive& primitive, Key args, bool in_query) {
-  return primitive.function({graph, primitive, args, in_query});
+/// The one way to run a primitive. It charges the meter for all the words that the call could read
+/// or write, so a primitive needs no code of its own to keep to the limits.
+inline Word evaluate(const Call& call) {
+  // An embedder's code may take any time.
+  constexpr std::size_t kWorkOfACallback = WorkMeter::kWorkPerPoll / 4;
+  constexpr std::size_t kWorkOfACall = 8;
+  const Word result = call.primitive.function(call);
+  const Pool& pool = call.values().pool();
+  std::size_t work =
+      (call.primitive.native ? kWorkOfACallback : kWorkOfACall) + pool.weight(result);
+  for (const Word argument : call.args) {
+    work += pool.weight(argument);
+  }
+  call.meter.charge(work);
+  return result;
+}
+
+/// For one call in a query, outside any limits.
+inline Word evaluate_once(EGraph& graph, const Primitive& primitive, Key args) {
+  WorkMeter meter;
+  return evaluate({graph, meter, primitive, args, true});
 }
 
 constexpr Word unit_if(bool holds) { return holds ? kUnit : kNoValue; }

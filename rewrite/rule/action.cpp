@@ -89,7 +89,7 @@ Word Action::execute(EGraph& graph, const Instruction& instruction, Key values) 
     case Op::Compute:
       return located(instruction.span, [&] {
         const Primitive& called = primitive(instruction);
-        const Word value = evaluate(graph, called, values, false);
+        const Word value = evaluate({graph, graph.meter(), called, values, false});
         if (value == kNoValue) {
           throw Error(describe_call(graph.values(), called.name, called.parameters, values) +
                       " has no value");

@@ -11,10 +11,20 @@ namespace {
 constexpr std::size_t kMostMatches = 32768;
 constexpr std::size_t kMostRegisterWords = std::size_t{1} << 18;
 
-// Words of new values, between two looks at the limits.
-constexpr std::uint64_t kTrafficPerPoll = std::uint64_t{1} << 16;
-
 }  // namespace
+
+// Batches are sized to pass the row limit by one match at most. A primitive can add any number.
+Applier::Applier(Engine& engine, Workers& workers, LimitChecker& limits, const Poll& poll)
+    : engine_(engine),
+      graph_(engine.graph),
+      workers_(workers),
+      limits_(limits),
+      poll_([this, &poll] {
+        poll();
+        if (limits_.excess_rows(graph_) > most_rows_a_match_) {
+          throw Stop{StopReason::RowLimit};
+        }
+      }) {}
 
 void Applier::begin(RuleId id, bool direct) {
   const Rule& rule = engine_.rules[id].rule;
@@ -22,6 +32,7 @@ void Applier::begin(RuleId id, bool direct) {
   action_ = &rule.action;
   width_ = engine_.history ? rule.query.var_count : rule.query.outputs.size();
   direct_ = direct;
+  is_midway_ = false;
   waiting_.clear();
   waiting_count_ = 0;
   const auto may_add_row = [](const Action::Instruction& instruction) {
@@ -30,6 +41,7 @@ void Applier::begin(RuleId id, bool direct) {
   };
   most_rows_a_match_ = std::max<std::size_t>(
       1, static_cast<std::size_t>(std::ranges::count_if(action_->code(), may_add_row)));
+  most_rows_a_match_ *= 1 + graph_.most_rows_per_class();
 }
 
 std::size_t Applier::batch_size(std::size_t rows_left) const {
@@ -38,12 +50,10 @@ std::size_t Applier::batch_size(std::size_t rows_left) const {
       1, kMostMatches);
 }
 
-// Passing the row limit ends the search without an exception, which a small run would feel.
+// Passing the row limit ends the search by the result, because throwing took 5% of a small run.
 bool Applier::take(Key words, std::size_t count) {
   while (count != 0) {
-    const std::size_t rows = graph_.size().rows;
-    const std::size_t rows_left = limits_.rows_left(graph_);
-    const std::size_t batch = batch_size(rows_left);
+    const std::size_t batch = batch_size(limits_.rows_left(graph_));
     const std::size_t taken = std::min(count, batch - waiting_count_);
     matches_ += taken;
     if (taken == batch) {
@@ -55,7 +65,7 @@ bool Applier::take(Key words, std::size_t count) {
         finish();
       }
     }
-    if (graph_.size().rows - rows > rows_left) {
+    if (waiting_count_ == 0 && limits_.has_too_many_rows(graph_)) {
       return false;
     }
     words = words.subspan(taken * width_);
@@ -73,6 +83,8 @@ void Applier::finish() {
 
 void Applier::apply_and_check(const Word* matches, std::size_t count) {
   const Stopwatch stopwatch(seconds_);
+  const WorkMeter::Polling polling(graph_.meter(), poll_);
+  is_midway_ = true;
   if (engine_.history) {
     for (std::size_t i = 0; i < count; ++i) {
       engine_.history->fire(graph_, engine_.rules, rule_, {matches + i * width_, width_});
@@ -80,6 +92,7 @@ void Applier::apply_and_check(const Word* matches, std::size_t count) {
   } else {
     apply(matches, count);
   }
+  is_midway_ = false;
   limits_.check(graph_);
 }
 
@@ -118,18 +131,12 @@ void Applier::apply(const Word* matches, std::size_t count) {
 }
 
 void Applier::run_each(const Action::Instruction& instruction, std::size_t count, Word* results) {
-  const Pool& pool = graph_.values().pool();
-  std::uint64_t next_poll = pool.traffic() + kTrafficPerPoll;
   values_.resize(operands_.size());
   for (std::size_t match = 0; match < count; ++match) {
     for (std::size_t i = 0; i < values_.size(); ++i) {
       values_[i] = operands_[i][match];
     }
     results[match] = action_->execute(graph_, instruction, values_);
-    if (pool.traffic() >= next_poll) {
-      next_poll = pool.traffic() + kTrafficPerPoll;
-      limits_.check(graph_);
-    }
   }
 }
 

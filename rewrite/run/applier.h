@@ -13,8 +13,8 @@ namespace roe {
 /// alone, so the result does not depend on how a matcher delivers it.
 class Applier final : public MatchSink {
  public:
-  Applier(Engine& engine, Workers& workers, LimitChecker& limits)
-      : engine_(engine), graph_(engine.graph), workers_(workers), limits_(limits) {}
+  /// `poll` is called inside a batch whose primitives take long.
+  Applier(Engine& engine, Workers& workers, LimitChecker& limits, const Poll& poll);
 
   /// With `direct`, the root of a right side goes straight into the matched class. That is right
   /// only if no action in the iteration observes pending rows. Where the engine keeps a history,
@@ -25,6 +25,9 @@ class Applier final : public MatchSink {
 
   /// Applies the matches that are still waiting.
   void finish();
+
+  /// True if an exception left a batch of the last rule with only some of its instructions run.
+  bool is_midway() const { return is_midway_; }
 
   /// Totals over the applier's life.
   std::uint64_t matches() const { return matches_; }
@@ -40,11 +43,13 @@ class Applier final : public MatchSink {
   EGraph& graph_;
   Workers& workers_;
   LimitChecker& limits_;
+  Poll poll_;
   RuleId rule_{};
   const Action* action_ = nullptr;
   std::size_t width_ = 0;
   std::size_t most_rows_a_match_ = 1;
   bool direct_ = false;
+  bool is_midway_ = false;
 
   Buffer<Word> waiting_;
   std::size_t waiting_count_ = 0;

@@ -16,7 +16,7 @@ Iteration::Iteration(RunContext& run, Agenda& agenda, Reporter& reporter)
         }
       }),
       host_(run.workers),
-      applier_(run.engine, run.workers, run.limits) {}
+      applier_(run.engine, run.workers, run.limits, poll_) {}
 
 std::optional<StopReason> Iteration::transact(const RuleList& list, RuleScheduler* scheduler) {
   const double applying = applier_.seconds();
@@ -27,6 +27,8 @@ std::optional<StopReason> Iteration::transact(const RuleList& list, RuleSchedule
   if (run_.engine.history) {
     run_.engine.history->begin();
   }
+  const Pool::Collectable collectable(run_.graph.values().pool());
+  run_.graph.count_waiting_rows(run_.limits.limits_rows());
   try {
     {
       const Stopwatch stopwatch(report.rebuild_seconds);
@@ -40,8 +42,7 @@ std::optional<StopReason> Iteration::transact(const RuleList& list, RuleSchedule
       throw Stop{*stop};
     }
     const Stopwatch stopwatch(report.rebuild_seconds);
-    report.changed =
-        run_.graph.commit(run_.workers, [this] { run_.limits.check_with_grace(run_.graph); });
+    report.changed = commit();
   } catch (const std::bad_alloc&) {
     run_.graph.roll_back(run_.workers);
     throw Stop{StopReason::MemoryLimit};
@@ -56,7 +57,19 @@ std::optional<StopReason> Iteration::transact(const RuleList& list, RuleSchedule
     run_.engine.history->commit();
   }
   agenda_.commit_progress();
-  return stop;
+  return !stop && run_.limits.has_too_many_rows(run_.graph) ? StopReason::RowLimit : stop;
+}
+
+// Only merge functions can take a commit further past the row limit than it starts.
+bool Iteration::commit() {
+  const std::size_t excess = run_.limits.excess_rows(run_.graph);
+  return run_.graph.commit(run_.workers, [this, excess] {
+    run_.limits.check_with_grace(run_.graph);
+    if (run_.limits.excess_rows(run_.graph) > excess + run_.graph.promised_rows()) {
+      throw Stop{StopReason::RowLimit};
+    }
+    reporter_.publish(run_.options.on_progress);
+  });
 }
 
 std::optional<StopReason> Iteration::fire_all(const RuleList& list, RuleScheduler* scheduler) {
@@ -79,11 +92,14 @@ std::optional<StopReason> Iteration::fire_all(const RuleList& list, RuleSchedule
 }
 
 // The rule that was stopped will see its matches again, and a merge such as `+` would count them
-// twice.
+// twice. Half an action is harmless unless it takes away its own match, or must be explained.
 bool Iteration::can_keep(StopReason stop) const {
-  return stop != StopReason::MemoryLimit &&
-         !(reporter_.firing() != nullptr &&
-           run_.engine.rules[reporter_.firing()->rule].sets_functions);
+  if (stop == StopReason::MemoryLimit || reporter_.firing() == nullptr) {
+    return stop != StopReason::MemoryLimit;
+  }
+  const RuleBook::Entry& rule = run_.engine.rules[reporter_.firing()->rule];
+  const bool needs_whole_actions = rule.can_retract || run_.engine.history;
+  return !rule.sets_functions && (!applier_.is_midway() || !needs_whole_actions);
 }
 
 void Iteration::fire(RuleId id, bool direct) {

@@ -28,6 +28,7 @@ class Iteration {
  private:
   std::optional<StopReason> fire_all(const RuleList& list, RuleScheduler* scheduler);
   bool can_keep(StopReason stop) const;
+  bool commit();
   void fire(RuleId id, bool direct);
   void fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler);
   void fire_on_device(const RuleList& list);

@@ -33,10 +33,12 @@ void LimitChecker::check_with_grace(const EGraph& graph) {
 }
 
 // The memory kept free for extraction. It also covers the largest single step, which is a hash
-// index doubling. Rows that are only on a device will need tables too.
+// index doubling or a primitive copying a value. Rows that are only on a device will need tables
+// too.
 std::size_t LimitChecker::reserved_bytes(const EGraph& graph) const {
   const EGraph::Size size = size_of(graph);
-  return 16 * (size.rows + size.words) + 32 * std::size_t{graph.values().pool().size()} +
+  const Pool& pool = graph.values().pool();
+  return 16 * (size.rows + size.words + pool.words()) + 32 * std::size_t{pool.size()} +
          (remote_size_ ? 24 * size.rows + sizeof(Word) * size.words : 0);
 }
 

@@ -35,9 +35,12 @@ class LimitChecker {
   /// The same for work that is being wound up, which gets a little more time.
   void check_with_grace(const EGraph& graph);
 
-  bool has_too_many_rows(const EGraph& graph) const {
-    return limits_.rows && size_of(graph).rows > *limits_.rows;
+  /// Rows count from when they are promised; see `EGraph::promised_rows`.
+  bool limits_rows() const { return limits_.rows.has_value(); }
+  std::size_t excess_rows(const EGraph& graph) const {
+    return limits_.rows ? std::max(*limits_.rows, rows_of(graph)) - *limits_.rows : 0;
   }
+  bool has_too_many_rows(const EGraph& graph) const { return excess_rows(graph) != 0; }
   void check_rows(const EGraph& graph) const {
     if (has_too_many_rows(graph)) {
       throw Stop{StopReason::RowLimit};
@@ -45,8 +48,7 @@ class LimitChecker {
   }
 
   std::size_t rows_left(const EGraph& graph) const {
-    return limits_.rows ? *limits_.rows - std::min(*limits_.rows, size_of(graph).rows)
-                        : ~std::size_t{0};
+    return limits_.rows ? *limits_.rows - std::min(*limits_.rows, rows_of(graph)) : ~std::size_t{0};
   }
 
   /// While a device's copy of the graph is ahead, limits apply to that.
@@ -55,6 +57,9 @@ class LimitChecker {
  private:
   EGraph::Size size_of(const EGraph& graph) const {
     return remote_size_ ? *remote_size_ : graph.size();
+  }
+  std::size_t rows_of(const EGraph& graph) const {
+    return size_of(graph).rows + graph.promised_rows();
   }
   std::size_t reserved_bytes(const EGraph& graph) const;
   void check(const EGraph& graph, double grace);

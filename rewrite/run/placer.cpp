@@ -109,6 +109,7 @@ std::invoke_result_t<Question> Placer::ask_device(const Question& question) {
 }
 
 bool Placer::has_match(const Query& query, const Poll& poll) {
+  const Pool::Collectable collectable(run_.graph.values().pool());
   const std::optional<bool> answer = ask_device([&]() -> std::optional<bool> {
     if (!run_.accelerator->obstacle(run_.engine, {}, &query).empty()) {
       return std::nullopt;

@@ -34,6 +34,13 @@ class RuleScheduler {
                                [](auto& entry) { return entry.second.waiting.count != 0; });
   }
 
+  /// Adds the words that it keeps from one iteration to the next.
+  void list_words(std::vector<Key>& held) const {
+    for (const auto& entry : states_) {
+      held.insert(held.end(), {entry.second.waiting.words, entry.second.progress.globals});
+    }
+  }
+
  protected:
   /// Whether one of the rules has yet to search the graph as it is at `epoch`.
   bool is_behind(std::span<const RuleId> rules, Epoch epoch) {

@@ -47,6 +47,20 @@ struct RunContext {
   }
   bool is_host_behind() { return &state() != &host_state; }
 
+  /// Frees the values that neither the engine nor `held` holds, unless the rows are on a device.
+  void collect_values(std::vector<Key> held = {}) {
+    if (is_host_behind()) {
+      return;
+    }
+    for (const RuleProgress& progress : engine.progress) {
+      held.emplace_back(progress.globals);
+    }
+    if (engine.history) {
+      held.push_back(engine.history->words());
+    }
+    graph.collect_values(held);
+  }
+
   Engine& engine;
   EGraph& graph;
   RunnerOptions options;

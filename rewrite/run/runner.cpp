@@ -18,6 +18,7 @@ StopReason Runner::run_to_stop(RuleScheduler* scheduler, const Body& body) {
   placer_.begin_run();
   StopReason reason = StopReason::Finished;
   std::exception_ptr failure;
+  is_running_ = true;
   try {
     ScheduleWalk walk(run_, agenda_, reporter_, placer_, iteration_.poll(), scheduler);
     body(walk);
@@ -27,6 +28,7 @@ StopReason Runner::run_to_stop(RuleScheduler* scheduler, const Body& body) {
   } catch (...) {
     failure = std::current_exception();
   }
+  is_running_ = false;
   try {
     if (!run_.options.leaves_on_device) {
       update_host();
@@ -65,6 +67,7 @@ StopReason Runner::run(RuleId rule) {
 bool Runner::perform(const Action& action, std::span<Word> registers) {
   update_host();
   run_.graph.compact(run_.workers);
+  const Pool::Collectable collectable(run_.graph.values().pool());
   std::optional<History>& history = run_.engine.history;
   if (!history) {
     return run_.graph.transact(run_.workers, [&] { action.run(run_.graph, {}, registers); });
@@ -136,8 +139,10 @@ void Runner::rewind(const Engine& earlier) {
 
 bool Runner::must_stop() {
   try {
+    // A stop for rows may have passed the limit by one match.
+    constexpr std::size_t kRowsOfAMatch = 64;
     run_.limits.check(run_.graph);
-    return false;
+    return run_.limits.excess_rows(run_.graph) > kRowsOfAMatch;
   } catch (const Stop&) {
     return true;
   }

@@ -62,7 +62,15 @@ class Runner {
   /// cannot affect a result.
   void rewind(const Engine& earlier);
 
-  /// Whether the time or the memory has run out, or the work is cancelled.
+  /// Frees dead values if they are likely to be many, and does nothing during a run. The caller may
+  /// hold no value that an action or a rule made, unless it is pinned.
+  void collect_values() {
+    if (run_.graph.is_due_for_collection() && !is_running_) {
+      run_.collect_values();
+    }
+  }
+
+  /// Whether the time, the memory or the rows have run out, or the work is cancelled.
   bool must_stop();
 
   /// Brings the graph up to date with a device's copy, if that is ahead.
@@ -98,6 +106,7 @@ class Runner {
   Reporter reporter_;
   Iteration iteration_;
   Placer placer_;
+  bool is_running_ = false;
 };
 
 }  // namespace roe

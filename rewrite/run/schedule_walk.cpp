@@ -61,15 +61,21 @@ void ScheduleWalk::run_passes(const Schedule& schedule,
 
 bool ScheduleWalk::iterate(RuleList& list, std::string_view name, RuleScheduler* scheduler,
                            const Query* until) {
+  if (run_.graph.is_due_for_collection()) {
+    collect_values();
+  }
   run_.limits.check_rows(run_.graph);
   run_.limits.check(run_.graph);
   reporter_.begin(name);
   const Epoch epoch = run_.state().epoch();
   if (scheduler != nullptr || list.has_naive || list.quiet_at != epoch) {
     list.work.begin(run_.state().size().rows);
+    const std::size_t classes = run_.graph.classes().size();
+    const std::size_t values = run_.graph.values().pool().size();
     try {
       stopped_ = placer_.advance(list, scheduler, until, may_go_on_);
     } catch (const Stop&) {
+      free_undone(classes, values);
       reporter_.report().changed = run_.state().epoch() != epoch;
       reporter_.publish(run_.options.on_iteration);
       throw;
@@ -82,6 +88,28 @@ bool ScheduleWalk::iterate(RuleList& list, std::string_view name, RuleScheduler*
   const bool changed = reporter_.report().changed;
   reporter_.publish(run_.options.on_iteration);
   return changed;
+}
+
+void ScheduleWalk::collect_values() {
+  std::vector<Key> held;
+  if (default_scheduler_ != nullptr) {
+    default_scheduler_->list_words(held);
+  }
+  for (const std::unique_ptr<BackOff>& scheduler : schedulers_) {
+    scheduler->list_words(held);
+  }
+  run_.collect_values(std::move(held));
+}
+
+// Takes the counts from before the iteration. The run ends here, so its schedulers hold nothing.
+void ScheduleWalk::free_undone(std::size_t classes, std::size_t values) {
+  if (run_.engine.history) {
+    run_.engine.history->begin();
+    run_.graph.forget_origins(classes);
+  }
+  if (run_.graph.values().pool().size() != values) {
+    run_.collect_values();
+  }
 }
 
 }  // namespace roe

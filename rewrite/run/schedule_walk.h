@@ -39,6 +39,8 @@ class ScheduleWalk {
 
  private:
   bool run_step(const Schedule& schedule);
+  void collect_values();
+  void free_undone(std::size_t classes, std::size_t values);
 
   RunContext& run_;
   Agenda& agenda_;

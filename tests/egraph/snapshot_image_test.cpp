@@ -1,4 +1,5 @@
 #include "egraph/image/image_contents.h"
+#include "lang/check/function_values.h"
 #include "support/programs.h"
 
 namespace roe::test {
@@ -31,7 +32,8 @@ std::string printed_after_loading(const std::string& rules, const SnapshotImage&
       {.on_output = [&](const printed::Output& output) { text += printed::to_text(output); }});
   interpreter.run({"rules.egg", rules});
   for (const std::string& name :
-       load_image(image, interpreter.engine().graph, interpreter.runner().workers())) {
+       load_image(image, interpreter.engine().graph, interpreter.runner().workers(),
+                  std::bind_front(find_callee, std::ref(interpreter.context())))) {
     text += "without " + name + '\n';
   }
   interpreter.run({"printing.egg", printing});

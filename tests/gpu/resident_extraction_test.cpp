@@ -16,7 +16,7 @@ class ResidentExtraction : public OnDevice {
     return downloaded_since(device) + (total(&DeviceActivity::images) == 1 ? 0 : kWholeGraph);
   }
 
-  static constexpr std::uint64_t kWholeGraph = 1932 * 3 * sizeof(Word);
+  static constexpr std::uint64_t kWholeGraph = sizeof(Word) * 3 * 1932;
 };
 
 TEST_P(ResidentExtraction, DownloadsLittleForCommandsThatTheDeviceCanAnswer) {

@@ -159,6 +159,40 @@ TEST_F(Graphs, ResolveGenericPrimitivesInTermsAndInText) {
   EXPECT_EQ(graph.execute(R"((extract (unstable-app (unstable-fn "ordering-min" 1) 5)))"), "1\n");
 }
 
+TEST_F(Graphs, RefuseAClassThatWasPopped) {
+  Graph graph(rules);
+  const Term kept = graph.add(num(0));
+  graph.execute("(push)");
+  const Term popped = graph.add(num(1));
+  Graph copy = graph;
+  graph.execute("(pop) (Num 7)");
+  EXPECT_ERROR(graph.extract(popped), "no longer exists: a `pop`");
+  EXPECT_ERROR(graph.add(add(popped, kept)), "no longer exists");
+  EXPECT_NE(graph.add(num(7)), popped);
+  EXPECT_EQ(graph.add(num(0)), kept);
+  EXPECT_ERROR(Graph(graph).extract(popped), "no longer exists");
+  EXPECT_EQ(copy.extract(popped).term, num(1));
+  copy.execute("(pop) (Num 8)");
+  EXPECT_ERROR(copy.extract(graph.add(num(7))), "another graph");
+  EXPECT_EQ(copy.extract(kept).term, num(0));
+}
+
+TEST_F(Graphs, CountAnalysesRowsAgainstTheRowLimit) {
+  Rules trees =
+      Rules::from_text("(datatype T (Z) (L T) (R T) (G T)) (rule ((G t)) ((G (L t)) (G (R t))))");
+  const auto analyse = [&]<class Fact>(Fact fact) {
+    trees.add_analysis<Fact>(trees.sort("T"),
+                             {.make = [=](const Graph&, const Term&) { return fact; },
+                              .join = [](Fact first, Fact) { return first; }});
+  };
+  analyse(1);
+  analyse('a');
+  Graph graph(trees);
+  graph.add(trees.parse("(G (Z))"));
+  EXPECT_EQ(graph.run({.row_limit = 3000}).stop_reason, StopReason::RowLimit);
+  EXPECT_NEAR(static_cast<double>(graph.rows()), 3000, 12);
+}
+
 TEST_F(Graphs, TouchNoFileUnlessAllowed) {
   const Scratch folder;
   const std::string inner = folder.write("inner.egg", "(relation edge (i64))");

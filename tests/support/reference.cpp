@@ -45,7 +45,7 @@ bool compute(EGraph& graph, const Query& query, Partial& partial) {
         args.push_back(partial.bindings[computation.vars[i]]);
       }
       if (std::ranges::count(args, kNoValue) == 0) {
-        const Word result = evaluate(graph, computation.primitive, args, true);
+        const Word result = evaluate_once(graph, computation.primitive, args);
         if (result == kNoValue || !partial.bind(computation.vars.back(), result)) {
           return false;
         }
