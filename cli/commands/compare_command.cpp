@@ -44,6 +44,7 @@ struct ComparedRun {
   std::string without;
   std::string_view verdict;
   Trial trial;
+  std::string answer = {};  // How it changed.
 
   std::string_view stop_reason() const {
     return trial.error ? "error" : (trial.stop_reason ? name_of(*trial.stop_reason) : "finished");
@@ -57,7 +58,7 @@ std::vector<std::string> or_one_empty(std::vector<std::string> items) {
 class Comparison {
  public:
   explicit Comparison(const CompareArguments& arguments) : arguments_(arguments) {
-    // Without the rule that ends it, a run may go on for ever.
+    // Each run gets a time limit, because leaving a rule out can make it endless.
     constexpr double kUsualTimeLimit = 60;
     for (const std::string& variant : or_one_empty(arguments.variants)) {
       RunSettings settings = arguments.settings;
@@ -83,14 +84,18 @@ class Comparison {
 
  private:
   void run_with_ablations(const ComparedRun& labels, const RunSettings& settings) {
-    if (!run_one(labels, settings, nullptr) || !arguments_.ablates) {
+    if (!run_one(labels, settings, nullptr)) {
       return;
     }
     const Trial whole = runs_.back().trial;
-    for (const WrittenRule& rule : whole.rules) {
+    runs_.back().trial.answers = {};
+    for (const WrittenRule& rule :
+         arguments_.ablates ? whole.rules : std::span<const WrittenRule>()) {
       if (run_one(labels, settings, &rule)) {
         runs_.back().without = rule.name;
         runs_.back().verdict = judge_rule(whole, runs_.back().trial);
+        runs_.back().answer = changed_answer(whole, runs_.back().trial);
+        runs_.back().trial.answers = {};
       }
     }
   }
@@ -115,20 +120,20 @@ class Comparison {
   std::vector<ComparedRun> runs_;
 };
 
-// A table for people leaves out the columns in which nothing stands.
+// The text table leaves out empty columns. CSV keeps them.
 TextTable table_of(const std::vector<ComparedRun>& runs, bool keeps_empty_columns) {
   std::vector<std::vector<std::string>> rows = {{"input", "rules", "setting", "without", "cost",
                                                  "rows", "matches", "seconds", "stop_reason",
-                                                 "verdict", "error"}};
-  std::vector<bool> is_number = {false, false, false, false, true, true,
-                                 true,  true,  false, false, false};
+                                                 "verdict", "error", "answer"}};
+  std::vector<bool> is_number = {false, false, false, false, true,  true,
+                                 true,  true,  false, false, false, false};
   for (const ComparedRun& run : runs) {
     const std::optional<std::uint64_t> cost = run.trial.cost();
     rows.push_back({run.input, run.rules, run.setting, run.without,
                     cost ? std::to_string(*cost) : "", std::to_string(run.trial.rows),
                     std::to_string(run.trial.matches), fmt::format("{:.3f}", run.trial.seconds),
                     std::string(run.stop_reason()), std::string(run.verdict),
-                    run.trial.error.value_or("")});
+                    run.trial.error.value_or(""), run.answer});
   }
   for (auto column = static_cast<std::ptrdiff_t>(is_number.size()) - 1;
        column >= 0 && !keeps_empty_columns; --column) {
@@ -160,7 +165,8 @@ std::string comparison_json(const std::vector<ComparedRun>& runs) {
                     {"seconds", run.trial.seconds},
                     {"stop_reason", run.stop_reason()},
                     {"verdict", or_null(run.verdict)},
-                    {"error", or_null(run.trial.error.value_or(""))}});
+                    {"error", or_null(run.trial.error.value_or(""))},
+                    {"answer", or_null(run.answer)}});
   }
   return Json{{"format", "roe-compare"}, {"version", 1}, {"runs", std::move(list)}}.dump(
              -1, ' ', false, Json::error_handler_t::replace) +
@@ -181,7 +187,7 @@ ExitStatus compare(const CompareArguments& arguments) {
   }
   flush_results();
 
-  // That a program fails without one of its rules is a finding, and no fault.
+  // A run that fails because a rule was left out does not change the exit status.
   ExitStatus status = ExitStatus::Success;
   for (const ComparedRun& run : runs) {
     if (run.without.empty() && run.trial.error) {

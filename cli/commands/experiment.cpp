@@ -22,6 +22,12 @@ void run_into(Trial& trial, const std::vector<std::string>& files, const RunSett
     if (const auto* best = std::get_if<printed::BestTerm>(&output)) {
       trial.costs.push_back(best->cost);
     }
+    if (!std::holds_alternative<printed::Size>(output) &&
+        !std::holds_alternative<printed::Sizes>(output) &&
+        !std::holds_alternative<printed::Statistics>(output) &&
+        !std::holds_alternative<Explanation>(output)) {
+      trial.answers.push_back(printed::to_text(output));
+    }
   };
   options.on_run = [&](Span /*command*/, StopReason reason) {
     trial.stop_reason = trial.is_cut_short() ? trial.stop_reason : reason;
@@ -72,12 +78,41 @@ Trial run_trial(const std::vector<std::string>& files, const RunSettings& settin
   return trial;
 }
 
+std::string changed_answer(const Trial& with, const Trial& without) {
+  if (with.error || without.error || with.cost() != without.cost() ||
+      with.answers == without.answers) {
+    return "";
+  }
+  const auto [first, second] = std::ranges::mismatch(with.answers, without.answers);
+  const std::string_view before =
+      first != with.answers.end() ? std::string_view(*first) : "nothing";
+  const std::string_view after =
+      second != without.answers.end() ? std::string_view(*second) : "nothing";
+  // A long text is shown from a parenthesis a little before the difference.
+  constexpr std::size_t kLead = 24;
+  const auto same =
+      static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
+  const std::size_t from = same < 2 * kLead ? 0 : std::min(same, before.find('(', same - kLead));
+  const auto shown = [from](std::string_view text) {
+    text.remove_suffix(text.ends_with('\n') && text.size() > from ? 1 : 0);
+    return (from == 0 ? "" : "...") + abbreviate(on_one_line(text.substr(from, 16 * kLead)));
+  };
+  return fmt::format("{} -> {}", shown(before), shown(after));
+}
+
 std::string_view judge_rule(const Trial& with, const Trial& without) {
-  if (with.error.has_value() != without.error.has_value()) {
-    return with.error ? "harmful" : "needed";
+  if (with.error) {
+    return without.error ? "still fails" : "harmful";
+  }
+  if (without.error) {
+    return "needed";
   }
   if (with.cost() != without.cost()) {
     return with.cost() < without.cost() ? "needed" : "harmful";
+  }
+  const bool cures_blow_up = with.is_cut_short() && !without.is_cut_short();
+  if (with.answers != without.answers && !cures_blow_up) {
+    return "changes the answer";
   }
   if (with.rows == without.rows && with.matches == without.matches) {
     return "no effect";

@@ -123,13 +123,28 @@ TEST_F(Experiments, AblationTellsWhichRulesMatter) {
   ASSERT_EQ(shell("roe compare input.egg --rules rules.egg --ablate --format csv | cut -d, -f4- | "
                   "sed -E 's/,[0-9]+,[0-9]+,[0-9]+[.][0-9]+,/,/'"),
             0);
-  EXPECT_EQ(out, R"(without,cost,rows,matches,seconds,stop_reason,verdict,error
-,11,saturated,,
-one,14,saturated,needed,
-</script><b>,11,saturated,only costs time,
-rules.egg:4,11,saturated,only costs time,
-"'=zero,""0""",11,saturated,no effect,
-)");
+  EXPECT_EQ(out,
+            R"csv(without,cost,rows,matches,seconds,stop_reason,verdict,error,answer
+,11,saturated,,,
+one,14,saturated,needed,,
+</script><b>,11,saturated,only costs time,,
+rules.egg:4,11,saturated,changes the answer,,"(Add (Add (V ""a"") (V ""b"")) (Add (V ""c"") (V ""d""))) -> (Add (V ""a"") (Add (V ""b"") (Add (V ""c"") (V ""d""))))"
+"'=zero,""0""",11,saturated,no effect,,
+)csv");
+}
+
+TEST_F(Experiments, AblationSaysWhenTheAnswerChangesOrTheRunStillFails) {
+  scratch.write("flip.egg", R"((datatype P (Yes) (No) (Q :cost 3))
+    (rewrite (Q) (Yes) :name "yes") (rewrite (Q) (No) :name "no") (Q) (run 2) (extract (Q)))");
+  scratch.write("fail.egg", "(check (= 1 2))");
+  ASSERT_EQ(shell("roe compare flip.egg --ablate --format json"), 0);
+  nlohmann::json runs = nlohmann::json::parse(out)["runs"];
+  EXPECT_EQ(runs[1]["verdict"], "changes the answer");
+  EXPECT_EQ(runs[1]["answer"], "(Yes) -> (No)");
+  EXPECT_EQ(runs[2]["verdict"], "only costs time");
+  ASSERT_EQ(shell("roe compare fail.egg --rules flip.egg --ablate --format json"), 1);
+  runs = nlohmann::json::parse(out)["runs"];
+  EXPECT_EQ(runs[1]["verdict"], "still fails");
 }
 
 TEST_F(Experiments, TheDefaultSchedulerCanBackOff) {
