@@ -5,7 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <charconv>
+#include <cstdio>
 #include <random>
 #include <system_error>
 
@@ -28,6 +31,10 @@ class File {
       : verb_(verb),
         shown_(std::move(shown)),
         descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    check(descriptor_ >= 0);
+  }
+  File(int stream, fs::path shown)
+      : verb_("write"), shown_(std::move(shown)), descriptor_(fcntl(stream, F_DUPFD_CLOEXEC, 0)) {
     check(descriptor_ >= 0);
   }
   File(const File&) = delete;
@@ -66,6 +73,40 @@ class File {
   int descriptor_;
 };
 
+bool names_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  return fs::equivalent(path.parent_path(), "/proc/self/fd", ignored);
+}
+
+// Follows symbolic links, also to a file that is not there yet, but not out of /proc/self/fd.
+fs::path link_target(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code ignored;
+  for (int link = 0; link < kMostLinks && fs::is_symlink(path, ignored) && !names_descriptor(path);
+       ++link) {
+    path = path.parent_path() / fs::read_symlink(path, ignored);
+  }
+  return path;
+}
+
+// Opening such a file anew would write over what the stream has written, or the reverse.
+bool write_to_own_stream(const fs::path& path, std::string_view bytes) {
+  std::error_code ignored;
+  const fs::path target = link_target(path);
+  int stream = -1;
+  if (const std::string name = target.filename(); names_descriptor(target)) {
+    std::from_chars(name.data(), name.data() + name.size(), stream);
+  } else if (fs::is_regular_file(path, ignored)) {
+    stream = fs::equivalent(path, "/dev/stderr", ignored) ? STDERR_FILENO : stream;
+    stream = fs::equivalent(path, "/dev/stdout", ignored) ? STDOUT_FILENO : stream;
+  }
+  if (stream >= 0) {
+    std::fflush(stdout);
+    File(stream, path).write_all(bytes);
+  }
+  return stream >= 0;
+}
+
 }  // namespace
 
 std::string read_file(const fs::path& path, std::size_t max_bytes) {
@@ -90,17 +131,20 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
+  if (write_to_own_stream(path, bytes)) {
+    return;
+  }
   std::error_code ignored;
   if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
     File(path, O_WRONLY, "write", path).write_all(bytes);
     return;
   }
-  const fs::path linked = fs::canonical(path, ignored);
-  const fs::path& target = linked.empty() ? path : linked;
+  const fs::path target = link_target(path);
   const fs::path temporary =
       target.parent_path() / fmt::format(".roe-{:08x}.tmp", std::random_device()());
   const File file(temporary, O_WRONLY | O_CREAT | O_EXCL, "write", path);
   try {
+    copy_permissions(target, temporary);
     file.write_all(bytes);
     file.check(rename(temporary.c_str(), target.c_str()) == 0);
   } catch (...) {
@@ -110,7 +154,25 @@ void write_file(const fs::path& path, std::string_view bytes) {
 }
 
 void append_to_file(const fs::path& path, std::string_view bytes) {
-  File(path, O_WRONLY | O_CREAT | O_APPEND, "write", path).write_all(bytes);
+  if (!write_to_own_stream(path, bytes)) {
+    File(path, O_WRONLY | O_CREAT | O_APPEND, "write", path).write_all(bytes);
+  }
+}
+
+void copy_permissions(const fs::path& model, const fs::path& file) {
+  struct stat status{};
+  if (stat(model.c_str(), &status) != 0) {
+    return;
+  }
+  // The group's rights must not pass to another group.
+  const bool keeps_group = chown(file.c_str(), status.st_uid, status.st_gid) == 0 ||
+                           chown(file.c_str(), static_cast<uid_t>(-1), status.st_gid) == 0;
+  chmod(file.c_str(), status.st_mode & (keeps_group ? 0777U : 0707U));
+}
+
+bool has_extension(const fs::path& path, std::string_view extension) {
+  return std::ranges::equal(path.extension().string(), extension, {},
+                            [](unsigned char c) { return std::tolower(c); });
 }
 
 void make_folder(const fs::path& path) {

@@ -11,11 +11,19 @@ namespace roe {
 /// holds more than `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
-/// Writes under a temporary name and renames, so a failure leaves any earlier file as it was.
-/// A pipe or device is written in place.
+/// Writes under a temporary name and renames, so a failure leaves any earlier file as it was. The
+/// new file gets that one's permissions. A pipe or device is written in place, and a path that
+/// names one of the process's own streams, such as /dev/stdout, is written where that stream
+/// stands.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 void append_to_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Gives `file` the permissions of `model`, and its owner where that is allowed, if `model` exists.
+void copy_permissions(const std::filesystem::path& model, const std::filesystem::path& file);
+
+/// Whatever the case of its letters. `extension` is in lower case, with its dot.
+bool has_extension(const std::filesystem::path& path, std::string_view extension);
 
 /// Makes a folder and its parents, unless they are there.
 void make_folder(const std::filesystem::path& path);

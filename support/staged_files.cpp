@@ -29,6 +29,9 @@ StagedFiles::StagedFiles(fs::path folder)
       aside_(folder_ / fmt::format(".roe-{:08x}", std::random_device()())) {
   make_folder(folder_);
   make_folder(aside_);
+  std::error_code ignored;
+  fs::permissions(aside_, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                  ignored);
 }
 
 StagedFiles::~StagedFiles() {
@@ -47,6 +50,7 @@ void StagedFiles::add(const fs::path& name, std::string_view bytes) {
   try {
     make_folder((aside_ / name).parent_path());
     write_file(aside_ / name, bytes);
+    copy_permissions(folder_ / name, aside_ / name);
   } catch (const Error& error) {
     cannot_write(folder_ / name, error.cause().substr(error.cause().rfind(": ") + 2));
   }

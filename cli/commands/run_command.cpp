@@ -1,11 +1,11 @@
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "cli/commands.h"
+#include "cli/output_guard.h"
 #include "cli/report/graphviz.h"
 #include "cli/report/report.h"
 #include "cli/run_settings.h"
+#include "cli/terminal/interrupt.h"
 #include "cli/terminal/progress.h"
 #include "cli/terminal/standard_input.h"
 #include "egraph/image/image_contents.h"
@@ -30,7 +30,39 @@ struct RunArguments {
   bool to_svg = false;
   unsigned picture_nodes = 150;
   std::string image;
+
+  std::vector<std::string> inputs() const {
+    return files.empty() ? std::vector<std::string>{"-"} : files;
+  }
 };
+
+// Where the graph goes after `file`.
+fs::path export_path(const std::string& file, const char* extension) {
+  fs::path path = file == "-" ? "stdin" : file;
+  return path.extension() == extension ? path.concat(extension) : path.replace_extension(extension);
+}
+
+std::vector<fs::path> outputs_of(const RunArguments& arguments) {
+  std::vector<fs::path> outputs(arguments.reports.begin(), arguments.reports.end());
+  if (!arguments.image.empty()) {
+    outputs.emplace_back(arguments.image);
+  }
+  for (const std::string& file : arguments.inputs()) {
+    for (const auto& [is_wanted, extension] :
+         {std::pair(arguments.to_json, ".json"), std::pair(arguments.to_dot, ".dot"),
+          std::pair(arguments.to_svg, ".svg")}) {
+      if (is_wanted) {
+        outputs.push_back(export_path(file, extension));
+      }
+    }
+  }
+  return outputs;
+}
+
+void write_output(const fs::path& path, std::string_view bytes) {
+  const DeferredSignals until_written;
+  write_file(path, bytes);
+}
 
 void declare_run(Options options, RunArguments& arguments) {
   options.texts("files", arguments.files, "FILE",
@@ -60,12 +92,13 @@ void declare_snapshot(Options options, RunArguments& arguments) {
   declare_settings(options, arguments.settings);
 }
 
-// Runs the files on one interpreter, with whatever watches it.
+// Runs the files on one interpreter, with the progress line, the log and the output files.
 class ProgramRun {
  public:
   explicit ProgramRun(const RunArguments& arguments)
       : arguments_(arguments),
         prepared_(arguments.settings),
+        guard_(outputs_of(arguments), arguments.inputs(), prepared_.options.fact_directory),
         shows_progress_(Progress::has_terminal()),
         keeps_log_(arguments.profile || !arguments.reports.empty()),
         interpreter_(watched_options()) {}
@@ -73,21 +106,23 @@ class ProgramRun {
   ExitStatus run() {
     std::string failure;
     try {
-      for (const std::string& file :
-           arguments_.files.empty() ? std::vector<std::string>{"-"} : arguments_.files) {
+      for (const std::string& file : arguments_.inputs()) {
         run_file(file);
-        export_graph(file == "-" ? "stdin" : file);
+        export_graph(file);
       }
-      if (!arguments_.image.empty()) {
-        capture_image(interpreter_.engine().graph).write(arguments_.image);
+      if (!arguments_.image.empty() && !guard_.has_refused()) {
+        write_output(arguments_.image, capture_image(interpreter_.engine().graph).to_bytes());
       }
     } catch (const Error& error) {
       print_diagnostic(error.what());
       failure = error.cause();
+    } catch (const std::bad_alloc&) {
+      failure = "out of memory";
+      print_diagnostic("error: " + failure);
     }
     wipe_status();
     write_reports(failure);
-    if (!failure.empty()) {
+    if (!failure.empty() || guard_.has_refused()) {
       return ExitStatus::BadInput;
     }
     return interpreter_.cut_short() ? ExitStatus::CutShort : ExitStatus::Success;
@@ -101,6 +136,7 @@ class ProgramRun {
     options.on_output = [this](const printed::Output& output) {
       (arguments_.json ? printed::write_json : printed::write_text)(output, print_result);
     };
+    options.on_read = [this](const fs::path& path) { guard_.check_read(path); };
     options.runner.leaves_on_device =
         !arguments_.to_json && !arguments_.to_dot && !arguments_.to_svg && arguments_.image.empty();
     options.runner.detailed = shows_progress_ || keeps_log_;
@@ -149,12 +185,11 @@ class ProgramRun {
     }
   }
 
-  void export_graph(const fs::path& file) {
+  void export_graph(const std::string& file) {
     const auto write = [&](const char* extension, const std::string& text) {
-      fs::path path = file;
-      write_file(path.extension() == extension ? path.concat(extension)
-                                               : path.replace_extension(extension),
-                 text);
+      if (!guard_.has_refused()) {
+        write_output(export_path(file, extension), text);
+      }
     };
     const EGraph& graph = interpreter_.engine().graph;
     if (arguments_.to_json) {
@@ -174,7 +209,7 @@ class ProgramRun {
   }
 
   void write_reports(const std::string& failure) {
-    if (!keeps_log_) {
+    if (!keeps_log_ || guard_.has_refused()) {
       return;
     }
     note_device_activity();
@@ -187,15 +222,14 @@ class ProgramRun {
             ? ""
             : report_json(log_, interpreter_.runner().workers().threads(), failure);
     for (const std::string& report : arguments_.reports) {
-      std::string extension = fs::path(report).extension();
-      std::ranges::transform(extension, extension.begin(),
-                             [](unsigned char c) { return std::tolower(c); });
-      write_file(report, extension == ".html" || extension == ".htm" ? report_page(json) : json);
+      const bool is_page = has_extension(report, ".html") || has_extension(report, ".htm");
+      write_output(report, is_page ? report_page(json) : json);
     }
   }
 
   const RunArguments& arguments_;
   PreparedRun prepared_;
+  OutputGuard guard_;
   bool shows_progress_;
   bool keeps_log_;
   Progress progress_;
@@ -203,7 +237,14 @@ class ProgramRun {
   Interpreter interpreter_;
 };
 
-ExitStatus run(const RunArguments& arguments) { return ProgramRun(arguments).run(); }
+// A reader that leaves early, as `head` does, ends the process only once its files are written.
+ExitStatus run(const RunArguments& arguments) {
+  std::optional<DeferredSignals> until_written;
+  if (!outputs_of(arguments).empty()) {
+    until_written.emplace({SIGPIPE});
+  }
+  return ProgramRun(arguments).run();
+}
 
 }  // namespace
 

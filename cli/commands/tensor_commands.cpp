@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cli/commands.h"
+#include "cli/terminal/interrupt.h"
 #include "lowering/artifact/artifact_emitter.h"
 #include "lowering/program/npy.h"
 #include "roe/egraph/error.h"
@@ -90,7 +91,10 @@ ExitStatus compile(const CompileArguments& arguments) {
   std::ranges::transform(arguments.rules, std::back_inserter(options.rules), TensorText::from_file);
   const CompiledTensorProgram compiled =
       compile_tensor_program(TensorText::from_file(arguments.file), options);
-  compiled.save(arguments.folder);
+  {
+    const DeferredSignals until_saved;
+    compiled.save(arguments.folder);
+  }
 
   print_result(fmt::format("{:12}{:>16}{:>16}{:>16}\n", "", "as written", "fused", "optimized"));
   const auto print_row = [](std::string_view name, double written, double fused, double best) {
@@ -146,6 +150,7 @@ class TensorFiles {
   }
 
   void write() const {
+    const DeferredSignals until_written;
     StagedFiles files(folder_);
     for (std::size_t i = 0; i < specs_.size(); ++i) {
       files.add(npy_file_name(specs_[i].name), to_npy(tensors_[i]));
@@ -199,7 +204,7 @@ ExitStatus exec(const ExecArguments& arguments) {
   options.kernel_cache = kernel_cache_folder();
   options.on_warning = print_diagnostic;
   ExecutionCatalog catalog(options);
-  // Recording takes two trial runs, which a single wave would never repay.
+  // Recording the launches takes two trial runs, so a program that runs once is not recorded.
   if (arguments.repeat != 0 || arguments.deterministic || arguments.max_graphs) {
     catalog.open_preparation(arguments.max_graphs.value_or(program.node_count()));
   }

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "cli/terminal/interrupt.h"
 #include "roe/egraph/error.h"
 
 namespace roe::cli {
@@ -12,7 +13,7 @@ namespace {
 bool is_status_shown = false;
 
 void check_written(bool written) {
-  if (!written) {
+  if (!written && !DeferredSignals::is_waiting(SIGPIPE)) {
     throw Error("cannot write to standard output: " + std::generic_category().message(errno));
   }
 }
