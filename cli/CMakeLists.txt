@@ -1,4 +1,4 @@
-roe_add_library(cli EXCEPT main.cpp USES roe::pass CLI11::CLI11)
+roe_add_library(cli EXCEPT main.cpp TOGETHER commands report terminal USES roe::pass CLI11::CLI11)
 
 # The report's page is compiled in, as a string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/report_page.html)

@@ -20,14 +20,19 @@ function(roe_set_options target)
 endfunction()
 
 # Compiles each sub-folder's files as one translation unit, because parsing the same headers again
-# is most of a small file's time. A build that sets CMAKE_UNITY_BUILD keeps its own choice.
+# is most of a small file's time. The sub-folders named TOGETHER share one with the folder's own files.
+# A build that sets CMAKE_UNITY_BUILD keeps its own choice.
 function(roe_compile_by_folder target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" TOGETHER)
   if(DEFINED CMAKE_UNITY_BUILD)
     return()
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(source ${ARGN})
+  foreach(source ${arg_UNPARSED_ARGUMENTS})
     cmake_path(GET source PARENT_PATH folder)
+    if(folder IN_LIST arg_TOGETHER)
+      set(folder "")
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP "in_${folder}")
   endforeach()
 endfunction()
@@ -37,7 +42,7 @@ endfunction()
 # Other folders reach its private headers as "<name>/header.h", through a link that only those of
 # roe's targets that depend on it can see. A wrong dependency therefore fails to compile.
 function(roe_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXCEPT;GENERATED;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXCEPT;GENERATED;TOGETHER;USES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
   list(REMOVE_ITEM sources ${arg_EXCEPT})
   set(private_root "${PROJECT_BINARY_DIR}/private/${name}")
@@ -45,7 +50,7 @@ function(roe_add_library name)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${private_root}/${name}" SYMBOLIC)
 
   add_library(roe_${name} STATIC ${sources} ${arg_GENERATED})
-  roe_compile_by_folder(roe_${name} ${sources})
+  roe_compile_by_folder(roe_${name} ${sources} TOGETHER ${arg_TOGETHER})
   add_library(roe::${name} ALIAS roe_${name})
   target_compile_features(roe_${name} PUBLIC cxx_std_20)
   # A compiler's pass is often a plugin. Without interposition, that costs no inlining.

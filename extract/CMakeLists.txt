@@ -1,4 +1,4 @@
-roe_add_library(extract EXCEPT dag/cbc_plugin.cpp USES roe::egraph nlohmann_json::nlohmann_json)
+roe_add_library(extract EXCEPT dag/cbc_plugin.cpp TOGETHER dag formats tree USES roe::egraph nlohmann_json::nlohmann_json)
 
 # CBC is in a plugin, because linking it would add 10 ms to every start. The plugin's interface is
 # private, so its name has the version.

@@ -1,4 +1,5 @@
-roe_add_library(gpu EXCEPT driver/cuda_driver.cpp driver/no_cuda.cpp USES roe::rewrite)
+roe_add_library(gpu EXCEPT driver/cuda_driver.cpp driver/no_cuda.cpp TOGETHER driver graph join
+  USES roe::rewrite)
 
 set_source_files_properties(driver/emulated_driver.cpp PROPERTIES
   COMPILE_DEFINITIONS THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)

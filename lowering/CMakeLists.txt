@@ -6,6 +6,7 @@ configure_file(artifact/artifact_parts.cpp.in artifact_parts.cpp @ONLY)
 roe_add_library(lowering
   EXCEPT cuda/cuda_device.cpp cuda/nvrtc_compiler.cpp cuda/no_cuda.cpp
   GENERATED "${CMAKE_CURRENT_BINARY_DIR}/artifact_parts.cpp"
+  TOGETHER ir program saturate lower device codegen cuda artifact runtime
   USES roe::extract)
 
 # OpenBLAS, NVRTC and cuBLAS are loaded on first use, so only their headers are needed here.
