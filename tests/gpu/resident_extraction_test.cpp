@@ -58,7 +58,7 @@ TEST_P(ResidentExtraction, BreaksTiesAsTheHostDoes) {
     program += "(run 2)" + extractions;
     const std::unique_ptr<Accelerator> device = make();
     ASSERT_EQ(run_on(device, program), run(program)) << program;
-    ASSERT_NE(device->state(), nullptr);
+    ASSERT_TRUE(ended_on_device);
   });
 }
 

@@ -3,6 +3,7 @@
 #include "gpu/accelerators.h"
 #include "gpu/device_source.h"
 #include "support/devices.h"
+#include "support/dialogue.h"
 #include "support/programs.h"
 
 namespace roe::test {
@@ -49,7 +50,10 @@ class OnDevice : public testing::TestWithParam<std::string> {
                             std::string(report.placement_reason),
                             {report.rules.begin(), report.rules.end()}});
     };
-    return run(program, options);
+    Dialogue roe(options);
+    std::string printed = roe(program);
+    ended_on_device = device->state() != nullptr;
+    return printed;
   }
 
   /// What the device downloaded after the last iteration.
@@ -71,6 +75,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
   }
 
   std::vector<Record> iterations;
+  bool ended_on_device = false;  ///< The last program left the host's graph behind.
 };
 
 #define ROE_ON_EVERY_DEVICE(suite)                                       \
