@@ -27,17 +27,34 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::size_t line_start(std::string_view text, std::size_t offset) {
-  return text.substr(0, offset).rfind('\n') + 1;
+constexpr std::size_t kLandmarkBytes = 1024;
+
+Source::Landmark after(Source::Landmark start, std::string_view text) {
+  const auto lines = static_cast<std::uint32_t>(std::ranges::count(text, '\n'));
+  const auto characters = static_cast<std::uint32_t>(
+      count_characters(lines == 0 ? text : text.substr(text.rfind('\n') + 1)));
+  return {start.lines + lines, characters + (lines == 0 ? start.characters : 0)};
 }
 
 }  // namespace
 
+void set_landmarks(Source& source) {
+  const std::string_view text = source.text;
+  source.landmarks.clear();
+  Source::Landmark mark{};
+  for (std::size_t at = 0; at + kLandmarkBytes <= text.size(); at += kLandmarkBytes) {
+    mark = source.landmarks.emplace_back(after(mark, text.substr(at, kLandmarkBytes)));
+  }
+}
+
 SourceLocation locate(Span span) {
-  const std::string_view before = std::string_view(span.source->text).substr(0, span.offset);
-  return {span.source->name,
-          static_cast<std::size_t>(std::ranges::count(before, '\n')) + span.source->first_line,
-          count_characters(before.substr(line_start(before, span.offset))) + 1};
+  const Source& source = *span.source;
+  const std::string_view before = std::string_view(source.text).substr(0, span.offset);
+  const std::size_t passed = std::min(before.size() / kLandmarkBytes, source.landmarks.size());
+  const Source::Landmark mark =
+      after(passed == 0 ? Source::Landmark{} : source.landmarks[passed - 1],
+            before.substr(passed * kLandmarkBytes));
+  return {source.name, mark.lines + source.first_line, std::size_t{mark.characters} + 1};
 }
 
 std::string place_text(const SourceLocation& place) {
@@ -49,8 +66,10 @@ std::string render(Span span, std::string_view severity, std::string_view cause)
     return fmt::format("{}: {}", severity, cause);
   }
   constexpr std::size_t kContext = 70;  // Generated files can have megabytes on one line.
-  const std::string_view text = span.source->text;
-  const std::size_t start = line_start(text, span.offset);
+  const std::string_view text =
+      std::string_view(span.source->text).substr(0, span.offset + 2 * kContext);
+  const std::size_t nearby = span.offset - std::min<std::size_t>(span.offset, 2 * kContext);
+  const std::size_t start = nearby + (text.substr(nearby, span.offset - nearby).rfind('\n') + 1);
   const std::size_t end = std::min(text.find_first_of("\r\n", span.offset), text.size());
   const std::size_t from =
       span.offset - start > kContext ? character_start(text, span.offset - kContext / 2) : start;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "roe/support/error.h"
 
@@ -13,7 +14,18 @@ struct Source {
   std::string name;
   std::string text;
   std::size_t first_line = 1;  ///< For a text that is one piece of a stream.
+
+  /// The lines before an offset, and the characters before it on its own line.
+  struct Landmark {
+    std::uint32_t lines;
+    std::uint32_t characters;
+  };
+  std::vector<Landmark> landmarks = {};  ///< See `set_landmarks`.
 };
+
+/// Makes `locate` take constant time, where it otherwise counts from the start of the text. Call it
+/// once the text is final.
+void set_landmarks(Source& source);
 
 /// A stretch of a source, which must outlive it. The default span points nowhere.
 struct Span {

@@ -166,7 +166,10 @@ class Reader {
   DocumentBuilder builder_;
 };
 
-Document::Document(Source source) : source_(std::move(source)) { Reader(*this).read(); }
+Document::Document(Source source) : source_(std::move(source)) {
+  set_landmarks(source_);
+  Reader(*this).read();
+}
 
 std::string_view Form::head() const {
   return size() != 0 && (*this)[0].is_name() ? (*this)[0].span().text() : "";
