@@ -1,6 +1,7 @@
 #include "roe/pass/optimizer.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -101,6 +102,30 @@ Result Optimizer::optimize(const std::vector<Term>& terms, const Budget& budget)
   shared_->give_back(std::move(graph));
   result.timings.total = Clock::now() - start;
   return result;
+}
+
+// A term is passed over only if an earlier one has failed.
+std::vector<Result> Optimizer::optimize_each(const std::vector<Term>& terms, unsigned threads,
+                                             const Budget& budget) const {
+  std::vector<Result> results(terms.size());
+  std::vector<std::exception_ptr> failures(terms.size());
+  std::atomic<std::size_t> last_wanted = terms.size();
+  Workers(threads).parallel_for(terms.size(), [&](std::size_t index) {
+    try {
+      if (index < last_wanted) {
+        results[index] = optimize(terms[index], budget);
+      }
+    } catch (...) {
+      failures[index] = std::current_exception();
+      last_wanted = index;
+    }
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) {
+      std::rethrow_exception(failure);
+    }
+  }
+  return results;
 }
 
 }  // namespace roe

@@ -88,6 +88,23 @@ TEST(Optimizers, AnswerEachCallAsAFreshOneWouldOnAnyThread) {
   }
 }
 
+TEST(Optimizers, TakeAListOnThreadsAndAnswerInOrder) {
+  const Rules rules = Rules::shipped("arithmetic");
+  std::vector<Term> terms = random_polynomials(rules, 80, 2);
+  const Optimizer optimizer(rules);
+  const std::vector<Result> results = optimizer.optimize_each(terms, 3, {.row_limit = 300});
+  ASSERT_EQ(results.size(), terms.size());
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    EXPECT_EQ(outcome(results[i]), outcome(optimizer.optimize(terms[i], {.row_limit = 300}))) << i;
+  }
+  EXPECT_TRUE(optimizer.optimize_each({}).empty());
+
+  terms[70] = var("early");
+  terms[71] = var("late");
+  EXPECT_THAT(error_from([&] { optimizer.optimize_each(terms, 3, {.row_limit = 300}); }),
+              testing::HasSubstr("early"));
+}
+
 TEST(Optimizers, StartEachCallFromTheRulesOwnTermsAndNothingElse) {
   Rules rules = Rules::from_text(R"(
       (datatype E (N i64) (F E)) (let $one (N 1)) (union (F $one) $one))");

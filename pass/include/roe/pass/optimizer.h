@@ -47,6 +47,13 @@ class Optimizer {
   /// Optimizes several terms in one e-graph, so that the results can share subterms.
   Result optimize(const std::vector<Term>& terms, const Budget& budget = {}) const;
 
+  /// Optimizes each term in an e-graph of its own, with `budget` for each, on up to `threads`
+  /// threads (0 for one a core). The results are in the terms' order, and are what `optimize`
+  /// gives. Callbacks run on those threads. If any call throws, the exception of the earliest comes
+  /// out.
+  std::vector<Result> optimize_each(const std::vector<Term>& terms, unsigned threads = 0,
+                                    const Budget& budget = {}) const;
+
   /// An e-graph to drive by hand, with these rules and on this back end.
   Graph make_graph() const;
 
