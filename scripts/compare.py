@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Time roe and egglog in turn on .egg files, and print a Markdown table of medians.
 
-Paths inside the files are relative to the working directory. An egglog run that passes the timeout
-is not repeated, and its ratio is given as a lower bound.
+egglog runs with each of its two planners, and the faster counts. A run of it that passes the timeout
+is not repeated, and its ratio is given as a lower bound. Paths inside the files are relative to the
+working directory.
 """
 
 import argparse
@@ -51,17 +52,22 @@ def time_text(outcome: Outcome) -> str:
     return f"> {outcome.seconds:.0f}" if outcome.timed_out else f"{outcome.seconds:.3f}"
 
 
+def median(runs: list[Outcome]) -> Outcome:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 def compare(file: Path, args: argparse.Namespace) -> Comparison:
     ours: list[Outcome] = []
-    theirs: list[Outcome] = []
+    planners: dict[tuple[str, ...], list[Outcome]] = {(): [], ("--no-decomp",): []}
     for _ in range(args.runs):
         ours.append(run_roe(args.roe, file, ["--backend", "cpu", "-j", str(args.j)], args.timeout))
-        if not any(outcome.timed_out or outcome.error for outcome in theirs):
-            theirs += run_egglog(args.python, [file], args.j, args.timeout)
-    roe, egglog = (
-        sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in (ours, theirs)
-    )
-    return Comparison(file.stem, roe, egglog)
+        for flags, theirs in planners.items():
+            if not any(outcome.timed_out or outcome.error for outcome in theirs):
+                theirs += run_egglog(
+                    args.python, [file], [f"--threads={args.j}", *flags], args.timeout
+                )
+    best = min(map(median, planners.values()), key=lambda run: (bool(run.error), run.seconds))
+    return Comparison(file.stem, median(ours), best)
 
 
 def plot(comparisons: list[Comparison], title: str) -> str:
@@ -104,7 +110,7 @@ def main() -> None:
     parser.add_argument("--timeout", type=float, default=60, help="seconds for one run")
     parser.add_argument("--plot", type=Path, help="an SVG file to write")
     args = parser.parse_args()
-    peer = f"egglog {egglog_version(args.python)}"
+    peer = f"egglog package {egglog_version(args.python)}"
 
     print(f"| File | roe, s | {peer}, s | Ratio | Same sizes and costs |\n|---|--:|--:|--:|---|")
     comparisons = []

@@ -147,7 +147,7 @@ def main() -> None:
         files = [folder / f"{seed}.egg" for seed in seeds[first : first + 200]]
         for file in files:
             file.write_text(Generator(int(file.stem)).program(), encoding="utf-8")
-        for file, theirs in zip(files, run_egglog(args.python, files, 1, 600), strict=True):
+        for file, theirs in zip(files, run_egglog(args.python, files, [], 600), strict=True):
             ours = run_roe(args.roe, file, shlex.split(args.flags), 60)
             if ours.results and ours.results == theirs.results and not (ours.error or theirs.error):
                 file.unlink()

@@ -5,9 +5,9 @@ Prints one JSON object a file: its `seconds` in the engine, and its `results` (t
 extraction costs, as `roe --json` names them) or its `error`.
 """
 
+import argparse
 import json
 import re
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from egglog import bindings
 
 TOKENS = re.compile(r'"(?:\\.|[^"\\])*"|;.*|[()]|[^\s();]+')
 NESTING = {"(": 1, ")": -1}
+SHORT_COMMAND = 500  # Tokens that the parser of the package reads quickly.
 NOWHERE = bindings.RustSpan(__file__, 0, 0)
 Schedule: TypeAlias = bindings.Run | bindings.Saturate | bindings.Repeat
 
@@ -68,23 +69,29 @@ def core_schedule(graph: bindings.EGraph, tokens: list[str]) -> Schedule:
 
 
 def command_for(
-    graph: bindings.EGraph, tokens: list[str], scratch: Path
-) -> bindings.RunSchedule | bindings.Include:
+    graph: bindings.EGraph, tokens: list[str], scratch: Path, has_dynamic_costs: bool
+) -> bindings.RunSchedule | bindings.Extract | bindings.Include:
     # The package swaps in a run-schedule whose `repeat` never ends early, which would slow egglog.
-    if tokens[1:2] == ["run-schedule"] and "let-scheduler" not in tokens:
+    if tokens[1:2] == ["run-schedule"] and not {"let-scheduler", "run-with"}.intersection(tokens):
         return bindings.RunSchedule(core_schedule(graph, tokens))
+    # It also swaps in a slower extract, which only `set-cost` needs.
+    if tokens[1:2] == ["extract"] and not has_dynamic_costs and len(tokens) < SHORT_COMMAND:
+        arguments = graph.parse_program(" ".join(tokens))[0].args
+        variants = arguments[1] if arguments[1:] else bindings.Lit(NOWHERE, bindings.Int(0))
+        return bindings.Extract(NOWHERE, arguments[0], variants)
     # Its parser copies the whole input into every node, and an included file is checked whole
     # before any of it runs. So each command is included from a file of its own.
     scratch.write_text(" ".join(tokens), encoding="utf-8")
     return bindings.Include(NOWHERE, str(scratch))
 
 
-def run_file(path: Path, scratch: Path) -> dict[str, Any]:
-    graph = bindings.EGraph()
+def run_file(graph: bindings.EGraph, path: Path, scratch: Path) -> dict[str, Any]:
     results: list[dict[str, Any]] = []
     seconds = 0.0
+    has_dynamic_costs = False
     for tokens in commands_in(path):
-        command = command_for(graph, tokens, scratch)
+        has_dynamic_costs = has_dynamic_costs or tokens[1:2] == ["with-dynamic-cost"]
+        command = command_for(graph, tokens, scratch, has_dynamic_costs)
         start = time.perf_counter()
         try:
             outputs = graph.run_program(command)
@@ -104,10 +111,16 @@ def run_file(path: Path, scratch: Path) -> dict[str, Any]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--no-decomp", action="store_true", help="plan without tree decomposition")
+    args = parser.parse_args()
     memory = Path("/dev/shm")
     with tempfile.TemporaryDirectory(dir=memory if memory.is_dir() else None) as folder:
-        for name in sys.argv[1:]:
-            print(json.dumps(run_file(Path(name), Path(folder, "command.egg"))), flush=True)
+        for file in args.files:
+            graph = bindings.EGraph(num_threads=args.threads, no_decomp=args.no_decomp)
+            print(json.dumps(run_file(graph, file, Path(folder, "command.egg"))), flush=True)
 
 
 if __name__ == "__main__":

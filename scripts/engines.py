@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import subprocess
 import time
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 SCRIPTS = Path(__file__).resolve().parent
+OLDEST_PACKAGE = 14
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Outcome:
 def add_engine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--roe", type=Path, default=SCRIPTS.parent / "build/bin/roe")
     parser.add_argument(
-        "--python", required=True, help="an interpreter that has the package egglog"
+        "--python", required=True, help="an interpreter that has the package egglog, 14 or later"
     )
 
 
@@ -32,7 +32,13 @@ def egglog_version(python: str) -> str:
     done = subprocess.run([python, "-c", code], capture_output=True, text=True)
     if done.returncode != 0:
         raise SystemExit(f"{python} has no package egglog; install it with pip")
-    return done.stdout.strip()
+    version = done.stdout.strip()
+    if int(version.split(".")[0]) < OLDEST_PACKAGE:
+        raise SystemExit(
+            f"{python} has the package egglog {version}, and egglog 3.0 is in {OLDEST_PACKAGE} or "
+            "later; pip installs that only for Python 3.12 or later"
+        )
+    return version
 
 
 def run_roe(roe: Path, file: Path, flags: list[str], timeout: float) -> Outcome:
@@ -55,12 +61,11 @@ def run_roe(roe: Path, file: Path, flags: list[str], timeout: float) -> Outcome:
     return Outcome(seconds, results, done.stderr or "killed" if done.returncode else None)
 
 
-def run_egglog(python: str, files: list[Path], threads: int, timeout: float) -> list[Outcome]:
+def run_egglog(python: str, files: list[Path], flags: list[str], timeout: float) -> list[Outcome]:
     """Times the engine alone, without Python's start. All files share one process and timeout."""
     try:
         done = subprocess.run(
-            [python, SCRIPTS / "egglog_runner.py", *files],
-            env={**os.environ, "RAYON_NUM_THREADS": str(threads)},
+            [python, SCRIPTS / "egglog_runner.py", *flags, *files],
             capture_output=True,
             text=True,
             timeout=timeout,
