@@ -28,9 +28,13 @@ TermDag::Id TermDag::add_call(std::string head, std::span<const Id> children) {
   return to_u32(nodes_.size() - 1);
 }
 
-// `name_of(id)` is the name to print for a node below the root, or null.
+// `name_of(id)` is the name to print for a node below the root, or null. If `drain` is set, it
+// takes `text` whenever that is long.
 template <class NameOf>
-void TermDag::print(Id root, std::string& text, const NameOf& name_of) const {
+void TermDag::print(Id root, std::string& text, const NameOf& name_of,
+                    const std::function<void(std::string_view)>& drain) const {
+  constexpr std::size_t kPiece = std::size_t{1} << 18;
+  std::size_t drained = 0;
   constexpr std::uint64_t kWorthCopying = 256;
   std::unordered_map<Id, std::pair<std::size_t, std::size_t>> printed;  // Start and length.
   struct Open {
@@ -41,19 +45,25 @@ void TermDag::print(Id root, std::string& text, const NameOf& name_of) const {
   std::vector<Open> open;
   const auto enter = [&](Id id) {
     if (nodes_[id].is_call) {
-      open.push_back({id, text.size(), 0});
+      open.push_back({id, drained + text.size(), 0});
       text += '(';
     }
     text += nodes_[id].head;
   };
   enter(root);
   while (!open.empty()) {
+    if (text.size() >= kPiece && drain) {
+      drain(text);
+      drained += text.size();
+      text.clear();
+      printed.clear();
+    }
     const auto [id, start, next_child] = open.back();
     if (next_child == nodes_[id].child_count) {
       text += ')';
       open.pop_back();
-      if (nodes_[id].parents > 1 && nodes_[id].text_bytes >= kWorthCopying) {
-        printed[id] = {start, text.size() - start};
+      if (nodes_[id].parents > 1 && nodes_[id].text_bytes >= kWorthCopying && start >= drained) {
+        printed[id] = {start - drained, drained + text.size() - start};
       }
       continue;
     }
@@ -61,7 +71,9 @@ void TermDag::print(Id root, std::string& text, const NameOf& name_of) const {
     text += ' ';
     if (const std::string* name = name_of(child)) {
       text += *name;
-    } else if (const auto earlier = printed.find(child); earlier != printed.end()) {
+    } else if (const auto earlier =
+                   nodes_[child].text_bytes < kWorthCopying ? printed.end() : printed.find(child);
+               earlier != printed.end()) {
       text.append(text, earlier->second.first, earlier->second.second);
     } else {
       enter(child);
@@ -69,13 +81,24 @@ void TermDag::print(Id root, std::string& text, const NameOf& name_of) const {
   }
 }
 
-std::string TermDag::to_string(Id root) const {
+void TermDag::check_length(Id root) const {
   if (nodes_[root].text_bytes > kMaxTextBytes) {
     throw Error(fmt::format(
         "written out in full, this term is longer than the limit of {} MiB; --print-lets prints "
         "each shared subterm once",
         kMaxTextBytes >> 20));
   }
+}
+
+void TermDag::stream(Id root, const std::function<void(std::string_view)>& write) const {
+  check_length(root);
+  std::string text;
+  print(root, text, [](Id) -> const std::string* { return nullptr; }, write);
+  write(text);
+}
+
+std::string TermDag::to_string(Id root) const {
+  check_length(root);
   std::string text;
   text.reserve(nodes_[root].text_bytes);
   print(root, text, [](Id) -> const std::string* { return nullptr; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,6 +36,13 @@ class TermDag {
   /// if that is over `kMaxTextBytes`.
   std::string to_string(Id root) const;
 
+  /// The same text, given to `write` in pieces that end between tokens. It holds only the last
+  /// piece.
+  void stream(Id root, const std::function<void(std::string_view)>& write) const;
+
+  /// Throws that `Error`.
+  void check_length(Id root) const;
+
   /// A `(let $tN ...)` line for each call with arguments that is used more than once, then the
   /// term.
   std::string to_string_with_lets(Id root) const;
@@ -50,7 +58,8 @@ class TermDag {
   };
 
   template <class NameOf>
-  void print(Id root, std::string& text, const NameOf& name_of) const;
+  void print(Id root, std::string& text, const NameOf& name_of,
+             const std::function<void(std::string_view)>& drain = {}) const;
 
   std::vector<Node> nodes_;
   std::vector<Id> children_;

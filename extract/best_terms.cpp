@@ -82,7 +82,7 @@ TermDag::Id BestTerms::add_term(NodeIndex node) {
   for (const ClassIndex child : live_.terms().children(node)) {
     children_.push_back(built_[child] - 1);
   }
-  return live_.add_term(node, children_, dag_);
+  return live_.add_term(node, children_, *dag_);
 }
 
 }  // namespace roe

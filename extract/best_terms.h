@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -37,7 +38,10 @@ class BestTerms {
   /// The cheapest rows of a class, best first, each with its best children.
   std::vector<TermDag::Id> variants(Value root, std::size_t most);
 
-  const TermDag& dag() const { return dag_; }
+  const TermDag& dag() const { return *dag_; }
+
+  /// For terms that must outlive this.
+  std::shared_ptr<const TermDag> shared_dag() const { return dag_; }
 
  private:
   using ClassIndex = ExtractionGraph::ClassIndex;
@@ -52,7 +56,7 @@ class BestTerms {
   LiveGraph live_;
   Buffer<std::uint64_t> costs_;
   TreeExtractor<std::uint64_t> extractor_;
-  TermDag dag_;
+  std::shared_ptr<TermDag> dag_ = std::make_shared<TermDag>();
   Buffer<TermDag::Id> built_;  // By class, the term's id plus one.
   std::vector<TermDag::Id> children_;
   std::optional<Groups> nodes_by_class_;

@@ -95,9 +95,9 @@ void declare_snapshot(Options options, RunArguments& arguments) {
 // Runs the files on one interpreter, with the progress line, the log and the output files.
 class ProgramRun {
  public:
-  explicit ProgramRun(const RunArguments& arguments)
+  ProgramRun(const RunArguments& arguments, const PreparedRun& prepared)
       : arguments_(arguments),
-        prepared_(arguments.settings),
+        prepared_(prepared),
         guard_(outputs_of(arguments), arguments.inputs(), prepared_.options.fact_directory),
         shows_progress_(Progress::has_terminal()),
         keeps_log_(arguments.profile || !arguments.reports.empty()),
@@ -228,7 +228,7 @@ class ProgramRun {
   }
 
   const RunArguments& arguments_;
-  PreparedRun prepared_;
+  const PreparedRun& prepared_;
   OutputGuard guard_;
   bool shows_progress_;
   bool keeps_log_;
@@ -243,7 +243,11 @@ ExitStatus run(const RunArguments& arguments) {
   if (!outputs_of(arguments).empty()) {
     until_written.emplace({SIGPIPE});
   }
-  return ProgramRun(arguments).run();
+  const PreparedRun prepared(arguments.settings);
+  // The process is about to end, and freeing the graph and its plans took a tenth of some runs.
+  static ProgramRun* volatile never_freed = nullptr;
+  never_freed = new ProgramRun(arguments, prepared);
+  return never_freed->run();
 }
 
 }  // namespace

@@ -11,25 +11,38 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string block(const std::vector<std::string>& items, std::string_view indent = "") {
-  std::string text = fmt::format("{}(\n", indent);
-  for (const std::string& item : items) {
-    text += fmt::format("{}   {}\n", indent, item);
+void write_block(const std::vector<TermText>& items, const std::string& indent,
+                 const Writer& write) {
+  write(indent + "(\n");
+  for (const TermText& item : items) {
+    write(indent + "   ");
+    item.write(write);
+    write("\n");
   }
-  return text + fmt::format("{})\n", indent);
+  write(indent + ")\n");
 }
 
-std::string text_of(const Variants& variants) { return block(variants.terms); }
+void write_quoted(const TermText& term, const Writer& write) {
+  write("\"");
+  term.write([&](std::string_view piece) {
+    const std::string quoted = json_text(Json(piece));
+    write(std::string_view(quoted).substr(1, quoted.size() - 2));
+  });
+  write("\"");
+}
+
+template <class Item>
+void write_quoted(const std::vector<Item>& items, const Writer& write) {
+  write("[");
+  for (const Item& item : items) {
+    write(&item == items.data() ? "" : ",");
+    write_quoted(item, write);
+  }
+  write("]");
+}
+
 std::string text_of(const Explanation& explanation) { return explanation.to_text(); }
 std::string text_of(const Size& size) { return fmt::format("{}\n", size.rows); }
-
-std::string text_of(const VariantLists& variants) {
-  std::string text = "(\n";
-  for (const std::vector<std::string>& list : variants.lists) {
-    text += block(list, "   ");
-  }
-  return text + ")\n";
-}
 
 std::string text_of(const Sizes& sizes) {
   std::vector<std::string> lines;
@@ -41,9 +54,9 @@ std::string text_of(const Sizes& sizes) {
 }
 
 std::string text_of(const Rows& table) {
-  std::vector<std::string> lines;
+  std::string lines;
   for (const Rows::Row& row : table.rows) {
-    std::string line = table.as_csv ? csv_field(table.function, true) : '(' + table.function;
+    std::string line = table.as_csv ? csv_field(table.function, true) : "   (" + table.function;
     for (const std::string& argument : row.arguments) {
       line += table.as_csv ? ',' + csv_field(argument) : ' ' + argument;
     }
@@ -51,9 +64,9 @@ std::string text_of(const Rows& table) {
     if (row.value) {
       line += table.as_csv ? ',' + csv_field(*row.value) : " -> " + *row.value;
     }
-    lines.push_back(table.as_csv ? line + '\n' : line);
+    lines += line + '\n';
   }
-  return table.as_csv ? fmt::format("{}", fmt::join(lines, "")) : block(lines);
+  return table.as_csv ? lines : "(\n" + lines + ")\n";
 }
 
 std::string text_of(const Statistics& statistics) {
@@ -67,12 +80,6 @@ std::string text_of(const Statistics& statistics) {
   return text;
 }
 
-Json json_of(const Variants& variants) {
-  return {{"command", "extract"}, {"variants", variants.terms}};
-}
-Json json_of(const VariantLists& variants) {
-  return {{"command", "multi-extract"}, {"variants", variants.lists}};
-}
 Json json_of(const Size& size) {
   return {{"command", "print-size"}, {"function", size.function}, {"size", size.rows}};
 }
@@ -122,8 +129,20 @@ void write_text_of(const Kind& output, const Writer& write) {
 }
 
 void write_text_of(const BestTerm& best, const Writer& write) {
-  write(best.term);
+  best.term.write(write);
   write("\n");
+}
+
+void write_text_of(const Variants& variants, const Writer& write) {
+  write_block(variants.terms, "", write);
+}
+
+void write_text_of(const VariantLists& variants, const Writer& write) {
+  write("(\n");
+  for (const std::vector<TermText>& list : variants.lists) {
+    write_block(list, "   ", write);
+  }
+  write(")\n");
 }
 
 template <class Kind>
@@ -132,20 +151,26 @@ void write_json_of(const Kind& output, const Writer& write) {
 }
 
 void write_json_of(const BestTerm& best, const Writer& write) {
-  constexpr std::size_t kPiece = std::size_t{1} << 16;
   write(fmt::format(R"({{"command":"extract","cost":{},)", best.cost));
   if (best.lower_bound) {
     write(fmt::format(R"("lower_bound":{},"optimal":{},)", *best.lower_bound,
                       *best.lower_bound == best.cost));
   }
-  write(R"("term":")");
-  for (std::string_view rest = best.term; !rest.empty();) {
-    const std::size_t size = std::min(rest.find(' ', kPiece), rest.size());  // Between characters.
-    const std::string quoted = Json(rest.substr(0, size)).dump();
-    write(std::string_view(quoted).substr(1, quoted.size() - 2));
-    rest.remove_prefix(size);
-  }
-  write("\"}\n");
+  write(R"("term":)");
+  write_quoted(best.term, write);
+  write("}\n");
+}
+
+void write_json_of(const Variants& variants, const Writer& write) {
+  write(R"({"command":"extract","variants":)");
+  write_quoted(variants.terms, write);
+  write("}\n");
+}
+
+void write_json_of(const VariantLists& variants, const Writer& write) {
+  write(R"({"command":"multi-extract","variants":)");
+  write_quoted(variants.lists, write);
+  write("}\n");
 }
 
 std::string collect(void (*write_form)(const Output&, const Writer&), const Output& output) {
@@ -155,6 +180,15 @@ std::string collect(void (*write_form)(const Output&, const Writer&), const Outp
 }
 
 }  // namespace
+
+TermText::TermText(std::shared_ptr<const TermDag> dag, TermDag::Id root)
+    : dag_(std::move(dag)), root_(root) {
+  dag_->check_length(root);
+}
+
+void TermText::write(const Writer& write) const {
+  dag_ ? dag_->stream(root_, write) : write(text_);
+}
 
 // No term starts with a character that makes a spreadsheet run it, but a table's name can.
 std::string csv_field(std::string_view text, bool is_name) {

@@ -3,28 +3,52 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "egraph/term_dag.h"
 #include "roe/rewrite/explanation.h"
 
 namespace roe::printed {
 
+/// Takes text a piece at a time, since one term can run to gigabytes.
+using Writer = std::function<void(std::string_view)>;
+
+/// A term's text, or the term itself, which is then written out only as it is printed.
+class TermText {
+ public:
+  explicit TermText(std::string text) : text_(std::move(text)) {}
+
+  /// Throws `Error` if the text would be too long.
+  TermText(std::shared_ptr<const TermDag> dag, TermDag::Id root);
+
+  std::uint64_t size() const { return dag_ ? dag_->text_bytes(root_) : text_.size(); }
+
+  /// Pieces end between characters.
+  void write(const Writer& write) const;
+
+ private:
+  std::string text_;
+  std::shared_ptr<const TermDag> dag_;
+  TermDag::Id root_ = 0;
+};
+
 struct BestTerm {
   std::uint64_t cost;  ///< What the extractor makes least: the tree cost, or else the DAG cost.
-  std::string term;
+  TermText term;
   std::optional<std::uint64_t> lower_bound = {};  ///< Comes with a DAG cost.
 };
 
 struct Variants {
-  std::vector<std::string> terms;
+  std::vector<TermText> terms;
 };
 
 struct VariantLists {
-  std::vector<std::vector<std::string>> lists;
+  std::vector<std::vector<TermText>> lists;
 };
 
 struct Size {
@@ -61,9 +85,6 @@ struct Statistics {
 /// What one command prints.
 using Output =
     std::variant<BestTerm, Variants, VariantLists, Size, Sizes, Rows, Statistics, Explanation>;
-
-/// Takes text a piece at a time, since one term can run to gigabytes.
-using Writer = std::function<void(std::string_view)>;
 
 /// egglog's text form. Both end with a newline.
 void write_text(const Output& output, const Writer& write);

@@ -36,8 +36,9 @@ bool TermPrinter::is_base(Value value) const {
   return !sort.is_class() && !sort.is_container();
 }
 
-std::string TermPrinter::text(const TermDag& dag, TermDag::Id term) const {
-  return use_lets_ ? dag.to_string_with_lets(term) : dag.to_string(term);
+printed::TermText TermPrinter::text(std::shared_ptr<const TermDag> dag, TermDag::Id term) const {
+  return use_lets_ ? printed::TermText(dag->to_string_with_lets(term))
+                   : printed::TermText(std::move(dag), term);
 }
 
 // After `(sort S :internal-uf U)`, a row `(U x y)` sends the extraction of x to y.
@@ -65,7 +66,7 @@ std::optional<printed::BestTerm> TermPrinter::best_tree(Value value) {
   if (!term) {
     return std::nullopt;
   }
-  return printed::BestTerm{term->cost, text(terms.dag(), term->id)};
+  return printed::BestTerm{term->cost, text(terms.shared_dag(), term->id)};
 }
 
 std::optional<printed::BestTerm> TermPrinter::best_dag(Value value) const try {
@@ -74,8 +75,9 @@ std::optional<printed::BestTerm> TermPrinter::best_dag(Value value) const try {
   if (!result.warning.empty()) {
     warn_(result.warning);
   }
-  const LiveExtraction::Terms terms = extraction.terms();
-  return printed::BestTerm{whole_cost(result.dag_cost), text(terms.dag, terms.roots[0]),
+  LiveExtraction::Terms terms = extraction.terms();
+  return printed::BestTerm{whole_cost(result.dag_cost),
+                           text(std::make_shared<TermDag>(std::move(terms.dag)), terms.roots[0]),
                            whole_cost(result.lower_bound)};
 } catch (const NoTermError&) {
   return std::nullopt;
@@ -84,7 +86,7 @@ std::optional<printed::BestTerm> TermPrinter::best_dag(Value value) const try {
 printed::BestTerm TermPrinter::best(Value value) {
   const bool as_tree = extraction_.method == ExtractionMethod::Tree;
   if (is_base(value)) {
-    return {1, base_value_text(graph_.values(), value.sort, value.word),
+    return {1, printed::TermText(base_value_text(graph_.values(), value.sort, value.word)),
             as_tree ? std::nullopt : std::optional<std::uint64_t>(1)};
   }
   check_costs();
@@ -109,36 +111,25 @@ printed::BestTerm TermPrinter::best(SortId sort, const Excerpt& excerpt) const {
   BestTerms terms(graph_, {&root, 1}, &excerpt);
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): an excerpt's roots have terms.
   const BestTerms::Term term = terms.best(root).value();
-  return {term.cost, text(terms.dag(), term.id)};
+  return {term.cost, text(terms.shared_dag(), term.id)};
 }
 
-std::vector<std::vector<std::string>> TermPrinter::variants(std::span<const Value> values,
-                                                            std::size_t most) {
+std::vector<std::vector<printed::TermText>> TermPrinter::variants(std::span<const Value> values,
+                                                                  std::size_t most) {
   check_costs();
   std::vector<Value> roots(values.size());
   std::ranges::transform(values, roots.begin(), [this](Value value) { return redirect(value); });
   BestTerms& terms = terms_for(roots);
   std::uint64_t bytes = 0;
-  const auto count = [&](std::uint64_t more) {
-    if ((bytes += more) > TermDag::kMaxTextBytes) {
-      throw Error(fmt::format(
-          "together these variants are longer than the limit of {} MiB; ask for fewer{}",
-          TermDag::kMaxTextBytes >> 20, use_lets_ ? "" : ", or use --print-lets"));
-    }
-  };
-  // Without lets the length is known before any text is made.
-  std::vector<std::vector<TermDag::Id>> chosen;
-  for (const Value root : roots) {
-    for (const TermDag::Id term :
-         chosen.emplace_back(terms.variants(root, is_base(root) ? 1 : most))) {
-      count(use_lets_ ? 0 : terms.dag().text_bytes(term));
-    }
-  }
-  std::vector<std::vector<std::string>> texts(roots.size());
+  std::vector<std::vector<printed::TermText>> texts(roots.size());
   for (std::size_t i = 0; i < roots.size(); ++i) {
-    for (const TermDag::Id term : chosen[i]) {
-      const std::size_t size = texts[i].emplace_back(text(terms.dag(), term)).size();
-      count(use_lets_ ? size : 0);
+    for (const TermDag::Id term : terms.variants(roots[i], is_base(roots[i]) ? 1 : most)) {
+      bytes += texts[i].emplace_back(text(terms.shared_dag(), term)).size();
+      if (bytes > TermDag::kMaxTextBytes) {
+        throw Error(fmt::format(
+            "together these variants are longer than the limit of {} MiB; ask for fewer{}",
+            TermDag::kMaxTextBytes >> 20, use_lets_ ? "" : ", or use --print-lets"));
+      }
     }
   }
   return texts;

@@ -35,7 +35,8 @@ class TermPrinter {
   bool takes_excerpts(SortId sort) const;
 
   /// The variants of each value. Throws `Error` if all of them together are too long.
-  std::vector<std::vector<std::string>> variants(std::span<const Value> values, std::size_t most);
+  std::vector<std::vector<printed::TermText>> variants(std::span<const Value> values,
+                                                       std::size_t most);
 
   /// Orders values by their best terms.
   void sort_by_term(std::vector<Value>& values);
@@ -52,7 +53,7 @@ class TermPrinter {
   std::optional<printed::BestTerm> best_dag(Value value) const;
   Value redirect(Value value) const;
   bool is_base(Value value) const;
-  std::string text(const TermDag& dag, TermDag::Id term) const;
+  printed::TermText text(std::shared_ptr<const TermDag> dag, TermDag::Id term) const;
 
   const EGraph& graph_;
   const Scope& scope_;

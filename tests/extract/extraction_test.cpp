@@ -120,7 +120,7 @@ TEST(Extraction, ARuleFilesCommandsUseTheChosenMethod) {
   EXPECT_EQ(run(program, {.extraction = {Greedy}}), "(P (S) (S))\n(\n   (Leaf)\n)\n");
   EXPECT_THAT(error_of(program + "(extract (U))", {.extraction = {Exact}}),
               testing::HasSubstr("cannot extract this value of sort T"));
-  EXPECT_EQ(printed::to_json(printed::BestTerm{5, "(S)", 4}),
+  EXPECT_EQ(printed::to_json(printed::BestTerm{5, printed::TermText("(S)"), 4}),
             R"json({"command":"extract","cost":5,"lower_bound":4,"optimal":false,"term":"(S)"})json"
             "\n");
 }

@@ -160,7 +160,9 @@ TEST(Explanation, EveryStepOfARandomSystemReplays) {
     for (const std::string& start : starts) {
       const auto variants =
           std::get<printed::Variants>(session.run(fmt::format("(extract {} 6)", start)));
-      for (const std::string& variant : variants.terms) {
+      for (const printed::TermText& term : variants.terms) {
+        std::string variant;
+        term.write([&](std::string_view piece) { variant += piece; });
         const Explanation explanation = session.explain(start, variant);
         expect_valid(rules, explanation, start, variant);
         steps += explanation.steps.size();
