@@ -47,6 +47,8 @@ struct Schema {
   /// For an analysis: the rows that each new class of its argument's sort will bring after a
   /// commit.
   std::uint32_t rows_per_class = 0;
+  /// Writing a value again changes nothing, whatever came between, as with `min` and not with `+`.
+  bool merge_ignores_repeats = false;
 
   SortId result() const { return columns.back(); }
   std::uint32_t arity() const { return to_u32(columns.size() - 1); }

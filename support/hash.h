@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -40,6 +41,11 @@ inline std::uint32_t slot_tag(std::uint64_t hash, std::uint32_t mask) {
 struct WordsHash {
   std::size_t operator()(std::span<const std::uint32_t> words) const {
     return hash_words(words) + words.size();
+  }
+};
+struct WordsEqual {
+  bool operator()(std::span<const std::uint32_t> a, std::span<const std::uint32_t> b) const {
+    return std::ranges::equal(a, b);
   }
 };
 

@@ -51,7 +51,8 @@ void DeviceTable::seal(Epoch epoch, RowId end) {
   }
 }
 
-IndexView DeviceTable::index(const std::vector<std::uint32_t>& columns) {
+IndexView DeviceTable::index(std::span<const std::uint32_t> key_columns) {
+  const std::vector<std::uint32_t> columns(key_columns.begin(), key_columns.end());
   Index& index = indexes_[columns];
   if (index.entries.size() != sealed_) {
     index = extended(index, columns);

@@ -35,7 +35,7 @@ class DeviceTable {
   void seal(Epoch epoch, RowId end);
 
   /// Over the sealed rows. Those sealed since it was last asked for are sorted and merged in.
-  IndexView index(const std::vector<std::uint32_t>& columns);
+  IndexView index(std::span<const std::uint32_t> key_columns);
 
   /// Drops the dead rows of a sealed table if they are many. It then synchronises and returns true.
   bool tidy() {

@@ -97,7 +97,9 @@ class Declarer {
       context_.note_older_form(form.span(), "give a function with no merge option `:no-merge`");
     }
     Schema schema{.name = {}, .kind = TableKind::Function, .columns = signature(form[2], result)};
-    schema.merge = merge ? compile_merge(*merge, result) : MergeFunction();
+    if (merge) {
+      compile_merge(*merge, schema);
+    }
     schema.hidden = is_hidden(options);
     add_table(form[1], std::move(schema));
   }
@@ -241,13 +243,15 @@ class Declarer {
     return context_.graph().add_table(std::move(schema));
   }
 
-  MergeFunction compile_merge(Form expression, SortId sort) {
+  void compile_merge(Form expression, Schema& schema) {
+    const SortId sort = schema.result();
     RuleCompiler compiler(context_, true);
     compiler.add_parameter("old", expression, sort);
     compiler.add_parameter("new", expression, sort);
     const NodeId result = compiler.add_value(expression, sort);
     Action action = compiler.finish().action;
-    return make_merge(std::move(action), compiler.register_of(result));
+    schema.merge_ignores_repeats = merge_ignores_repeats(action, compiler.register_of(result));
+    schema.merge = make_merge(std::move(action), compiler.register_of(result));
   }
 
   Context& context_;

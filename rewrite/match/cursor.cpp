@@ -7,7 +7,7 @@
 namespace roe {
 
 void Cursor::start(EGraph& graph, const Search& search, std::span<const RowRange> ranges,
-                   std::uint32_t newest) {
+                   std::uint32_t newest, std::uint64_t memo_id) {
   graph_ = &graph;
   search_ = &search;
   query_ = &search.plan.query();
@@ -15,8 +15,12 @@ void Cursor::start(EGraph& graph, const Search& search, std::span<const RowRange
   hidden_ = query_->sees_subsumed ? kDead : kDead | kSubsumed;
   bindings_.resize(std::max<std::size_t>(bindings_.size(), query_->var_count));
   std::ranges::copy(search.givens, bindings_.begin());
-  frames_.resize(std::max(frames_.size(), query_->atoms.size() + query_->computations.size()));
-  depth_ = 0;
+  frames_.resize(std::max(frames_.size(), query_->item_count()));
+  depth_ = partial_frames_ = 0;
+  match_conflict_ = search.skips_repeats ? search.plan.output_bits() : kEverything;
+  is_paused_ = false;
+  memo_id_ = memo_id;
+  memo_.clear();
   pace_ = {};
   entering_ = &search.plan.start(newest);
   wants_index_ = nullptr;
@@ -81,6 +85,7 @@ inline void Cursor::emit() {
     *out++ = bindings_[var];
   }
   ++count_;
+  work_ += kWorkOfAMatch;
 }
 
 inline bool Cursor::look_up(const Step& step) {
@@ -93,7 +98,7 @@ inline bool Cursor::look_up(const Step& step) {
 inline Cursor::Frame Cursor::candidates(Step& step) {
   const RowRange range = ranges_[step.item];
   if (step.kind == Step::Kind::Scan) {
-    return {&step, nullptr, range.begin, range.end, step.reads};
+    return {&step, nullptr, range.begin, range.end, step.reads, 0};
   }
   const std::span<const RowId> rows =
       step.key_vars.size() == 1 ? step.index->find(bindings_[step.key_vars[0]])
@@ -107,14 +112,15 @@ inline Cursor::Frame Cursor::candidates(Step& step) {
                ? to_u32(rows.size())
                : static_cast<std::uint32_t>(std::ranges::lower_bound(rows, bound) - rows.begin());
   };
-  return {&step, rows.data(), below(range.begin), below(range.end), step.reads};
+  return {&step, rows.data(), below(range.begin), below(range.end), step.reads, 0};
 }
 
-// Moves to the frame's next row that fits. Where the step is the plan's last, reports such rows
-// as matches and goes on. Returns false if it ran out of rows, fuel or room.
+// Moves to the frame's next row that fits. Where the step is the plan's last and all such rows are
+// wanted, reports them as matches and goes on. Returns false if it ran out of rows, fuel or room.
 inline bool Cursor::advance(Frame& frame) {
   const Step& step = *frame.step;
-  const bool is_last = step.next != nullptr && step.next->steps.empty();
+  const bool is_last =
+      step.next != nullptr && step.next->steps.empty() && blames(match_conflict_, step);
   const std::size_t most = is_last ? kCapacity - count_ : fuel_;
   const std::uint32_t end = to_u32(std::min<std::size_t>(frame.end, frame.next + most));
   if (is_last && step.checks.empty() && end - frame.next >= 4) {
@@ -135,7 +141,7 @@ inline bool Cursor::advance(Frame& frame) {
         return true;
       }
       emit();
-      frame.conflict = kEverything;
+      frame.conflict |= match_conflict_;
     }
   }
   steps_ += end - std::exchange(frame.next, end);
@@ -172,8 +178,22 @@ void Cursor::emit_all(Frame& frame, std::uint32_t end) {
     out += count != 0 ? 1 : 0;
   }
   count_ += count;
-  frame.conflict |= count != 0 ? kEverything : 0;
+  work_ += kWorkOfAMatch * count;
+  frame.conflict |= count != 0 ? match_conflict_ : 0;
   steps_ += (end - std::exchange(frame.next, end)) / 4;
+}
+
+// Ends the top frame, whose sub-join has given `conflict_`.
+inline void Cursor::leave(const Frame& frame) {
+  --depth_;
+  work_ += frame.next;
+  if (work_ - frame.work_before >= search_->least_remembered_work) [[unlikely]] {
+    const bool is_wanted = search_->skips_repeats || (conflict_ & Plan::kOutputBit) == 0;
+    if (is_wanted && frame.end != 0 && depth_ >= partial_frames_ && memo_id_ != 0) {
+      memo_.record(search_->plan, *frame.step->from, bindings_.data(), conflict_,
+                   work_ - frame.work_before);
+    }
+  }
 }
 
 // The frame is built in its place, field by field: copying one that was just written stalls.
@@ -198,16 +218,28 @@ inline Cursor::Outcome Cursor::choose(PlanNode& node) {
       }
     }
   }
-  if (fewest != 0 && advance(best)) {
-    ++depth_;
+  if (fewest == 0) {
+    conflict_ = best.conflict;
+    return Outcome::Fail;
+  }
+  if (!memo_.is_empty()) [[unlikely]] {
+    if (const std::optional<std::uint64_t> conflict = memo_.recall(node, bindings_.data())) {
+      conflict_ = *conflict;
+      work_ += kWorkOfARecall;
+      return Outcome::Fail;
+    }
+  }
+  best.work_before = work_;
+  work_ -= best.next;
+  ++depth_;
+  if (advance(best)) {
     entering_ = best.step;
     return Outcome::Descend;
   }
-  if (best.next != best.end) {
-    ++depth_;  // Paused: backtracking takes it up again.
-    conflict_ = kEverything;
-  } else {
+  is_paused_ = best.next != best.end;
+  if (!is_paused_) {
     conflict_ = best.conflict;
+    leave(best);
   }
   return Outcome::Fail;
 }
@@ -215,7 +247,7 @@ inline Cursor::Outcome Cursor::choose(PlanNode& node) {
 inline Cursor::Outcome Cursor::enter(PlanNode& node) {
   if (node.steps.empty()) {
     emit();
-    conflict_ = kEverything;
+    conflict_ = match_conflict_;
     return Outcome::Fail;
   }
   Step& step = node.steps.front();
@@ -232,28 +264,29 @@ inline Cursor::Outcome Cursor::enter(PlanNode& node) {
     return Outcome::Fail;
   }
   if (step.writes != 0) {
-    frames_[depth_++] = {&step, nullptr, 0, 0, step.reads};
+    frames_[depth_++] = {&step, nullptr, 0, 0, step.reads, work_};
   }
   entering_ = &step;
   return Outcome::Descend;
 }
 
 inline void Cursor::backtrack() {
-  for (; depth_ != 0; --depth_) {
+  while (depth_ != 0) {
     Frame& frame = frames_[depth_ - 1];
-    if (conflict_ != kEverything && (conflict_ & frame.step->writes) == 0) {
-      continue;
+    if (const bool was_paused = std::exchange(is_paused_, false);
+        was_paused || blames(conflict_, *frame.step)) {
+      frame.conflict |= was_paused ? 0 : conflict_;
+      if (frame.next != frame.end && advance(frame)) {
+        entering_ = frame.step;
+        return;
+      }
+      if (frame.next != frame.end) {
+        is_paused_ = true;
+        return;
+      }
+      conflict_ = frame.conflict;
     }
-    frame.conflict |= conflict_;
-    if (frame.next != frame.end && advance(frame)) {
-      entering_ = frame.step;
-      return;
-    }
-    if (frame.next != frame.end) {
-      conflict_ = kEverything;
-      return;
-    }
-    conflict_ = frame.conflict;
+    leave(frame);
   }
 }
 
@@ -285,7 +318,13 @@ bool Cursor::split_into(Cursor& later, std::size_t fuel, std::size_t pieces) {
   later.pace_ = pace_;
   later.depth_ = 1;
   later.entering_ = later.wants_index_ = nullptr;
-  later.conflict_ = kEverything;
+  later.match_conflict_ = match_conflict_;
+  later.is_paused_ = true;
+  if (std::exchange(later.memo_id_, memo_id_) != memo_id_) {
+    later.memo_.clear();
+  }
+  later.partial_frames_ = 1;
+  partial_frames_ = outermost_open() + 1;
   later.matches_.clear();
   later.count_ = 0;
   std::size_t kept = (frame.end - frame.next) / pieces;

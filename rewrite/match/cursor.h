@@ -5,22 +5,26 @@
 #include <vector>
 
 #include "rewrite/match/matcher.h"
+#include "rewrite/match/subjoin_memo.h"
 
 namespace roe {
 
 /// A depth-first search through a plan that can be paused, resumed and split.
 ///
-/// It backjumps: a failure carries the variables that caused it, and every choice that bound none
-/// of them is abandoned at once. Branches of a pattern that have nothing to do with a failure
-/// therefore do not multiply its cost.
+/// It backjumps: a failure carries its conflict, which is the variables that caused it, and every
+/// choice that bound none of them is abandoned at once. Branches of a pattern that have nothing to
+/// do with a failure therefore do not multiply its cost. Where repeats may be skipped, a match
+/// counts as a failure whose conflict is the outputs, so a variable that only has to exist stops
+/// at its first value.
 class Cursor {
  public:
   /// The most matches that a cursor holds before they must be taken.
   static constexpr std::size_t kCapacity = 8192;
 
-  /// `ranges` has the rows that each atom may use, and must outlive the search.
+  /// `ranges` has the rows that each atom may use, and must outlive the search. What sub-joins gave
+  /// is remembered under `memo_id`, which is new for each start, or 0 to remember nothing.
   void start(EGraph& graph, const Search& search, std::span<const RowRange> ranges,
-             std::uint32_t newest);
+             std::uint32_t newest, std::uint64_t memo_id);
 
   /// Searches for about `fuel` steps, or until it is done, full or blocked, and returns the steps
   /// taken. Only reads what is shared, so several cursors can run at once. `poll` is called while
@@ -34,6 +38,9 @@ class Cursor {
   bool is_empty() const { return count_ == 0; }
   bool is_full() const { return count_ == kCapacity; }
 
+  /// The rows that remembered sub-joins would have looked at again.
+  std::uint64_t work_saved() const { return memo_.work_saved(); }
+
   /// Hands on the matches found so far. Returns the sink's answer.
   bool flush(MatchSink& sink);
 
@@ -41,7 +48,8 @@ class Cursor {
   std::size_t steps_ahead() const;
 
   /// Keeps about the work of one run on `fuel`, or one of `pieces` equal parts if that is less, and
-  /// gives `later` all that follows it. Returns false if there is nothing to give.
+  /// gives `later` all that follows it. Returns false if there is nothing to give. Not for a search
+  /// that skips repeats.
   bool split_into(Cursor& later, std::size_t fuel, std::size_t pieces);
 
  private:
@@ -51,6 +59,7 @@ class Cursor {
     std::uint32_t next;
     std::uint32_t end;
     std::uint64_t conflict;  // The variables behind the failures of the rows tried so far.
+    std::uint64_t work_before;
   };
 
   // What the last run did with the rows of the outermost open frame.
@@ -61,8 +70,15 @@ class Cursor {
   };
 
   static constexpr std::uint64_t kEverything = ~std::uint64_t{0};
+  // In rows looked at: applying a match, and recalling a sub-join.
+  static constexpr std::uint64_t kWorkOfAMatch = 8;
+  static constexpr std::uint64_t kWorkOfARecall = 8;
 
   enum class Outcome : std::uint8_t { Descend, Fail, Blocked };
+
+  static bool blames(std::uint64_t conflict, const Step& step) {
+    return conflict == kEverything || (conflict & step.writes) != 0;
+  }
 
   std::size_t outermost_open() const;
   Outcome enter(PlanNode& node);
@@ -70,6 +86,7 @@ class Cursor {
   bool look_up(const Step& step);
   Frame candidates(Step& step);
   void backtrack();
+  void leave(const Frame& frame);
   bool advance(Frame& frame);
   void emit();
   void emit_all(Frame& frame, std::uint32_t end);
@@ -86,6 +103,14 @@ class Cursor {
   Step* entering_ = nullptr;  // The step just taken, or null while backtracking.
   Step* wants_index_ = nullptr;
   std::uint64_t conflict_ = 0;
+  std::uint64_t match_conflict_ = kEverything;
+  bool is_paused_ = false;  // The top frame ran out of fuel or room, and did not fail.
+  SubjoinMemo memo_;
+  std::uint64_t memo_id_ = 0;
+  std::size_t partial_frames_ = 0;  // The outermost, whose other rows are another cursor's.
+  // Rows looked at, less the first position of each open frame. Unlike `steps_`, it does not depend
+  // on pauses.
+  std::uint64_t work_ = 0;
   Pace pace_;
   std::size_t steps_ = 0;
   std::size_t fuel_ = 0;

@@ -28,10 +28,11 @@ void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
     atoms_.push_back({{0, table.sealed()}, table.first_after(search.since)});
   }
   search.plan.refresh(graph);
-  stays_alone_ = workers_.threads() == 1 || may_call_embedder(graph, search.plan.query());
+  const bool calls_embedder = may_call_embedder(graph, search.plan.query());
+  stays_alone_ = workers_.threads() == 1 || calls_embedder || search.skips_repeats;
   for_each_variant(atoms_, search.since, ranges_, [&](std::uint32_t newest) {
     spares_.splice(spares_.begin(), cursors_);
-    spare().start(graph, search, ranges_, newest);
+    spare().start(graph, search, ranges_, newest, calls_embedder ? 0 : ++variants_);
     cursors_.splice(cursors_.end(), spares_, spares_.begin());
     return run_alone(search.poll, sink) && run_shared(search.poll, sink);
   });
@@ -41,13 +42,16 @@ Cursor& HostMatcher::spare() { return spares_.empty() ? spares_.emplace_back() :
 
 bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
   Cursor& cursor = cursors_.front();
+  // Each thread would have to find out for itself what this cursor remembers.
   const auto is_long = [&](std::size_t taken) {
-    return taken >= grain::kStepsThatWakeThreads ||
-           (taken + cursor.steps_ahead() >= grain::kSoloSteps && workers_.are_awake());
+    return cursor.work_saved() <= taken &&
+           (taken >= grain::kStepsThatWakeThreads ||
+            (taken + cursor.steps_ahead() >= grain::kSoloSteps && workers_.are_awake()));
   };
   for (std::size_t taken = 0; stays_alone_ || !is_long(taken);) {
     cursor.unblock(workers_);
-    const std::size_t steps = cursor.run(stays_alone_ ? kFuel : std::max(kSampleFuel, taken), poll);
+    const std::size_t steps =
+        cursor.run(stays_alone_ ? kFuel : std::clamp(taken, kSampleFuel, kFuel), poll);
     if (!cursor.flush(sink)) {
       return false;
     }

@@ -50,6 +50,11 @@ struct Search {
   Key givens;
   Epoch since;
   const Poll& poll;
+  /// Allows a match to be left out if an earlier one had the same outputs. Which are left out does
+  /// not depend on the number of threads.
+  bool skips_repeats = false;
+  /// A sub-join that looks at fewer rows is cheaper to do again than to remember.
+  std::uint64_t least_remembered_work = 128;
 };
 
 /// Finds matches among a graph's committed rows. The host's is here; `gpu` implements the others.

@@ -11,6 +11,8 @@
 // skewed data. Nodes are planned when a search first reaches them, so a large query that fails
 // early costs little.
 
+#include <memory_resource>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -42,10 +44,10 @@ struct Step {
   Kind kind = Kind::Start;
   std::uint32_t item = 0;  ///< The atom or computation.
   TableId table{};
-  std::vector<std::uint32_t> key_columns;
-  std::vector<Var> key_vars;
-  std::vector<Field> binds;
-  std::vector<Field> checks;  ///< Made after the binds, which they may read.
+  std::span<const std::uint32_t> key_columns;
+  std::span<const Var> key_vars;
+  std::span<const Field> binds;
+  std::span<const Field> checks;  ///< Made after the binds, which they may read.
 
   /// Variables as bits, several to a bit in a large query.
   std::uint64_t reads = 0;
@@ -60,17 +62,24 @@ struct Step {
 };
 
 struct PlanNode {
-  std::vector<Step> steps;  ///< None where the match is complete.
-  Key state;  ///< A bit for each item that is done, then the newest atom if it is not.
+  std::span<Step> steps;  ///< None where the match is complete.
+  Key state;              ///< A bit for each item that is done, then the newest atom if it is not.
+  std::uint32_t number;   ///< Dense from 0, in no set order.
 };
 
 class Plan {
  public:
+  /// The bit that is shared by the variables that only the output needs. No step reads it.
+  static constexpr std::uint64_t kOutputBit = 1;
+
   /// `query` must outlive the plan. With `levels_small_tables`, those count as equal in size, so
   /// that one plan serves every small graph.
   explicit Plan(const Query& query, bool levels_small_tables = false);
 
   const Query& query() const { return query_; }
+
+  /// The bits of all the outputs, with `kOutputBit` in any case.
+  std::uint64_t output_bits() const { return output_bits_; }
 
   /// Starts afresh if the tables have changed much in size. Call before each search: between calls,
   /// a node does not depend on when it is planned. Invalidates steps. `live_rows`, by
@@ -88,25 +97,40 @@ class Plan {
   /// The variables bound at `node` that later steps read or that are among `outputs`, ascending.
   std::vector<Var> live_vars(const PlanNode& node, std::vector<Var> outputs) const;
 
+  /// True if no two partial matches at `node` have the same values of `vars`.
+  bool is_determined(const PlanNode& node, std::span<const Var> vars) const;
+
  private:
   PlanNode& plan_next(Step& step);
   void mark_bound(Key state, std::vector<std::uint8_t>& bound) const;
-  std::optional<Step> certain_step(Key state) const;
-  std::vector<Step> branching_steps(Key state) const;
-  Step atom_step(Step::Kind kind, std::uint32_t atom) const;
-  Step computation_step(Step::Kind kind, std::uint32_t computation) const;
-  void add_field(Step& step, std::uint32_t position, Var var) const;
-  const std::vector<Var>& vars_of(std::size_t item) const;
-  std::size_t item_count() const { return query_.atoms.size() + query_.computations.size(); }
+  bool add_certain_step(Key state);
+  void add_branching_steps(Key state);
+  void add_atom_step(Step::Kind kind, std::uint32_t atom);
+  void add_computation_step(Step::Kind kind, std::uint32_t computation);
+  void add_field(Step& step, std::uint32_t position, Var var);
+  void finish_step(Step& step);
+  template <class T>
+  std::span<T> keep(std::vector<T>& items);
 
   const Query& query_;
   bool levels_small_tables_;
-  std::vector<std::uint64_t> bits_;   // By variable; 0 for one that nothing else needs.
-  std::vector<std::uint32_t> sizes_;  // By atom.
-  std::vector<bool> is_function_;     // By atom.
-  std::vector<Step> starts_;          // By newest atom, then for none.
-  std::unordered_map<std::vector<Word>, PlanNode, WordsHash> nodes_;
-  std::vector<std::uint8_t> bound_;  // At the node being planned.
+  std::uint64_t output_bits_ = kOutputBit;
+  std::vector<std::uint64_t> bits_;            // By variable; 0 for one that nothing else needs.
+  std::vector<std::uint32_t> sizes_;           // By atom.
+  std::vector<bool> is_function_;              // By atom.
+  std::vector<Step> starts_;                   // By newest atom, then for none.
+  std::pmr::monotonic_buffer_resource arena_;  // All that nodes and steps point to.
+  std::unordered_map<Key, PlanNode, WordsHash, WordsEqual> nodes_;
+
+  // The node being planned, and its last step.
+  std::vector<Word> state_;
+  std::vector<std::uint8_t> bound_;
+  std::vector<std::tuple<bool, std::uint32_t, std::uint32_t>> connected_;
+  std::vector<Step> steps_;
+  std::vector<std::uint32_t> key_columns_;
+  std::vector<Var> key_vars_;
+  std::vector<Step::Field> binds_;
+  std::vector<Step::Field> checks_;
 };
 
 }  // namespace roe

@@ -110,6 +110,10 @@ class HigherOrder {
   void add_all() {
     for (const SortId function : sorts(SortKind::Function, kAnySort)) {
       const std::vector<SortId>& parts = values_.sort(function).parameters;
+      if (function != newest_ &&
+          std::ranges::count(parts, values_.sort(newest_).parameters[0]) == 0) {
+        continue;
+      }
       std::vector<SortId> parameters = {function};
       parameters.insert(parameters.end(), parts.begin(), parts.end() - 1);
       if (function == newest_) {

@@ -73,6 +73,17 @@ bool Action::observes_pending_rows(const EGraph& graph) const {
   return false;
 }
 
+bool Action::is_idempotent(const EGraph& graph) const {
+  return std::ranges::all_of(code_, [&](const Instruction& instruction) {
+    if (instruction.op == Op::Write) {
+      const Schema& schema = graph.schema(instruction.table());
+      return !schema.merge || schema.merge_ignores_repeats;
+    }
+    return instruction.op != Op::Compute ||
+           (!primitive(instruction).native && primitive(instruction).effect <= Effect::Packs);
+  });
+}
+
 Word Action::execute(EGraph& graph, const Instruction& instruction, Key values) const {
   const TableId table = instruction.table();
   switch (instruction.op) {
@@ -167,6 +178,24 @@ MergeFunction make_merge(Action action, Register result) {
     action.run(graph, std::array{old_value, new_value}, registers);
     return registers[result];
   };
+}
+
+bool merge_ignores_repeats(const Action& action, Register result) {
+  constexpr std::array<std::string_view, 8> kJoins = {"min", "max", "and",       "or",
+                                                      "&",   "|",   "set-union", "set-intersect"};
+  const auto is_input = [&](Register operand, std::uint32_t column) {
+    return action.code()[operand].op == Action::Op::Input &&
+           action.code()[operand].subject == column;
+  };
+  const Action::Instruction& outermost = action.code()[result];
+  if (outermost.op != Action::Op::Compute) {
+    return is_input(result, 0);
+  }
+  const Primitive& called = action.primitive(outermost);
+  const std::span<const Register> operands = action.operands(outermost);
+  return !called.native && std::ranges::count(kJoins, called.name) != 0 && operands.size() == 2 &&
+         ((is_input(operands[0], 0) && is_input(operands[1], 1)) ||
+          (is_input(operands[0], 1) && is_input(operands[1], 0)));
 }
 
 }  // namespace roe

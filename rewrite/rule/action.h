@@ -59,6 +59,10 @@ class Action {
   /// will join, or a row that is written from one that is only called.
   bool observes_pending_rows(const EGraph& graph) const;
 
+  /// True if running it again on the same inputs changes nothing, and calls no code of the
+  /// embedder's.
+  bool is_idempotent(const EGraph& graph) const;
+
   /// Runs one instruction that has operands, on their values. Throws `Error` at its span.
   Word execute(EGraph& graph, const Instruction& instruction, Key values) const;
 
@@ -80,5 +84,8 @@ class Action {
 
 /// The merge function that runs `action` on the old and new values and gives register `result`.
 MergeFunction make_merge(Action action, Register result);
+
+/// See `Schema::merge_ignores_repeats`.
+bool merge_ignores_repeats(const Action& action, Register result);
 
 }  // namespace roe

@@ -9,6 +9,33 @@
 
 namespace roe {
 
+// An item's arguments determine its result.
+bool Query::is_determined(std::span<const Var> known,
+                          const std::function<bool(std::size_t item)>& counts) const {
+  std::vector<bool> is_known(var_count);
+  std::fill_n(is_known.begin(), givens.size(), true);
+  for (const Var var : known) {
+    is_known[var] = true;
+  }
+  bool has_choice = true;
+  for (bool has_grown = true; has_grown && has_choice;) {
+    has_grown = has_choice = false;
+    for (std::size_t item = 0; item < item_count(); ++item) {
+      if (!counts(item)) {
+        continue;
+      }
+      const std::vector<Var>& vars = vars_of(item);
+      if (std::all_of(vars.begin(), vars.end() - 1, [&](Var var) { return is_known[var]; })) {
+        has_grown = has_grown || !is_known[vars.back()];
+        is_known[vars.back()] = true;
+      } else {
+        has_choice = true;
+      }
+    }
+  }
+  return !has_choice;
+}
+
 Var QueryBuilder::fresh() { return vars_.make_sets(1); }
 
 Var QueryBuilder::given(Given value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <variant>
 #include <vector>
@@ -50,6 +51,16 @@ struct Query {
   std::vector<Computation> computations;
   std::vector<Var> outputs;  ///< What a match reports.
   bool sees_subsumed = false;
+
+  /// The items are the atoms and then the computations.
+  std::size_t item_count() const { return atoms.size() + computations.size(); }
+  const std::vector<Var>& vars_of(std::size_t item) const {
+    return item < atoms.size() ? atoms[item].vars : computations[item - atoms.size()].vars;
+  }
+
+  /// True if the values of `known` leave no choice for any variable of the items that `counts`.
+  bool is_determined(std::span<const Var> known,
+                     const std::function<bool(std::size_t item)>& counts) const;
 };
 
 /// Builds a query from nested patterns and equalities, folding repeated subpatterns into one.

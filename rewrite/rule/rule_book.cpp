@@ -38,6 +38,16 @@ bool has_native_reads(const Rule& rule) {
          });
 }
 
+bool skips_repeats(const EGraph& graph, const Rule& rule) {
+  const auto is_callback = [](const Primitive& called) {
+    return called.native || called.effect > Effect::Packs;
+  };
+  return rule.action.is_idempotent(graph) &&
+         std::ranges::none_of(rule.query.computations, is_callback,
+                              &Query::Computation::primitive) &&
+         !rule.query.is_determined(rule.query.outputs, [](std::size_t /*item*/) { return true; });
+}
+
 }  // namespace
 
 std::string label_of(const Rule& rule) {
@@ -88,6 +98,7 @@ RuleId RuleBook::add_rule(const EGraph& graph, Rule rule) {
   entry->sets_functions =
       std::ranges::count(rule.action.code(), Action::Op::Write, &Action::Instruction::op) != 0;
   entry->can_retract = can_retract(rule.action);
+  entry->skips_repeats = skips_repeats(graph, rule);
   rule.naive = rule.naive || has_native_reads(rule);
   entry->rule = std::move(rule);
   entries_.push_back(std::move(entry));

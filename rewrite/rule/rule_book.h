@@ -42,7 +42,8 @@ class RuleBook {
     std::vector<GlobalId> globals;  ///< Those that either side names.
     bool observes_pending_rows;
     bool sets_functions;
-    bool can_retract;  ///< It deletes, subsumes, or calls code that might.
+    bool can_retract;    ///< It deletes, subsumes, or calls code that might.
+    bool skips_repeats;  ///< Its matches can have equal outputs, and only the first has an effect.
   };
 
   RuleBook() { add_ruleset(""); }

@@ -25,6 +25,7 @@ RuleList& Agenda::list_of(RulesetId ruleset) {
 RuleList Agenda::list_of(std::vector<RuleId> rules) const {
   RuleList list;
   list.rules = std::move(rules);
+  list.waker = RuleWaker(run_.engine.rules, list.rules, run_.options.naive);
   list.book_size = run_.engine.rules.rule_count();
   for (const RuleId id : list.rules) {
     list.direct = list.direct && !run_.engine.rules[id].observes_pending_rows;
@@ -80,6 +81,7 @@ void Agenda::commit_progress() {
 void Agenda::forget_epochs() {
   for (auto& entry : lists_) {
     entry.second.quiet_at.reset();
+    entry.second.waker.forget();
   }
 }
 
@@ -91,6 +93,7 @@ void Agenda::rewind() {
   }
   for (auto& entry : lists_) {
     entry.second.quiet_at.reset();
+    entry.second.waker.forget();
     entry.second.work = {};
   }
 }

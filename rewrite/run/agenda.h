@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "rewrite/run/rule_waker.h"
 #include "rewrite/run/run_context.h"
 
 namespace roe {
@@ -16,6 +17,7 @@ struct RuleList {
   bool has_naive = false;
   bool can_retract = false;
   WorkForecast work;
+  RuleWaker waker;
   std::size_t book_size = ~std::size_t{0};  ///< The number of all rules when the list was made.
   std::optional<Epoch> quiet_at;            ///< No rule has anything new to see at this epoch.
 };

@@ -18,7 +18,7 @@ Iteration::Iteration(RunContext& run, Agenda& agenda, Reporter& reporter)
       host_(run.workers),
       applier_(run.engine, run.workers, run.limits, poll_) {}
 
-std::optional<StopReason> Iteration::transact(const RuleList& list, RuleScheduler* scheduler) {
+std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* scheduler) {
   const double applying = applier_.seconds();
   std::optional<StopReason> stop;
   IterationReport& report = reporter_.report();
@@ -57,6 +57,9 @@ std::optional<StopReason> Iteration::transact(const RuleList& list, RuleSchedule
     run_.engine.history->commit();
   }
   agenda_.commit_progress();
+  if (!stop && scheduler == nullptr && report.placement != Placement::DeviceMatching) {
+    list.waker.settle();
+  }
   return !stop && run_.limits.has_too_many_rows(run_.graph) ? StopReason::RowLimit : stop;
 }
 
@@ -72,13 +75,13 @@ bool Iteration::commit() {
   });
 }
 
-std::optional<StopReason> Iteration::fire_all(const RuleList& list, RuleScheduler* scheduler) {
+std::optional<StopReason> Iteration::fire_all(RuleList& list, RuleScheduler* scheduler) {
   try {
     if (reporter_.report().placement == Placement::DeviceMatching) {
       fire_on_device(list);
       return std::nullopt;
     }
-    for (const RuleId id : list.rules) {
+    for (const RuleId id : scheduler != nullptr ? list.rules : list.waker.wake(run_.host_state)) {
       scheduler != nullptr ? fire_if_admitted(id, list.direct, *scheduler) : fire(id, list.direct);
       if (reporter_.firing() != nullptr) {
         return StopReason::RowLimit;
@@ -106,7 +109,7 @@ void Iteration::fire(RuleId id, bool direct) {
   RuleProgress& progress = run_.engine.progress[index_of(id)];
   if (const std::optional<Epoch> since = agenda_.unseen_since(id, progress)) {
     begin_rule(reporter_.add_rule(id), direct);
-    search(id, *since, applier_);
+    search(id, *since, applier_, run_.engine.rules[id].skips_repeats && !run_.engine.history);
     end_rule();
     if (reporter_.firing() == nullptr) {
       agenda_.note_searched(id, progress);
@@ -120,7 +123,7 @@ void Iteration::fire_if_admitted(RuleId id, bool direct, RuleScheduler& schedule
   begin_rule(reporter_.add_rule(id), direct);
   state.missed_search = since && state.held_back;
   if (since && !state.held_back) {
-    search(id, *since, state.waiting);
+    search(id, *since, state.waiting, false);
     agenda_.note_searched(id, state.progress);
   }
   if (const std::size_t admitted = scheduler.admit(id, state)) {
@@ -153,9 +156,9 @@ void Iteration::end_rule() {
   }
 }
 
-void Iteration::search(RuleId id, Epoch since, MatchSink& sink) {
+void Iteration::search(RuleId id, Epoch since, MatchSink& sink, bool skips_repeats) {
   const Key givens = values_of(run_.graph, run_.engine.rules[id].rule.query.givens, givens_);
-  host_.search(run_.graph, {agenda_.plan(id), givens, since, poll_}, sink);
+  host_.search(run_.graph, {agenda_.plan(id), givens, since, poll_, skips_repeats}, sink);
 }
 
 std::vector<RuleSearch> Iteration::list_searches(const RuleList& list) {

@@ -15,7 +15,7 @@ class Iteration {
   /// Applies and rebuilds on the host, as one transaction. The device searches if the report's
   /// placement says so. Returns the limit that ended it if what it did was kept, and throws `Stop`
   /// if that was undone. A kept stop is returned because throwing took 5% of a small run.
-  std::optional<StopReason> transact(const RuleList& list, RuleScheduler* scheduler);
+  std::optional<StopReason> transact(RuleList& list, RuleScheduler* scheduler);
 
   /// Has the device do all of it. What a stopped iteration did there is always kept.
   std::optional<StopReason> run_resident(const RuleList& list);
@@ -26,14 +26,14 @@ class Iteration {
   const Poll& poll() const { return poll_; }
 
  private:
-  std::optional<StopReason> fire_all(const RuleList& list, RuleScheduler* scheduler);
+  std::optional<StopReason> fire_all(RuleList& list, RuleScheduler* scheduler);
   bool can_keep(StopReason stop) const;
   bool commit();
   void fire(RuleId id, bool direct);
   void fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler);
   void fire_on_device(const RuleList& list);
   std::vector<RuleSearch> list_searches(const RuleList& list);
-  void search(RuleId id, Epoch since, MatchSink& sink);
+  void search(RuleId id, Epoch since, MatchSink& sink, bool skips_repeats);
   void begin_rule(RuleReport& report, bool direct);
   void end_rule();
 

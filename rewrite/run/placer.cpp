@@ -10,7 +10,7 @@ void Placer::begin_run() {
   }
 }
 
-std::optional<StopReason> Placer::advance(const RuleList& list, RuleScheduler* scheduler,
+std::optional<StopReason> Placer::advance(RuleList& list, RuleScheduler* scheduler,
                                           const Query* until, bool may_go_on) {
   if (run_.options.accelerator == nullptr) {
     return iteration_.transact(list, scheduler);
@@ -186,7 +186,7 @@ void Placer::update_host() {
 
 void Placer::recover(const DeviceFailure& failure) {
   const DevicePolicy& policy = run_.accelerator->policy();
-  const std::vector<Resident> lost = std::move(ahead_);
+  std::vector<Resident> lost = std::move(ahead_);
   const std::size_t reported = reported_;
   drop_device_copy();
   run_.accelerator->shut_down();
@@ -212,7 +212,8 @@ void Placer::recover(const DeviceFailure& failure) {
 
 // What a finished run has reported must come back whatever the time, so its iterations have no
 // limit but the one on rows that ended them.
-void Placer::repeat_on_host(const Resident& iteration, bool was_reported) {
+void Placer::repeat_on_host(Resident& iteration, bool was_reported) {
+  iteration.list.waker.forget();
   const bool has_own_limits = was_reported || iteration.row_limit;
   const LimitChecker usual = run_.limits;
   if (has_own_limits) {

@@ -22,8 +22,8 @@ class Placer {
 
   /// Runs one iteration, and tells of a stop as `Iteration::transact` does. `may_go_on` says that
   /// the schedule allows another.
-  std::optional<StopReason> advance(const RuleList& list, RuleScheduler* scheduler,
-                                    const Query* until, bool may_go_on);
+  std::optional<StopReason> advance(RuleList& list, RuleScheduler* scheduler, const Query* until,
+                                    bool may_go_on);
 
   /// Asks the device if it has the rows and can run the query, and otherwise the host.
   bool has_match(const Query& query, const Poll& poll);
@@ -53,7 +53,7 @@ class Placer {
   void write_back();
   void forget_resident_iterations();
   void recover(const DeviceFailure& failure);
-  void repeat_on_host(const Resident& iteration, bool was_reported);
+  void repeat_on_host(Resident& iteration, bool was_reported);
 
   template <class Question>
   std::invoke_result_t<Question> ask_device(const Question& question);

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "rewrite/rule/rule_book.h"
+#include "rewrite/run/graph_state.h"
+
+namespace roe {
+
+/// Picks the rules of a list that may have new matches, by asking each table and global once and
+/// not once for each rule that reads it.
+class RuleWaker {
+ public:
+  RuleWaker() = default;
+  RuleWaker(const RuleBook& book, std::span<const RuleId> rules, bool all_naive);
+
+  /// The rules, in their order, that read something which has changed since the start of the last
+  /// iteration that settled. Valid until the next call.
+  std::span<const RuleId> wake(GraphState& graph);
+
+  /// Call when all the rules from the last `wake` have searched, and that has been committed.
+  void settle() { settled_at_ = woken_at_; }
+
+  /// Call when the graph or the rules' progress goes back.
+  void forget() { settled_at_.reset(); }
+
+ private:
+  template <class Id>
+  struct Readers {
+    Id id;
+    std::vector<std::uint32_t> positions;  // In `rules_`.
+    Word last_value = kNoValue;            // Of a global.
+  };
+
+  std::vector<RuleId> rules_;
+  std::vector<Readers<TableId>> tables_;
+  std::vector<Readers<GlobalId>> globals_;
+  std::vector<std::uint32_t> naive_;
+  std::optional<Epoch> settled_at_;
+  Epoch woken_at_ = 0;
+  std::vector<std::uint64_t> is_awake_;  // A bit for each position.
+  std::vector<RuleId> awake_;
+};
+
+}  // namespace roe

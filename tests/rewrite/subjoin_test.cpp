@@ -1,0 +1,167 @@
+#include <fmt/core.h>
+
+#include "rewrite/match/host_matcher.h"
+#include "support/dialogue.h"
+#include "support/matching.h"
+#include "support/programs.h"
+
+namespace roe::test {
+namespace {
+
+// Relations that are dense over a few numbers, so that sub-joins are large and recur.
+class DenseWorld {
+ public:
+  explicit DenseWorld(Choices& choices) : choices_(choices) {
+    const SortId own = graph.values().add_sort({"Row"});
+    for (std::uint32_t table = 0; table < kTables; ++table) {
+      graph.add_table({"R", TableKind::Relation, {kI64Sort, kI64Sort, own}});
+    }
+    for (int round = 0; round < 2; ++round) {
+      graph.transact(workers_, [&] {
+        for (int row = 0; row < 60; ++row) {
+          // Most rows lead upwards, so that long paths fail late.
+          const Word from = choices.below(9);
+          const Word to =
+              choices.one_in(30) ? choices.below(9) : from / 3 * 3 + 3 + choices.below(3);
+          graph.add(TableId{choices.below(kTables)}, std::array{from, to});
+        }
+      });
+    }
+  }
+
+  Query query() {
+    QueryBuilder builder;
+    std::vector<Var> vars = {builder.fresh()};
+    for (std::uint32_t atoms = 3 + choices_.below(4); atoms != 0; --atoms) {
+      const Var from = choices_.one_in(3) ? choices_.pick(vars) : vars.back();
+      const Var to = choices_.one_in(8) ? choices_.pick(vars) : vars.emplace_back(builder.fresh());
+      builder.atom(TableId{choices_.below(kTables)},
+                   choices_.one_in(6) ? std::vector{to, from} : std::vector{from, to});
+    }
+    std::erase_if(vars, [&](Var) { return !choices_.one_in(3); });
+    return std::move(builder).finish(vars);
+  }
+
+  EGraph graph;
+
+ private:
+  static constexpr std::uint32_t kTables = 2;
+
+  Choices& choices_;
+  Workers workers_;
+};
+
+std::vector<Word> words_of(const MatchList& matches) {
+  return {matches.words.begin(), matches.words.end()};
+}
+
+std::set<std::vector<Word>> distinct_in(const MatchSet& set) { return {set.begin(), set.end()}; }
+
+// Searches with so little fuel that the cursor pauses everywhere. Returns the work that it saved.
+std::uint64_t search_in_small_steps(EGraph& graph, const Search& search, MatchList& found) {
+  std::vector<RowRange> ranges;
+  for (const Query::Atom& atom : search.plan.query().atoms) {
+    ranges.push_back({0, graph.table(atom.table).sealed()});
+  }
+  Workers workers;
+  Cursor cursor;
+  search.plan.refresh(graph);
+  for (cursor.start(graph, search, ranges, kNoAtom, 1); !cursor.is_done(); cursor.flush(found)) {
+    cursor.unblock(workers);
+    cursor.run(3, {});
+  }
+  return cursor.work_saved();
+}
+
+TEST(Subjoins, RememberingAndSkippingAgreeWithTheReference) {
+  std::array<int, 2> remembered{};
+  check_property(150, [&](Choices& choices) {
+    DenseWorld world(choices);
+    const Query query = world.query();
+    const Epoch since = choices.below(2);
+    const MatchSet expected = reference_matches(world.graph, query, since);
+    const Poll poll;
+    const auto least = choices.pick<std::uint64_t>({1, 6, 40});
+    for (const bool skips : {false, true}) {
+      const auto search = [&](unsigned threads, Epoch after) {
+        Workers workers(threads);
+        Plan plan(query);
+        MatchList found;
+        HostMatcher(workers).search(world.graph, {plan, {}, after, poll, skips, least}, found);
+        return found;
+      };
+      const MatchSet found = as_set(search(1, since));
+      ASSERT_EQ(distinct_in(found), distinct_in(expected));
+      ASSERT_TRUE(skips ? std::ranges::includes(expected, found) : found == expected);
+
+      Plan plan(query);
+      MatchList paused;
+      remembered[skips ? 1 : 0] +=
+          search_in_small_steps(world.graph, {plan, {}, 0, poll, skips, least}, paused) != 0 ? 1
+                                                                                             : 0;
+      const MatchList on_threads = search(3, 0);
+      ASSERT_EQ(paused.count, on_threads.count);
+      ASSERT_EQ(words_of(paused), words_of(on_threads));
+    }
+  });
+  EXPECT_GE(remembered[0], 20);
+  EXPECT_GE(remembered[1], 50);
+}
+
+// Five layers of 30 nodes' edges, each node joined to all of the next layer: 4,500 rows.
+std::string layers() {
+  return numbers_below(30) + R"((relation e (i64 i64)) (relation out (i64 i64)) (ruleset make)
+    (rule ((n x) (n y) (n l) (< l 5)) ((e (+ x (* l 100)) (+ y (* (+ l 1) 100)))) :ruleset make)
+    (run make 1))";
+}
+
+TEST(Subjoins, AnAcyclicQueryCostsAboutItsInputAndItsOutput) {
+  const std::string path = "(e a b) (e b c) (e c d) (e d f) (e f g)";
+  for (const auto& [rule, rows] :
+       std::vector<std::pair<std::string, int>>{{path + " (e g h)) ((out a h)", 0},
+                                                {path + ") ((out a 0)", 30},
+                                                {path + ") ((out 0 g)", 30},
+                                                {path + ") ((out c c)", 30},
+                                                {path + ") ((out a g)", 900},
+                                                {path + " (e c w)) ((out c w)", 900}}) {
+    for (const unsigned threads : {1U, 3U}) {
+      int polls = 0;  // One for every 16,384 steps, where trying each path would take 44,000.
+      InterpreterOptions options{.runner = {.threads = threads}};
+      options.runner.on_progress = [&](const IterationReport&) {
+        if (++polls > 60) {
+          throw Stop{StopReason::TimeLimit};
+        }
+      };
+      Dialogue roe(options);
+      roe(layers());
+      polls = 0;
+      EXPECT_EQ(roe(fmt::format("(rule ({})) (run 1) (print-size out)", rule)),
+                fmt::format("{}\n", rows));
+      EXPECT_FALSE(roe.interpreter.cut_short()) << rule;
+    }
+  }
+}
+
+TEST(Subjoins, EveryWitnessStillFiresWhereAProgramCanTell) {
+  const auto outcome = [](const std::string& merge, const std::string& scheduler = "") {
+    std::uint64_t matches = 0;
+    InterpreterOptions options;
+    options.runner.on_iteration = [&](const IterationReport& report) { matches = report.matches; };
+    const std::string value =
+        run(fmt::format(R"({} (function f () i64 :merge {}) (rule ((n x) (n y)) ((set (f) x))) {}
+                           (extract (f)))",
+                        numbers_below(10), merge, scheduler.empty() ? "(run 1)" : scheduler),
+            options);
+    return fmt::format("{} {}", matches, value);
+  };
+  EXPECT_EQ(outcome("(+ old new)"), "100 450\n");
+  EXPECT_EQ(outcome("new"), "100 9\n");
+  EXPECT_EQ(outcome("(max old (+ new 1))"), "100 10\n");
+  EXPECT_EQ(outcome("(max new old)"), "10 9\n");
+  EXPECT_EQ(outcome("old"), "10 0\n");
+  EXPECT_EQ(outcome("(max old new)", "(run-schedule (let-scheduler s (back-off)) (run-with s))"),
+            "100 9\n");
+}
+
+}  // namespace
+}  // namespace roe::test
