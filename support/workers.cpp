@@ -90,6 +90,7 @@ void Workers::run(std::size_t tasks, const std::function<void(std::size_t)>& bod
   if (!arena_) {
     arena_ = std::make_unique<Arena>(threads_);
   }
+  const Stopwatch stopwatch(seconds_shared_);
   arena_->on_each(static_cast<unsigned>(std::min<std::size_t>(threads_, tasks)), [&] {
     for (std::size_t task = next++; task < tasks; task = next++) {
       body(task);

@@ -44,6 +44,9 @@ class Workers {
   /// Whether the threads have just had work, and so will take more at once. For speed alone.
   bool are_awake() const;
 
+  /// The wall time so far in which several threads had tasks.
+  double seconds_shared() const { return seconds_shared_; }
+
   /// Calls `body(task)` for each task below `tasks`, in any order. An exception comes out here.
   template <class Body>
   void parallel_for(std::size_t tasks, const Body& body) {
@@ -71,6 +74,7 @@ class Workers {
   unsigned threads_ = 1;
   std::unique_ptr<Arena> arena_;
   double seconds_alone_ = 0;  // In parallel calls, before the threads started.
+  double seconds_shared_ = 0;
   Clock::time_point last_shared_;
 };
 

@@ -217,10 +217,7 @@ class ProgramRun {
     if (arguments_.profile) {
       print_diagnostic(profile_table(log_));
     }
-    const std::string json =
-        arguments_.reports.empty()
-            ? ""
-            : report_json(log_, interpreter_.runner().workers().threads(), failure);
+    const std::string json = arguments_.reports.empty() ? "" : report_json(log_, failure);
     for (const std::string& report : arguments_.reports) {
       const bool is_page = has_extension(report, ".html") || has_extension(report, ".htm");
       write_output(report, is_page ? report_page(json) : json);

@@ -98,7 +98,7 @@ std::string source_text(Span span) {
 
 }  // namespace
 
-std::string report_json(const RunLog& log, unsigned threads, const std::string& error) {
+std::string report_json(const RunLog& log, const std::string& error) {
   std::string rules;
   for (const RunLog::LoggedRule& rule : log.rules()) {
     append_item(rules, "  ",
@@ -112,10 +112,12 @@ std::string report_json(const RunLog& log, unsigned threads, const std::string& 
   for (const RunLog::LoggedRun& run : log.runs()) {
     append_item(runs, "  ", run_text(run));
   }
+  const std::optional<double> serial = log.serial_share();
   std::string text = with_list({{"format", "roe-report"},
                                 {"version", 1},
-                                {"threads", threads},
+                                {"threads", log.threads()},
                                 {"seconds", log.seconds()},
+                                {"serial_share", serial ? ReportJson(*serial) : ReportJson()},
                                 {"error", error.empty() ? ReportJson() : ReportJson(error)}},
                                "rules", rules);
   text.pop_back();
@@ -164,11 +166,13 @@ std::string profile_table(const RunLog& log) {
   }
   const auto never_fired = std::ranges::count(
       log.rules(), 0U, [](const RunLog::LoggedRule& rule) { return rule.total.matches; });
+  const std::optional<double> serial = log.serial_share();
   return table.to_text() + fmt::format(
                                "{} rules, of which {} never fired; {} iterations; {:.1f} ms "
-                               "rebuilding, of {:.1f} ms in all",
+                               "rebuilding, of {:.1f} ms in all{}",
                                rules.size(), never_fired, iterations, 1e3 * rebuild_seconds,
-                               1e3 * log.seconds());
+                               1e3 * log.seconds(),
+                               serial ? fmt::format(", {:.0f}% of it serial", 100 * *serial) : "");
 }
 
 }  // namespace roe::cli

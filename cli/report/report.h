@@ -10,7 +10,7 @@
 namespace roe::cli {
 
 /// `error` is what ended the program, or "".
-std::string report_json(const RunLog& log, unsigned threads, const std::string& error);
+std::string report_json(const RunLog& log, const std::string& error);
 
 /// One page that needs no other file, around a report's JSON.
 std::string report_page(std::string_view json);

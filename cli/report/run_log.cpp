@@ -5,8 +5,15 @@
 namespace roe::cli {
 
 void RunLog::finish(Interpreter& interpreter) {
+  seconds_ = seconds_since(start_);
+  threads_ = interpreter.runner().workers().threads();
+  seconds_shared_ = interpreter.runner().workers().seconds_shared();
   note_rules(interpreter.engine());
   note_plans(interpreter);
+}
+
+std::optional<double> RunLog::serial_share() const {
+  return threads_ > 1 ? std::optional(1 - seconds_shared_ / seconds_) : std::nullopt;
 }
 
 void RunLog::begin_command(Interpreter& interpreter, Form command) {

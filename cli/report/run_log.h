@@ -60,7 +60,12 @@ class RunLog {
 
   const std::vector<LoggedRule>& rules() const { return rules_; }
   const std::vector<LoggedRun>& runs() const { return runs_; }
-  double seconds() const { return seconds_since(start_); }
+
+  /// These three are known after `finish`.
+  unsigned threads() const { return threads_; }
+  double seconds() const { return seconds_; }
+  /// The part of that time in which one thread worked alone. None if there is only one.
+  std::optional<double> serial_share() const;
 
  private:
   void note_rules(const Engine& engine);
@@ -74,6 +79,9 @@ class RunLog {
   double start_seconds_ = 0;  // Of a device that started before any run; for the first iteration.
   bool is_run_open_ = false;
   Clock::time_point start_ = Clock::now();
+  unsigned threads_ = 1;
+  double seconds_ = 0;
+  double seconds_shared_ = 0;
 };
 
 }  // namespace roe::cli

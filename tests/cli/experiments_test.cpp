@@ -1,5 +1,7 @@
 // The tools for experimenting with rule files, as people run them.
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "support/shell.h"
@@ -58,6 +60,24 @@ TEST_F(Experiments, TheReportAccountsForEveryMatchRowAndUnionByRule) {
   EXPECT_EQ(first["rules"][1]["rows_added"], 3);
   EXPECT_EQ(first["matches"], 1 + 3 + 2);
   EXPECT_EQ(report["runs"][0]["iterations"].back()["classes"], 15 + 1);
+}
+
+TEST_F(Experiments, TheReportGivesTheSerialShareOfARunOnThreads) {
+  const auto share_of = [&](const std::string& arguments) {
+    EXPECT_EQ(shell("roe --backend cpu --report r.json --profile " + arguments), 0) << err;
+    return nlohmann::json::parse(scratch.read("r.json")).at("serial_share");
+  };
+  EXPECT_TRUE(share_of("rules.egg input.egg").is_null());
+  EXPECT_EQ(share_of("rules.egg input.egg -j 2"), 1.0);
+  EXPECT_THAT(err, HasSubstr("100% of it serial"));
+
+  std::string sum = "(N 2)";
+  for (int term = 3; term < 12; ++term) {
+    sum = fmt::format("(Add (N {}) {})", term, sum);
+  }
+  scratch.write("large.egg", sum + "(run 20)");
+  EXPECT_THAT(share_of("rules.egg large.egg -j 2").get<double>(),
+              AllOf(testing::Gt(0), testing::Lt(1)));
 }
 
 TEST_F(Experiments, RulesOfScopesThatWerePoppedStayApartInTheReport) {
@@ -154,6 +174,20 @@ TEST_F(Experiments, TheDefaultSchedulerCanBackOff) {
   const nlohmann::json runs = nlohmann::json::parse(out)["runs"];
   EXPECT_LT(runs[1]["matches"], runs[0]["matches"]);
   EXPECT_EQ(runs[1]["cost"], runs[0]["cost"]);
+}
+
+TEST_F(Experiments, ATermOfMegabytesIsPrintedWholeAsTextAndAsJson) {
+  std::string program = R"((datatype T (L String) (P T T)) (let $t0 (L "\"é")))";
+  std::string term = R"((L "\"é"))";
+  for (int level = 1; level <= 17; ++level) {
+    program += fmt::format("(let $t{0} (P $t{1} $t{1}))", level, level - 1);
+    term = fmt::format("(P {0} {0})", term);
+  }
+  scratch.write("wide.egg", program + "(extract $t17)");
+  ASSERT_EQ(shell("roe wide.egg"), 0) << err;
+  EXPECT_TRUE(out == term + "\n");
+  ASSERT_EQ(shell("roe wide.egg --json"), 0) << err;
+  EXPECT_TRUE(nlohmann::json::parse(out)["term"] == term);
 }
 
 TEST_F(Experiments, ExplainsAsJson) {
