@@ -1,5 +1,6 @@
 #include "egraph/egraph.h"
 
+#include <atomic>
 #include <bit>
 #include <limits>
 
@@ -127,23 +128,30 @@ void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::size_t c
     }
     return;
   }
-  // Most pairs are in one class already. Threads weed those out, and leave the rest in order.
-  apart_.resize(count);
-  std::vector<std::size_t> ends((count + grain::kKeys - 1) / grain::kKeys);
-  workers.for_pieces(count, grain::kKeys, [&](std::size_t begin, std::size_t end) {
-    std::size_t next = begin;
-    for (std::size_t i = begin; i < end; ++i) {
-      if (classes[i] != found_[i] && !classes_.are_plainly_united(classes[i], found_[i])) {
-        apart_[next++] = {classes[i], found_[i]};
-      }
-    }
-    ends[begin / grain::kKeys] = next;
-  });
-  for (std::size_t piece = 0; piece < ends.size(); ++piece) {
-    for (std::size_t i = piece * grain::kKeys; i < ends[piece]; ++i) {
-      unite(sort, apart_[i][0], apart_[i][1]);
-    }
+  unite_shared(sort, classes, found_, workers);
+}
+
+void EGraph::unite_shared(SortId sort, Column a, Key b, Workers& workers) {
+  displaced_.reserve(displaced_.size() + b.size());
+  std::atomic<std::size_t> logged = 0;
+  const auto keep_log = [&] {
+    displaced_.extend(logged);
+    unions_ += logged;
+  };
+  try {
+    workers.for_pieces(b.size(), grain::kKeys, [&](std::size_t begin, std::size_t end) {
+      std::array<Word, 2 * grain::kKeys> losers;
+      const std::size_t count = classes_.unite_shared({a.data + begin * a.stride, a.stride},
+                                                      {&b[begin]}, end - begin, losers.data());
+      std::ranges::transform(std::span(losers).first(count),
+                             displaced_.end() + logged.fetch_add(count),
+                             [sort](Word loser) { return Displaced{sort, loser}; });
+    });
+  } catch (...) {
+    keep_log();  // For `roll_back`.
+    throw;
   }
+  keep_log();
 }
 
 void EGraph::write(TableId id, Key key, Word value) {

@@ -32,6 +32,10 @@ class Embedder {
 /// Decides a function's value when a key gets a second one. May add terms and unions, or throw.
 using MergeFunction = std::function<Word(EGraph& graph, Word old_value, Word new_value)>;
 
+/// A merge function that only computes a number or a bool from its two values, on any thread.
+using PureMerge =
+    std::function<Word(EGraph& graph, WorkMeter& meter, Word old_value, Word new_value)>;
+
 enum class TableKind : std::uint8_t { Constructor, Relation, Function };
 
 struct Schema {
@@ -49,6 +53,7 @@ struct Schema {
   std::uint32_t rows_per_class = 0;
   /// Writing a value again changes nothing, whatever came between, as with `min` and not with `+`.
   bool merge_ignores_repeats = false;
+  PureMerge pure_merge = {};  ///< The same as `merge`, if that is pure.
 
   SortId result() const { return columns.back(); }
   std::uint32_t arity() const { return to_u32(columns.size() - 1); }
@@ -224,6 +229,7 @@ class EGraph {
     std::size_t words = 0;
   };
   Size size() const;
+  std::size_t sealed_rows() const { return sealed_size_.rows; }
 
   /// Rows that the transaction has made certain or likely, but that are not in a table yet: those
   /// of analyses, and those of writes to absent keys if the transaction is told to count them.
@@ -252,6 +258,7 @@ class EGraph {
 
   Table& touch(TableId id);
   Word append_fresh(TableId id, Key key);
+  void unite_shared(SortId sort, Column a, Key b, Workers& workers);
   void note_waiting(TableId id, Key key);
   void forget_waiting_keys();
   std::size_t analysis_rows() const;
@@ -295,9 +302,7 @@ class EGraph {
   bool committing_ = false;
   bool marked_subsumed_ = false;
 
-  // Scratch for `add_many_to`.
-  Buffer<Word> found_;
-  Buffer<std::array<Word, 2>> apart_;
+  Buffer<Word> found_;  // Scratch for `add_many_to`.
 };
 
 }  // namespace roe

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "egraph/stale_rows.h"
 #include "egraph/values/value_text.h"
@@ -76,16 +77,31 @@ void Rebuild::apply_writes() {
 }
 
 void Rebuild::apply_writes(std::span<Word> writes, std::size_t begin, std::size_t end) {
+  const bool foresees = workers_.threads() > 1 && !closing_ && end - begin >= 8 * grain::kKeys;
   for (std::size_t at = begin; at < end;) {
-    const TableId id{writes[at]};
-    const std::uint32_t arity = graph_.table(id).arity();
-    for (std::uint32_t i = 0; closing_ && i < arity; ++i) {
-      writes[at + 1 + i] = graph_.canonical(graph_.schema(id).columns[i], writes[at + 1 + i]);
+    const std::size_t covered =
+        foresees ? at + forecast_.make(graph_, writes.subspan(at, end - at), workers_, poll_) : end;
+    for (std::size_t number = 0; at < covered; ++number) {
+      apply_write(&writes[at], foresees ? forecast_[number] : MergeForecast::Merge{});
+      at += graph_.table(TableId{writes[at]}).arity() + 2;
+      count_work(1);
+      collect_own_values(writes.subspan(at));
     }
-    write(id, {writes.data() + at + 1, arity}, writes[at + 1 + arity]);
-    at += arity + 2;
-    count_work(1);
-    collect_own_values(writes.subspan(at));
+  }
+}
+
+inline void Rebuild::apply_write(Word* words, MergeForecast::Merge foreseen) {
+  const TableId id{words[0]};
+  const std::span key(words + 1, graph_.table(id).arity());
+  if (foreseen.row == kNoRow || graph_.table(id).is_dead(foreseen.row)) {
+    for (std::size_t i = 0; closing_ && i < key.size(); ++i) {
+      key[i] = graph_.canonical(graph_.schema(id).columns[i], key[i]);
+    }
+    write(id, key, words[key.size() + 1]);
+  } else if (foreseen.changes) {
+    Table& table = graph_.touch(id);
+    table.kill(foreseen.row);
+    table.append(key, foreseen.value);
   }
 }
 
@@ -268,7 +284,18 @@ void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
   const Schema& schema = graph_.schema(id);
   const std::size_t width = table.width();
   rewritten_.resize(rows.size() * width);
-  workers_.for_pieces(rows.size(), 4 * grain::kKeys, [&](std::size_t begin, std::size_t end) {
+  table.note_deaths(rows);
+  std::atomic<bool> has_subsumed = false;
+  workers_.for_pieces(rows.size(), grain::kKeys, [&](std::size_t begin, std::size_t end) {
+    Word results = 0;
+    for (std::size_t i = begin; i < end; ++i) {
+      __builtin_prefetch(table.row(rows[std::min(i + 16, end - 1)]), 1);
+      results |= table.row(rows[i])[width - 1];
+      table.mark_dead(rows[i]);
+    }
+    if ((results & kSubsumed) != 0) {
+      has_subsumed = true;
+    }
     for (std::uint32_t column = 0; column < width; ++column) {
       const SortId sort = schema.columns[column];
       const auto rewrite = [&, out = rewritten_.data() + column,
@@ -284,14 +311,13 @@ void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
       }
     }
   });
-  table.kill(rows);
 
   keys_.clear();
   for (std::uint32_t column = 0; column < table.arity(); ++column) {
     keys_.push_back({rewritten_.data() + column, width});
   }
   graph_.add_many_to(id, keys_, rows.size(), {rewritten_.data() + table.arity(), width}, workers_);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
+  for (std::size_t i = 0; has_subsumed && i < rows.size(); ++i) {
     if (table.is_subsumed(rows[i])) {
       table.subsume(table.find({rewritten_.data() + i * width, table.arity()}));
     }
@@ -313,10 +339,11 @@ void Rebuild::count_work(std::size_t rows) { graph_.meter_.charge(rows * kWorkOf
 // that this commit made are freed, since nothing outside the graph can hold those.
 void Rebuild::collect_own_values(Key waiting) {
   if (graph_.values_.pool().bytes() >= collect_at_) [[unlikely]] {
+    const std::array held = {waiting, forecast_.values()};
     if (collect_at_ != 0) {
-      graph_.free_values(older_values_, {&waiting, 1});
+      graph_.free_values(older_values_, held);
     }
-    collect_at_ = graph_.next_collection({&waiting, 1});
+    collect_at_ = graph_.next_collection(held);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "egraph/egraph.h"
+#include "egraph/merge_forecast.h"
 #include "roe/egraph/error.h"
 
 namespace roe {
@@ -35,6 +36,7 @@ class Rebuild {
   void apply_removals();
   void apply_writes();
   void apply_writes(std::span<Word> writes, std::size_t begin, std::size_t end);
+  void apply_write(Word* words, MergeForecast::Merge foreseen);
   void write(TableId id, Key key, Word value);
   Word stored_form(const Schema& schema, Word result) const;
   Word merge(TableId id, Key key, Word old_value, Word new_value);
@@ -62,6 +64,7 @@ class Rebuild {
   std::vector<SortId> sorts_;
   std::vector<TableId> tables_;
   std::vector<std::uint32_t> columns_;  // Those of the current table whose sort is in `sorts_`.
+  MergeForecast forecast_;
   Buffer<RowId> stale_;
   Buffer<Word> rewritten_;
   std::vector<Column> keys_;

@@ -17,6 +17,7 @@ StaleRows::StaleRows(const Values& values, const UnionFind& classes,
 // which is never displaced.
 template <std::size_t kWidth>
 std::size_t StaleRows::list_narrow(RowRange rows, RowId* found) const {
+  constexpr std::size_t kWordsAhead = 512;
   std::array<Word, kWidth> masks{};
   for (const std::uint32_t column : columns_) {
     masks[column] = kValueMask;
@@ -25,6 +26,7 @@ std::size_t StaleRows::list_narrow(RowRange rows, RowId* found) const {
   const Word* words = table_.row(rows.begin);
   std::size_t count = 0;
   for (RowId row = rows.begin; row < rows.end; ++row, words += kWidth) {
+    __builtin_prefetch(words + kWordsAhead);
     std::uint64_t stale = 0;
     for (std::size_t column = 0; column < kWidth; ++column) {
       const Word id = words[column] & masks[column];

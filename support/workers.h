@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <mutex>
 
 #include "support/stopwatch.h"
 
@@ -15,18 +16,35 @@ namespace grain {
 inline constexpr std::size_t kKeys = 1024;
 /// Rows that one task scans.
 inline constexpr std::size_t kRows = 16384;
-/// Words that one task clears: one huge page.
-inline constexpr std::size_t kClearedWords = std::size_t{1} << 19;
 /// Bytes that one task copies from a device.
 inline constexpr std::size_t kCopiedBytes = std::size_t{1} << 20;
 /// Steps that a search must be expected to take for threads that are awake to join it.
 inline constexpr std::size_t kSoloSteps = 4096;
 /// Steps that it must have taken for others to.
 inline constexpr std::size_t kStepsThatWakeThreads = 32768;
+/// Seconds that a ruleset's last searches must have taken for its rules to be searched together.
+inline constexpr double kJointSeconds = 100e-6;
 }  // namespace grain
 
 /// Called every so often during long work, if set. It ends the work by throwing.
 using Poll = std::function<void()>;
+
+/// Lets several threads use one poll. A thread that finds it busy goes on.
+class SharedPoll {
+ public:
+  explicit SharedPoll(const Poll& poll)
+      : poll_([this, &poll] {
+          if (const std::unique_lock lock(busy_, std::try_to_lock); lock && poll) {
+            poll();
+          }
+        }) {}
+
+  const Poll& poll() const { return poll_; }
+
+ private:
+  mutable std::mutex busy_;
+  Poll poll_;
+};
 
 /// The threads that one caller lends to roe. None starts before there has been enough parallel work
 /// to repay it, so a short run loses little by being offered threads.

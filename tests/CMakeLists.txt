@@ -30,15 +30,16 @@ target_compile_options(roe_allocation_tests PRIVATE -O0)
 roe_set_options(roe_allocation_tests)
 gtest_discover_tests(roe_allocation_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 
-# The device's tests alone, which scripts/check-device-races builds with ThreadSanitizer.
+# The tests of the device and of the host's threads, which scripts/check-races builds with ThreadSanitizer.
 if(ROE_SANITIZE MATCHES "thread")
   file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp)
-  add_executable(roe_device_tests ${sources} support/matching.cpp support/programs.cpp
+  add_executable(roe_race_tests ${sources} egraph/column_index_test.cpp egraph/table_test.cpp
+    rewrite/host_matcher_test.cpp rewrite/threads_test.cpp support/matching.cpp support/programs.cpp
     support/property.cpp support/reference.cpp)
-  target_include_directories(roe_device_tests PRIVATE .)
-  target_link_libraries(roe_device_tests PRIVATE roe::lang roe::gpu GTest::gmock_main rapidcheck)
-  target_compile_options(roe_device_tests PRIVATE -O0)
-  roe_set_options(roe_device_tests)
+  target_include_directories(roe_race_tests PRIVATE .)
+  target_link_libraries(roe_race_tests PRIVATE roe::lang roe::gpu GTest::gmock_main rapidcheck)
+  target_compile_options(roe_race_tests PRIVATE -O0)
+  roe_set_options(roe_race_tests)
 endif()
 
 if(ROE_HAS_CUDA)

@@ -1,20 +1,24 @@
 #include "egraph/table/column_index.h"
 
+#include <bit>
 #include <new>
 
 #include "egraph/table/parallel_indexing.h"
 #include "egraph/table/table.h"
-#include "support/hash.h"
 
 namespace roe {
 
 void ColumnIndex::extend(const Table& table, RowId end, Workers& workers, const Poll& poll) {
+  constexpr RowId kLeastFiltered = 1 << 16;
+  if (end >= kLeastFiltered && end > filtered_) {
+    extend_filter(table, end);
+  }
   const auto is_worth_sharing = [&] {
     return covered_ + ParallelIndexing::kLeastRows <= end &&
            (covered_ + grain::kRows <= end || workers.are_awake());
   };
-  while (workers.threads() > 1 && columns_.size() == 1 && is_worth_sharing()) {
-    ParallelIndexing(*this, workers).take_some(table, end);
+  while (workers.threads() > 1 && is_worth_sharing()) {
+    ParallelIndexing(*this, table, workers).take_some(end);
     if (poll) {
       poll();
     }
@@ -22,9 +26,20 @@ void ColumnIndex::extend(const Table& table, RowId end, Workers& workers, const 
   extend_alone(table, end, poll);
 }
 
+void ColumnIndex::extend_filter(const Table& table, RowId end) {
+  if (64 * filter_.size() < 4 * std::size_t{end}) {
+    filter_ = Buffer<std::uint64_t>::zeroed(std::bit_ceil(end / 16 + 1));
+    filtered_ = 0;
+  }
+  for (RowId row = std::exchange(filtered_, end); row < end; ++row) {
+    const Word key = key_of(table, row);
+    filter_[key / 64 & (filter_.size() - 1)] |= std::uint64_t{1} << (key % 64);
+  }
+}
+
 void ColumnIndex::extend_alone(const Table& table, RowId end, const Poll& poll) {
   constexpr RowId kAhead = 16;
-  std::vector<Word> values(columns_.size() > 1 && covered_ < end ? columns_.size() : 0);
+  constexpr std::size_t kCachedGroups = 4096;
   for (; covered_ < end; ++covered_) {
     if ((covered_ + 1) % grain::kRows == 0 && poll) {
       poll();
@@ -32,33 +47,49 @@ void ColumnIndex::extend_alone(const Table& table, RowId end, const Poll& poll) 
     if (2 * (group_count_ + 1) > groups_.size()) {
       grow();
     }
+    if (groups_.size() > kCachedGroups && covered_ + kAhead < end) {
+      __builtin_prefetch(&groups_[home(key_of(table, covered_ + kAhead))]);
+    }
     if (columns_.size() == 1) {
-      if (covered_ + kAhead < end) {
-        __builtin_prefetch(&groups_[home(table.value(covered_ + kAhead, columns_[0]))]);
-      }
-      add_value(table.value(covered_, columns_[0]), covered_);
+      const Word value = table.value(covered_, columns_[0]);
+      add_to(groups_[probe(value, [](const Group&) { return true; })], value, covered_);
     } else {
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        values[i] = table.value(covered_, columns_[i]);
-      }
-      const auto hash = static_cast<Word>(hash_words(values));
-      add_to(groups_[probe_many(table, values, hash)], hash, covered_);
+      add_row(table, key_of(table, covered_), covered_);
     }
   }
+}
+
+Word ColumnIndex::key_of(const Table& table, RowId row) const {
+  if (columns_.size() == 1) {
+    return table.value(row, columns_[0]);
+  }
+  WordHasher hasher;
+  for (const std::uint32_t column : columns_) {
+    hasher.add(table.value(row, column));
+  }
+  return static_cast<Word>(hasher.finish());
+}
+
+bool ColumnIndex::is_group_of(const Table& table, const Group& group, RowId row) const {
+  return columns_.size() == 1 || std::ranges::all_of(columns_, [&](std::uint32_t column) {
+           return table.value(rows_of(group).front(), column) == table.value(row, column);
+         });
+}
+
+void ColumnIndex::add_row(const Table& table, Word key, RowId row) {
+  add_to(groups_[probe(key, [&](const Group& group) { return is_group_of(table, group, row); })],
+         key, row);
 }
 
 void ColumnIndex::clear() {
   std::ranges::fill(groups_, Group{});
   rows_.clear();
-  group_count_ = covered_ = 0;
+  filter_.clear();
+  group_count_ = covered_ = filtered_ = 0;
 }
 
 std::span<const RowId> ColumnIndex::find(const Table& table, Key values) const {
-  return rows_of(groups_[probe_many(table, values, static_cast<Word>(hash_words(values)))]);
-}
-
-std::size_t ColumnIndex::probe_many(const Table& table, Key values, Word hash) const {
-  return probe(hash, [&](const Group& group) {
+  const auto has_values = [&](const Group& group) {
     const RowId first = rows_of(group).front();
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (table.value(first, columns_[i]) != values[i]) {
@@ -66,7 +97,9 @@ std::size_t ColumnIndex::probe_many(const Table& table, Key values, Word hash) c
       }
     }
     return true;
-  });
+  };
+  const auto key = static_cast<Word>(hash_words(values));
+  return may_hold(key) ? rows_of(groups_[probe(key, has_values)]) : std::span<const RowId>();
 }
 
 void ColumnIndex::add_to(Group& group, Word key, RowId row) {

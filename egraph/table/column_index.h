@@ -5,6 +5,7 @@
 
 #include "egraph/values/word.h"
 #include "support/buffer.h"
+#include "support/hash.h"
 #include "support/workers.h"
 
 namespace roe {
@@ -34,11 +35,18 @@ class ColumnIndex {
 
   /// The rows that hold `value`, in an index on one column.
   std::span<const RowId> find(Word value) const {
-    return rows_of(groups_[probe(value, [](const Group&) { return true; })]);
+    return may_hold(value) ? rows_of(groups_[probe(value, [](const Group&) { return true; })])
+                           : std::span<const RowId>();
   }
 
   /// The rows that hold `values`, one for each column.
   std::span<const RowId> find(const Table& table, Key values) const;
+
+  /// Starts to load what `find` will read first.
+  void prefetch(Key values) const {
+    const Word key = values.size() == 1 ? values[0] : static_cast<Word>(hash_words(values));
+    __builtin_prefetch(&groups_[may_hold(key) ? home(key) : 0]);
+  }
 
  private:
   friend class ParallelIndexing;
@@ -65,7 +73,14 @@ class ColumnIndex {
     group.start = to_u32(start);
   }
 
-  std::size_t home(Word key) const { return (key * 0x9E3779B97F4A7C15ULL) >> shift_; }
+  // Classes that were made together tend to be looked up together, so they are kept in one line.
+  std::size_t home(Word key) const {
+    return ((key / 4 * 0x9E3779B97F4A7C15ULL) >> shift_) ^ (key % 4);
+  }
+
+  bool may_hold(Word key) const {
+    return filter_.empty() || ((filter_[key / 64 & (filter_.size() - 1)] >> (key % 64)) & 1) != 0;
+  }
 
   template <class Confirm>
   std::size_t probe(Word key, const Confirm& confirm) const {
@@ -76,11 +91,13 @@ class ColumnIndex {
     return at;
   }
 
-  std::size_t probe_many(const Table& table, Key values, Word hash) const;
+  // The key of a row's group, and whether a group with that key is the row's.
+  Word key_of(const Table& table, RowId row) const;
+  bool is_group_of(const Table& table, const Group& group, RowId row) const;
+
+  void extend_filter(const Table& table, RowId end);
   void extend_alone(const Table& table, RowId end, const Poll& poll);
-  void add_value(Word value, RowId row) {
-    add_to(groups_[probe(value, [](const Group&) { return true; })], value, row);
-  }
+  void add_row(const Table& table, Word key, RowId row);
   void add_to(Group& group, Word key, RowId row);
   void grow();
 
@@ -90,6 +107,10 @@ class ColumnIndex {
   std::size_t group_count_ = 0;
   Buffer<RowId> rows_;
   RowId covered_ = 0;
+
+  // Most lookups find nothing. In a large index, a bit for each key says so from within the cache.
+  Buffer<std::uint64_t> filter_;
+  RowId filtered_ = 0;
 };
 
 }  // namespace roe

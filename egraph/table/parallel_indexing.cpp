@@ -23,30 +23,31 @@ class ParallelIndexing::Task {
   bool owns(std::size_t slot) const { return slot - first_slot_ < end_slot_ - first_slot_; }
 
   // Null if the search leaves the range.
-  ColumnIndex::Group* group_for(Word value) const {
-    for (std::size_t at = index_.home(value); owns(at); ++at) {
-      if (ColumnIndex::Group& group = index_.groups_[at]; group.size == 0 || group.key == value) {
+  template <class Confirm>
+  ColumnIndex::Group* group_for(Word key, const Confirm& confirm) const {
+    for (std::size_t at = index_.home(key); owns(at); ++at) {
+      if (ColumnIndex::Group& group = index_.groups_[at];
+          group.size == 0 || (group.key == key && confirm(group))) {
         return &group;
       }
     }
     return nullptr;
   }
 
-  void take(const Table& table, RowRange rows, std::vector<RowId>& put_off) {
+  void take(RowRange rows, std::vector<RowId>& put_off) {
     constexpr RowId kBlock = 128;
-    const std::uint32_t column = index_.columns_[0];
     std::array<RowId, kBlock> own;
     for (RowId first = rows.begin; first < rows.end; first += kBlock) {
       std::size_t count = 0;
       for (RowId row = first; row < std::min(rows.end, first + kBlock); ++row) {
         own[count] = row;
-        count += owns(index_.home(table.value(row, column))) ? 1U : 0U;
+        count += owns(index_.home(shared_.key_of(row))) ? 1U : 0U;
       }
       for (const RowId row : std::span(own).first(count)) {
-        __builtin_prefetch(&index_.groups_[index_.home(table.value(row, column))], 1);
+        __builtin_prefetch(&index_.groups_[index_.home(shared_.key_of(row))], 1);
       }
       for (const RowId row : std::span(own).first(count)) {
-        if (!add(table.value(row, column), row)) {
+        if (!add(shared_.key_of(row), row)) {
           put_off.push_back(row);
         }
       }
@@ -55,14 +56,16 @@ class ParallelIndexing::Task {
   }
 
  private:
-  bool add(Word value, RowId row) {
-    ColumnIndex::Group* const group = group_for(value);
+  bool add(Word key, RowId row) {
+    ColumnIndex::Group* const group = group_for(key, [&](const ColumnIndex::Group& other) {
+      return index_.is_group_of(shared_.table_, other, row);
+    });
     if (group == nullptr ||
         (group->size != 0 && ColumnIndex::is_full(*group) && !enlarge(*group))) {
       return false;
     }
     if (group->size == 0) {
-      *group = {value, 1, row};
+      *group = {key, 1, row};
       ++new_groups_;
     } else {
       index_.rows_[group->start + group->size++] = row;
@@ -100,7 +103,7 @@ class ParallelIndexing::Task {
   std::size_t new_groups_ = 0;
 };
 
-void ParallelIndexing::take_some(const Table& table, RowId end) {
+void ParallelIndexing::take_some(RowId end) {
   try {
     // Even if every row starts a group, a quarter of the slots stay free.
     const std::size_t least = std::min<std::size_t>(end - index_.covered_, grain::kRows);
@@ -110,7 +113,7 @@ void ParallelIndexing::take_some(const Table& table, RowId end) {
     }
     const std::size_t count = std::min({std::size_t{end} - index_.covered_, kMostRowsAtOnce,
                                         index_.groups_.size() / 4 * 3 - index_.group_count_});
-    take(table, {index_.covered_, index_.covered_ + to_u32(count)});
+    take({index_.covered_, index_.covered_ + to_u32(count)});
     index_.covered_ += to_u32(count);
   } catch (...) {
     index_.clear();
@@ -129,6 +132,7 @@ void ParallelIndexing::grow() {
   auto old = Buffer<Group>::zeroed(2 * index_.groups_.size());
   old.swap(index_.groups_);
   --index_.shift_;
+  const auto is_same = [](const Group&) { return false; };  // Not even where the keys are.
   const std::size_t tasks = workers_.threads();
   std::vector<std::vector<Group>> put_off(tasks);
   workers_.parallel_for(tasks, [&](std::size_t part) {
@@ -137,19 +141,25 @@ void ParallelIndexing::grow() {
     const Task task(*this, 2 * begin, 2 * end);
     for (const Group& group : std::span(old).subspan(begin, end - begin)) {
       if (group.size != 0) {
-        Group* const place = task.group_for(group.key);
+        Group* const place = task.group_for(group.key, is_same);
         (place != nullptr ? *place : put_off[part].emplace_back()) = group;
       }
     }
   });
   for (const std::vector<Group>& groups : put_off) {
     for (const Group& group : groups) {
-      index_.groups_[index_.probe(group.key, [](const Group&) { return true; })] = group;
+      index_.groups_[index_.probe(group.key, is_same)] = group;
     }
   }
 }
 
-void ParallelIndexing::take(const Table& table, RowRange rows) {
+void ParallelIndexing::take(RowRange rows) {
+  keys_.resize(rows.size());
+  workers_.for_pieces(rows.size(), grain::kRows, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      keys_[i] = index_.key_of(table_, rows.begin + to_u32(i));
+    }
+  });
   const std::size_t tasks = workers_.threads();
   const std::size_t slots = index_.groups_.size();
   free_row_word_ = index_.rows_.size();
@@ -158,13 +168,13 @@ void ParallelIndexing::take(const Table& table, RowRange rows) {
   index_.rows_.resize(std::min(ColumnIndex::kMostRowWords, index_.rows_.size() + room));
   std::vector<std::vector<RowId>> put_off(tasks);
   workers_.parallel_for(tasks, [&](std::size_t part) {
-    Task(*this, slots * part / tasks, slots * (part + 1) / tasks).take(table, rows, put_off[part]);
+    Task(*this, slots * part / tasks, slots * (part + 1) / tasks).take(rows, put_off[part]);
   });
   index_.rows_.resize(std::min<std::size_t>(index_.rows_.size(), free_row_word_));
   index_.group_count_ += new_groups_;
   for (const std::vector<RowId>& left : put_off) {
     for (const RowId row : left) {
-      index_.add_value(table.value(row, index_.columns_[0]), row);
+      index_.add_row(table_, key_of(row), row);
     }
   }
 }

@@ -6,29 +6,33 @@
 
 namespace roe {
 
-/// Extends an index on one column with several threads.
+/// Extends an index with several threads.
 ///
 /// Each task owns a range of the index's slots, reads all of the new rows, and takes those whose
-/// value belongs there. A row whose group lies beyond the range, or finds no room, is put off to
+/// key belongs there. A row whose group lies beyond the range, or finds no room, is put off to
 /// one thread. So is every later row of that group, which therefore still ascends.
 class ParallelIndexing {
  public:
   static constexpr std::size_t kLeastRows = 2048;
 
-  ParallelIndexing(ColumnIndex& index, Workers& workers) : index_(index), workers_(workers) {}
+  ParallelIndexing(ColumnIndex& index, const Table& table, Workers& workers)
+      : index_(index), table_(table), workers_(workers) {}
 
   /// Takes in at least `kLeastRows` more rows, which there must be below `end`. If it throws, the
   /// index is empty.
-  void take_some(const Table& table, RowId end);
+  void take_some(RowId end);
 
  private:
   class Task;
 
   void grow();
-  void take(const Table& table, RowRange rows);
+  void take(RowRange rows);
+  Word key_of(RowId row) const { return keys_[row - index_.covered_]; }
 
   ColumnIndex& index_;
+  const Table& table_;
   Workers& workers_;
+  Buffer<Word> keys_;  // Of the rows being taken in.
   std::atomic<std::size_t> free_row_word_ = 0;
   std::atomic<std::size_t> new_groups_ = 0;
 };

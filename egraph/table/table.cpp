@@ -3,19 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <bit>
 
 #include "roe/egraph/error.h"
 
 namespace roe {
-namespace {
-
-// Spares a small table its first four rehashes.
-constexpr std::size_t kLeastSlots = 256;
-
-}  // namespace
 
 Table::Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, unsigned threads)
     : arity_(arity),
@@ -53,14 +44,10 @@ RowId Table::append(Key key, Word result) {
   return size_++;
 }
 
-void Table::kill(std::span<const RowId> ids) {
-  // In locals, which the compiler knows that a store to a row does not change.
-  Word* const results = words_.data() + arity_;
-  const std::size_t stride = width();
+void Table::note_deaths(std::span<const RowId> ids) {
   const RowId sealed = sealed_;
   Flagging* next = flaggings_.extend(ids.size());
   for (const RowId id : ids) {
-    results[id * stride] |= kDead;
     *next = {id, kDead};
     next += id < sealed ? 1 : 0;
   }
@@ -178,55 +165,9 @@ void Table::reserve(std::size_t more, Workers& workers) {
     throw Error(fmt::format("a table can hold at most {} rows", kMaxRows));
   }
   words_.reserve(rows * width());
-  if (2 * rows > slots_.size()) {
+  if (slots_for(rows) > slots_.size()) {
     rebuild_slots(rows, workers);
   }
-}
-
-void Table::rebuild_slots(std::size_t rows, Workers& workers) {
-  const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(kLeastSlots, 2 * rows));
-  if (capacity > slots_.capacity()) {
-    Buffer<std::uint32_t> larger;
-    larger.resize(capacity);
-    slots_.swap(larger);
-  }
-  slots_.resize(capacity);  // Shrinking cannot fail, which `roll_back` relies on.
-  // Each thread takes whole huge pages, since the first touch of one is what takes the time.
-  workers.for_pieces(capacity, grain::kClearedWords, [this](std::size_t begin, std::size_t end) {
-    std::fill(slots_.begin() + begin, slots_.begin() + end, 0);
-  });
-  mask_ = to_u32(capacity - 1);
-
-  const bool shared = workers.threads() > 1 && size_ > grain::kRows;
-  const auto claim = [&](std::uint32_t at, std::uint32_t slot) {
-    const std::atomic_ref cell(slots_[at]);
-    std::uint32_t seen = cell.load(std::memory_order_relaxed);
-    if (seen == 0 && !shared) {
-      cell.store(slot, std::memory_order_relaxed);
-      return true;
-    }
-    return seen == 0 && cell.compare_exchange_strong(seen, slot, std::memory_order_relaxed);
-  };
-  workers.for_pieces(size_, grain::kRows, [&](std::size_t begin, std::size_t end) {
-    constexpr std::size_t kBlock = 64;
-    std::array<std::pair<std::uint32_t, std::uint32_t>, kBlock> entries;
-    for (std::size_t next = begin; next < end;) {
-      std::size_t count = 0;
-      for (; next < end && count < kBlock; ++next) {
-        const RowId id = to_u32(next);
-        const std::uint64_t hash = hash_words(key(id));
-        entries[count] = {home(hash), tag(hash) | (id + 1)};
-        __builtin_prefetch(&slots_[home(hash)], 1);
-        count += is_dead(id) ? 0U : 1U;
-      }
-      for (auto [at, slot] : std::span(entries).first(count)) {
-        while (!claim(at, slot)) {
-          at = (at + 1) & mask_;
-        }
-      }
-    }
-  });
-  has_slots_.set();
 }
 
 }  // namespace roe

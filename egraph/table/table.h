@@ -76,6 +76,13 @@ class Table {
     return find_by([key](std::uint32_t i) { return key[i]; });
   }
 
+  /// Starts to load what `find` will read first.
+  void prefetch(Key key) const {
+    if (has_slots_.get()) {
+      __builtin_prefetch(&slots_[home(hash_words(key))]);
+    }
+  }
+
   /// `key` has no live row and does not point into this table.
   RowId append(Key key, Word result);
 
@@ -85,8 +92,15 @@ class Table {
   void find_or_append(std::span<const Column> keys, std::size_t count, std::optional<Column> given,
                       UnionFind& classes, Word* results, Workers& workers);
 
-  void kill(RowId id) { kill(std::span(&id, 1)); }
-  void kill(std::span<const RowId> ids);
+  void kill(RowId id) {
+    note_deaths({&id, 1});
+    mark_dead(id);
+  }
+
+  /// `kill` in two steps, of which the second may run on several threads for distinct rows.
+  void note_deaths(std::span<const RowId> ids);
+  void mark_dead(RowId id) { words_[std::size_t{id} * width() + arity_] |= kDead; }
+
   void subsume(RowId id);
 
   /// Commits the changes so far, stamping the new rows with `epoch`. It cannot fail once prepared.
@@ -193,6 +207,11 @@ class Table {
 
   // Returns false if the table is empty, and needs none.
   bool make_slots() const;
+
+  // Half of the slots are kept free, or a third once they have outgrown the cache.
+  static std::size_t slots_for(std::size_t rows) {
+    return rows <= (std::size_t{1} << 20) ? 2 * rows : rows + rows / 2;
+  }
 
   // Makes room for `more` rows, so that adding them cannot fail.
   void reserve(std::size_t more, Workers& workers);

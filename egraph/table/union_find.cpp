@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <numeric>
 
 #include "roe/egraph/error.h"
 
@@ -15,8 +16,63 @@ Word UnionFind::make_sets(std::size_t count) {
   }
   displaced_.resize((first + count + 63) / 64, 0);
   settled_.resize(displaced_.size(), 0);
-  parents_.extend(count);
+  Word* const parents = parents_.extend(count);
+  std::iota(parents, parents + count, to_u32(first));
   return to_u32(first);
+}
+
+// Halves the path. Threads may race to do so, since each stores an ancestor. It may stop at an id
+// that has just been given a parent, and not yet its bit.
+Word UnionFind::find_shared(Word id) {
+  const auto parent_of = [this](Word child) {
+    const std::uint64_t bits =
+        std::atomic_ref(displaced_[child / 64]).load(std::memory_order_acquire);
+    return ((bits >> (child % 64)) & 1) != 0
+               ? std::atomic_ref(parents_[child]).load(std::memory_order_relaxed)
+               : child;
+  };
+  for (Word parent = parent_of(id); parent != id; parent = parent_of(id)) {
+    const Word above = parent_of(parent);
+    if (above == parent) {
+      return parent;
+    }
+    std::atomic_ref(parents_[id]).store(above, std::memory_order_relaxed);
+    id = above;
+  }
+  return id;
+}
+
+// Most pairs are in one class already. The rest are listed first, so that their misses overlap.
+std::size_t UnionFind::unite_shared(Column a, Column b, std::size_t count, Word* losers) {
+  Word* const apart = losers;
+  std::size_t words = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (a[i] != b[i]) {
+      const Word x = apart[words] = find_shared(a[i]);
+      const Word y = apart[words + 1] = find_shared(b[i]);
+      if (x != y) {
+        __builtin_prefetch(&parents_[std::max(x, y)], 1);
+        words += 2;
+      }
+    }
+  }
+  std::size_t lost = 0;
+  for (std::size_t i = 0; i < words; i += 2) {
+    for (Word x = find_shared(apart[i]), y = find_shared(apart[i + 1]); x != y;) {
+      const Word loser = std::max(x, y);
+      x = std::min(x, y);
+      y = loser;
+      if (std::atomic_ref(parents_[loser])
+              .compare_exchange_strong(y, x, std::memory_order_relaxed)) {
+        std::atomic_ref(displaced_[loser / 64])
+            .fetch_or(std::uint64_t{1} << (loser % 64), std::memory_order_release);
+        losers[lost++] = loser;
+        break;
+      }
+      y = find_shared(y);
+    }
+  }
+  return lost;
 }
 
 std::size_t UnionFind::adopt(std::span<const Word> leaders, Workers& workers) {

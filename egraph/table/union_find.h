@@ -31,12 +31,6 @@ class UnionFind {
     return id;
   }
 
-  /// True if two steps up from each show that they are in one set. Changes nothing.
-  bool are_plainly_united(Word a, Word b) const {
-    const auto up = [this](Word id) { return is_displaced(id) ? parents_[id] : id; };
-    return up(up(a)) == up(up(b));
-  }
-
   /// Points the whole path at its leader: not safe beside other calls.
   Word find(Word id) {
     const Word root = leader(id);
@@ -59,6 +53,11 @@ class UnionFind {
     return loser;
   }
 
+  /// `unite` of several pairs, beside other calls of this alone. Writes the ids that it displaced
+  /// to `losers`, and returns their number. Those of all the calls together, and their leaders, do
+  /// not depend on the order. `losers` has room for twice the pairs.
+  std::size_t unite_shared(Column a, Column b, std::size_t count, Word* losers);
+
   /// Makes sets up to the size of `leaders`, and settles each id under the leader given there,
   /// unless that is the id itself. Only present leaders may take part. Returns how many were
   /// displaced.
@@ -69,7 +68,10 @@ class UnionFind {
 
   /// Makes `id` a leader again. Doing so for every displaced id that is not settled undoes their
   /// unions, provided that `find` has not been called on a settled id in the meantime.
-  void restore(Word id) { displaced_[id / 64] &= ~(std::uint64_t{1} << (id % 64)); }
+  void restore(Word id) {
+    displaced_[id / 64] &= ~(std::uint64_t{1} << (id % 64));
+    parents_[id] = id;
+  }
 
   /// The leader under the settled unions alone, with the same proviso.
   Word settled_leader(Word id) const {
@@ -80,7 +82,9 @@ class UnionFind {
   }
 
  private:
-  Buffer<Word> parents_;  // Set only for displaced ids.
+  Word find_shared(Word id);
+
+  Buffer<Word> parents_;  // A leader is its own.
   Buffer<std::uint64_t> displaced_;
   Buffer<std::uint64_t> settled_;
 };

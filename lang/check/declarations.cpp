@@ -251,6 +251,7 @@ class Declarer {
     const NodeId result = compiler.add_value(expression, sort);
     Action action = compiler.finish().action;
     schema.merge_ignores_repeats = merge_ignores_repeats(action, compiler.register_of(result));
+    schema.pure_merge = make_pure_merge(action, compiler.register_of(result), sort);
     schema.merge = make_merge(std::move(action), compiler.register_of(result));
   }
 

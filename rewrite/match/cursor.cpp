@@ -6,23 +6,28 @@
 
 namespace roe {
 
-void Cursor::start(EGraph& graph, const Search& search, std::span<const RowRange> ranges,
-                   std::uint32_t newest, std::uint64_t memo_id) {
+void Cursor::prepare(EGraph& graph, const Search& search) {
   graph_ = &graph;
   search_ = &search;
   query_ = &search.plan.query();
-  ranges_ = ranges;
   hidden_ = query_->sees_subsumed ? kDead : kDead | kSubsumed;
+  prefetches_ = graph.sealed_rows() >= kRowsBeyondTheCache;
+  match_conflict_ = search.skips_repeats ? search.plan.output_bits() : kEverything;
   bindings_.resize(std::max<std::size_t>(bindings_.size(), query_->var_count));
   std::ranges::copy(search.givens, bindings_.begin());
   frames_.resize(std::max(frames_.size(), query_->item_count()));
+}
+
+void Cursor::start(std::span<const RowRange> ranges, std::uint32_t newest, std::uint64_t memo_id) {
+  ranges_ = ranges;
   depth_ = partial_frames_ = 0;
-  match_conflict_ = search.skips_repeats ? search.plan.output_bits() : kEverything;
   is_paused_ = false;
   memo_id_ = memo_id;
-  memo_.clear();
+  if (!memo_.is_empty()) {
+    memo_.clear();
+  }
   pace_ = {};
-  entering_ = &search.plan.start(newest);
+  entering_ = &search_->plan.start(newest);
   wants_index_ = nullptr;
   matches_.clear();
   count_ = 0;
@@ -69,9 +74,12 @@ std::size_t Cursor::outermost_open() const {
   return depth;
 }
 
-void Cursor::unblock(Workers& workers) {
+void Cursor::unblock(Workers& workers, IndexLocks* locks) {
   if (wants_index_ != nullptr) {
     Step& step = *std::exchange(wants_index_, nullptr);
+    const auto lock = locks != nullptr
+                          ? std::unique_lock((*locks)[index_of(step.table) % locks->size()])
+                          : std::unique_lock<std::mutex>();
     step.index = &graph_->index(step.table, step.key_columns, workers, search_->poll);
     step.index_version = graph_->version();
   } else if (entering_ != nullptr) {
@@ -95,7 +103,7 @@ inline bool Cursor::look_up(const Step& step) {
          bind_fields(step, table.row(row), bindings_.data());
 }
 
-inline Cursor::Frame Cursor::candidates(Step& step) {
+[[gnu::always_inline]] inline Cursor::Frame Cursor::candidates(Step& step) {
   const RowRange range = ranges_[step.item];
   if (step.kind == Step::Kind::Scan) {
     return {&step, nullptr, range.begin, range.end, step.reads, 0};
@@ -115,9 +123,37 @@ inline Cursor::Frame Cursor::candidates(Step& step) {
   return {&step, rows.data(), below(range.begin), below(range.end), step.reads, 0};
 }
 
+// Starts the loads that the frame's next few rows lead to, so that their cache misses overlap.
+// Overwrites the frame's own variables.
+[[gnu::noinline]] void Cursor::prefetch(Frame& frame) {
+  constexpr std::uint32_t kRows = 16;
+  const Step& step = *frame.step;
+  const Table& table = graph_->table(step.table);
+  const auto row_at = [&](std::uint32_t at) {
+    return table.row(frame.rows != nullptr ? frame.rows[at] : at);
+  };
+  frame.prefetched = std::min(frame.end, frame.next + kRows);
+  for (std::uint32_t at = frame.next; at < std::min(frame.end, frame.prefetched + kRows); ++at) {
+    __builtin_prefetch(row_at(at));
+  }
+  for (std::uint32_t at = frame.next; at < frame.prefetched && step.next != nullptr; ++at) {
+    if ((row_at(at)[table.arity()] & hidden_) != 0 ||
+        !bind_fields(step, row_at(at), bindings_.data())) {
+      continue;
+    }
+    for (const Step& next : step.next->steps) {
+      if (next.kind == Step::Kind::Lookup) {
+        graph_->table(next.table).prefetch(gather_key(next, bindings_.data(), scratch_));
+      } else if (next.kind == Step::Kind::Probe && next.index_version == graph_->version()) {
+        next.index->prefetch(gather_key(next, bindings_.data(), scratch_));
+      }
+    }
+  }
+}
+
 // Moves to the frame's next row that fits. Where the step is the plan's last and all such rows are
 // wanted, reports them as matches and goes on. Returns false if it ran out of rows, fuel or room.
-inline bool Cursor::advance(Frame& frame) {
+[[gnu::always_inline]] inline bool Cursor::advance(Frame& frame) {
   const Step& step = *frame.step;
   const bool is_last =
       step.next != nullptr && step.next->steps.empty() && blames(match_conflict_, step);
@@ -126,6 +162,9 @@ inline bool Cursor::advance(Frame& frame) {
   if (is_last && step.checks.empty() && end - frame.next >= 4) {
     emit_all(frame, end);
     return false;
+  }
+  if (prefetches_ && frame.next >= frame.prefetched && frame.end - frame.next > 1) {
+    prefetch(frame);
   }
   const Table& table = graph_->table(step.table);
   const Word* const words = table.row(0);
@@ -197,7 +236,7 @@ inline void Cursor::leave(const Frame& frame) {
 }
 
 // The frame is built in its place, field by field: copying one that was just written stalls.
-inline Cursor::Outcome Cursor::choose(PlanNode& node) {
+[[gnu::always_inline]] inline Cursor::Outcome Cursor::choose(PlanNode& node) {
   Frame& best = frames_[depth_];
   std::uint64_t fewest = kEverything;
   for (Step& step : node.steps) {
@@ -230,6 +269,7 @@ inline Cursor::Outcome Cursor::choose(PlanNode& node) {
     }
   }
   best.work_before = work_;
+  best.prefetched = 0;
   work_ -= best.next;
   ++depth_;
   if (advance(best)) {
@@ -244,7 +284,7 @@ inline Cursor::Outcome Cursor::choose(PlanNode& node) {
   return Outcome::Fail;
 }
 
-inline Cursor::Outcome Cursor::enter(PlanNode& node) {
+[[gnu::always_inline]] inline Cursor::Outcome Cursor::enter(PlanNode& node) {
   if (node.steps.empty()) {
     emit();
     conflict_ = match_conflict_;
@@ -312,6 +352,7 @@ bool Cursor::split_into(Cursor& later, std::size_t fuel, std::size_t pieces) {
   later.query_ = query_;
   later.ranges_ = ranges_;
   later.hidden_ = hidden_;
+  later.prefetches_ = prefetches_;
   later.bindings_ = bindings_;
   later.frames_.resize(frames_.size());
   later.frames_[0] = frame;

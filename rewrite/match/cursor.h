@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -8,6 +10,9 @@
 #include "rewrite/match/subjoin_memo.h"
 
 namespace roe {
+
+/// Lets searches of different plans build the indexes of one graph at the same time.
+using IndexLocks = std::array<std::mutex, 32>;
 
 /// A depth-first search through a plan that can be paused, resumed and split.
 ///
@@ -21,18 +26,21 @@ class Cursor {
   /// The most matches that a cursor holds before they must be taken.
   static constexpr std::size_t kCapacity = 8192;
 
+  /// Takes on a search, whose variants can then be started one after another.
+  void prepare(EGraph& graph, const Search& search);
+
   /// `ranges` has the rows that each atom may use, and must outlive the search. What sub-joins gave
   /// is remembered under `memo_id`, which is new for each start, or 0 to remember nothing.
-  void start(EGraph& graph, const Search& search, std::span<const RowRange> ranges,
-             std::uint32_t newest, std::uint64_t memo_id);
+  void start(std::span<const RowRange> ranges, std::uint32_t newest, std::uint64_t memo_id);
 
   /// Searches for about `fuel` steps, or until it is done, full or blocked, and returns the steps
   /// taken. Only reads what is shared, so several cursors can run at once. `poll` is called while
   /// primitives take long.
   std::size_t run(std::size_t fuel, const Poll& poll);
 
-  /// Plans the node or builds the index that blocked `run`, if any. Not safe beside other cursors.
-  void unblock(Workers& workers);
+  /// Plans the node or builds the index that blocked `run`, if any. Not safe beside other cursors,
+  /// unless they have other plans and the same `locks`.
+  void unblock(Workers& workers, IndexLocks* locks = nullptr);
 
   bool is_done() const { return entering_ == nullptr && depth_ == 0; }
   bool is_empty() const { return count_ == 0; }
@@ -60,6 +68,7 @@ class Cursor {
     std::uint32_t end;
     std::uint64_t conflict;  // The variables behind the failures of the rows tried so far.
     std::uint64_t work_before;
+    std::uint32_t prefetched = 0;  // The position up to which `prefetch` has gone.
   };
 
   // What the last run did with the rows of the outermost open frame.
@@ -70,6 +79,7 @@ class Cursor {
   };
 
   static constexpr std::uint64_t kEverything = ~std::uint64_t{0};
+  static constexpr std::size_t kRowsBeyondTheCache = 100'000;
   // In rows looked at: applying a match, and recalling a sub-join.
   static constexpr std::uint64_t kWorkOfAMatch = 8;
   static constexpr std::uint64_t kWorkOfARecall = 8;
@@ -88,6 +98,7 @@ class Cursor {
   void backtrack();
   void leave(const Frame& frame);
   bool advance(Frame& frame);
+  void prefetch(Frame& frame);
   void emit();
   void emit_all(Frame& frame, std::uint32_t end);
 
@@ -96,6 +107,7 @@ class Cursor {
   const Query* query_ = nullptr;
   std::span<const RowRange> ranges_;
   Word hidden_ = 0;
+  bool prefetches_ = false;
 
   std::vector<Word> bindings_;
   std::vector<Frame> frames_;

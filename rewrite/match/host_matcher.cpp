@@ -1,7 +1,5 @@
 #include "rewrite/match/host_matcher.h"
 
-#include <mutex>
-
 namespace roe {
 namespace {
 
@@ -11,15 +9,15 @@ constexpr std::size_t kFuel = 16384;
 // Steps from which the length of a search is first judged.
 constexpr std::size_t kSampleFuel = 512;
 
-// A function value may call an embedder's primitive, which must run on the caller's thread.
+}  // namespace
+
+// A function value may call an embedder's primitive too.
 bool may_call_embedder(const EGraph& graph, const Query& query) {
   return graph.has_embedder() &&
          std::ranges::any_of(query.computations, [](const Query::Computation& call) {
            return call.primitive.native || call.primitive.effect == Effect::Calls;
          });
 }
-
-}  // namespace
 
 void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
   atoms_.clear();
@@ -30,11 +28,26 @@ void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
   search.plan.refresh(graph);
   const bool calls_embedder = may_call_embedder(graph, search.plan.query());
   stays_alone_ = workers_.threads() == 1 || calls_embedder || search.skips_repeats;
+  const auto take_one_cursor = [&] {
+    if (cursors_.size() != 1) {
+      spares_.splice(spares_.begin(), cursors_);
+      spare();
+      cursors_.splice(cursors_.end(), spares_, spares_.begin());
+    }
+    cursors_.front().prepare(graph, search);
+  };
+  take_one_cursor();
   for_each_variant(atoms_, search.since, ranges_, [&](std::uint32_t newest) {
-    spares_.splice(spares_.begin(), cursors_);
-    spare().start(graph, search, ranges_, newest, calls_embedder ? 0 : ++variants_);
-    cursors_.splice(cursors_.end(), spares_, spares_.begin());
-    return run_alone(search.poll, sink) && run_shared(search.poll, sink);
+    cursors_.front().start(ranges_, newest, calls_embedder ? 0 : ++variants_);
+    if (!run_alone(search.poll, sink)) {
+      return false;
+    }
+    if (cursors_.front().is_done()) {
+      return true;
+    }
+    const bool wants_more = run_shared(search.poll, sink);
+    take_one_cursor();
+    return wants_more;
   });
 }
 
@@ -49,7 +62,7 @@ bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
             (taken + cursor.steps_ahead() >= grain::kSoloSteps && workers_.are_awake()));
   };
   for (std::size_t taken = 0; stays_alone_ || !is_long(taken);) {
-    cursor.unblock(workers_);
+    cursor.unblock(workers_, locks_);
     const std::size_t steps =
         cursor.run(stays_alone_ ? kFuel : std::clamp(taken, kSampleFuel, kFuel), poll);
     if (!cursor.flush(sink)) {
@@ -71,13 +84,7 @@ bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
 // Rounds of parallel search alternate with handing on the matches that are next in order, so the
 // sink never writes while a cursor reads.
 bool HostMatcher::run_shared(const Poll& poll, MatchSink& sink) {
-  std::mutex polling;
-  const auto poll_unless_busy = [&] {
-    if (const std::unique_lock lock(polling, std::try_to_lock); lock && poll) {
-      poll();
-    }
-  };
-  const Poll from_any_thread = std::cref(poll_unless_busy);
+  const SharedPoll shared(poll);
   while (true) {
     while (!cursors_.empty()) {
       if (!cursors_.front().flush(sink)) {
@@ -94,7 +101,7 @@ bool HostMatcher::run_shared(const Poll& poll, MatchSink& sink) {
     pick_runnable();
     // The last piece is the uncut rest, and so the longest.
     workers_.parallel_for(runnable_.size(), [&](std::size_t i) {
-      runnable_[runnable_.size() - 1 - i]->run(kFuel, from_any_thread);
+      runnable_[runnable_.size() - 1 - i]->run(kFuel, shared.poll());
     });
     if (poll) {
       poll();

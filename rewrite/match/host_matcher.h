@@ -7,11 +7,16 @@
 
 namespace roe {
 
+/// True if the query must be searched on the thread that called roe.
+bool may_call_embedder(const EGraph& graph, const Query& query);
+
 /// Matches on the live tables, through their cached indexes. A search starts on one thread and
 /// spreads only if it turns out long; matches come in the same order either way.
 class HostMatcher final : public Matcher {
  public:
-  explicit HostMatcher(Workers& workers) : workers_(workers) {}
+  /// Matchers that have one thread each and the same `locks` may search one graph at once.
+  explicit HostMatcher(Workers& workers, IndexLocks* locks = nullptr)
+      : workers_(workers), locks_(locks) {}
 
   std::string_view name() const override { return "cpu"; }
   void search(EGraph& graph, const Search& search, MatchSink& sink) override;
@@ -23,6 +28,7 @@ class HostMatcher final : public Matcher {
   Cursor& spare();
 
   Workers& workers_;
+  IndexLocks* locks_;
   std::vector<AgedRows> atoms_;
   std::vector<RowRange> ranges_;
   std::list<Cursor> cursors_;  // In the order of their matches.

@@ -79,8 +79,35 @@ bool Action::is_idempotent(const EGraph& graph) const {
       const Schema& schema = graph.schema(instruction.table());
       return !schema.merge || schema.merge_ignores_repeats;
     }
-    return instruction.op != Op::Compute ||
-           (!primitive(instruction).native && primitive(instruction).effect <= Effect::Packs);
+    return instruction.op != Op::Compute || only_reads(instruction);
+  });
+}
+
+bool Action::only_reads(const Instruction& instruction) const {
+  return instruction.op == Op::Read ||
+         (instruction.op == Op::Compute && !primitive(instruction).native &&
+          primitive(instruction).effect <= Effect::Packs);
+}
+
+Word Action::read_or_compute(EGraph& graph, WorkMeter& meter, const Instruction& instruction,
+                             Key values) const {
+  if (instruction.op == Op::Read) {
+    if (const Word value = graph.read(instruction.table(), values); value != kNoValue) {
+      return value;
+    }
+    const Schema& schema = graph.schema(instruction.table());
+    throw error_at(instruction.span,
+                   fmt::format("{} has no value: that row has not been set",
+                               describe_call(graph.values(), schema.name, schema.columns, values)));
+  }
+  return located(instruction.span, [&] {
+    const Primitive& called = primitive(instruction);
+    const Word value = evaluate({graph, meter, called, values, false});
+    if (value == kNoValue) {
+      throw Error(describe_call(graph.values(), called.name, called.parameters, values) +
+                  " has no value");
+    }
+    return value;
   });
 }
 
@@ -90,23 +117,8 @@ Word Action::execute(EGraph& graph, const Instruction& instruction, Key values) 
     case Op::Add:
       return graph.add(table, values);
     case Op::Read:
-      if (const Word value = graph.read(table, values); value != kNoValue) {
-        return value;
-      }
-      throw error_at(instruction.span,
-                     fmt::format("{} has no value: that row has not been set",
-                                 describe_call(graph.values(), graph.schema(table).name,
-                                               graph.schema(table).columns, values)));
     case Op::Compute:
-      return located(instruction.span, [&] {
-        const Primitive& called = primitive(instruction);
-        const Word value = evaluate({graph, graph.meter(), called, values, false});
-        if (value == kNoValue) {
-          throw Error(describe_call(graph.values(), called.name, called.parameters, values) +
-                      " has no value");
-        }
-        return value;
-      });
+      return read_or_compute(graph, graph.meter(), instruction, values);
     case Op::AddTo:
     case Op::Write:
       graph.write(table, values.first(values.size() - 1), values.back());
@@ -176,6 +188,40 @@ MergeFunction make_merge(Action action, Register result) {
     Scratch scratch;
     const std::span<Word> registers = scratch.take(action.code().size());
     action.run(graph, std::array{old_value, new_value}, registers);
+    return registers[result];
+  };
+}
+
+// Other sorts' values can be large, and most of those that are computed ahead may go unused.
+PureMerge make_pure_merge(const Action& action, Register result, SortId sort) {
+  using Op = Action::Op;
+  const auto is_pure = [&](const Action::Instruction& instruction) {
+    return instruction.op == Op::Input ||
+           (instruction.op == Op::Constant &&
+            std::holds_alternative<Word>(action.givens()[instruction.subject])) ||
+           (instruction.op == Op::Compute && action.only_reads(instruction));
+  };
+  if ((sort != kI64Sort && sort != kF64Sort && sort != kBoolSort) ||
+      !std::ranges::all_of(action.code(), is_pure)) {
+    return {};
+  }
+  return [action, result](EGraph& graph, WorkMeter& meter, Word old_value, Word new_value) {
+    Scratch for_registers;
+    Scratch for_values;
+    const std::span<Word> registers = for_registers.take(action.code().size());
+    for (std::size_t i = 0; i < registers.size(); ++i) {
+      const Action::Instruction& instruction = action.code()[i];
+      if (instruction.op == Op::Input) {
+        registers[i] = instruction.subject == 0 ? old_value : new_value;
+      } else if (instruction.op == Op::Constant) {
+        registers[i] = std::get<Word>(action.givens()[instruction.subject]);
+      } else {
+        const std::span<Word> values = for_values.take(instruction.operand_count);
+        std::ranges::transform(action.operands(instruction), values.begin(),
+                               [&](Register operand) { return registers[operand]; });
+        registers[i] = action.read_or_compute(graph, meter, instruction, values);
+      }
+    }
     return registers[result];
   };
 }

@@ -66,6 +66,13 @@ class Action {
   /// Runs one instruction that has operands, on their values. Throws `Error` at its span.
   Word execute(EGraph& graph, const Instruction& instruction, Key values) const;
 
+  /// True if the instruction only reads a function or computes, so that any thread may run it.
+  bool only_reads(const Instruction& instruction) const;
+
+  /// `execute` for a `Read` or a `Compute`, with its work charged to `meter`.
+  Word read_or_compute(EGraph& graph, WorkMeter& meter, const Instruction& instruction,
+                       Key values) const;
+
   /// Runs the action for one match, inside a transaction. `registers` has room for `code()`.
   void run(EGraph& graph, Key inputs, std::span<Word> registers) const;
 
@@ -84,6 +91,9 @@ class Action {
 
 /// The merge function that runs `action` on the old and new values and gives register `result`.
 MergeFunction make_merge(Action action, Register result);
+
+/// The same as a `PureMerge` for values of `sort`, or none if it is not one.
+PureMerge make_pure_merge(const Action& action, Register result, SortId sort);
 
 /// See `Schema::merge_ignores_repeats`.
 bool merge_ignores_repeats(const Action& action, Register result);

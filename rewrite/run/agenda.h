@@ -17,6 +17,7 @@ struct RuleList {
   bool has_naive = false;
   bool can_retract = false;
   WorkForecast work;
+  double search_seconds = 0;  ///< Of the last iteration on the host, on all threads together.
   RuleWaker waker;
   std::size_t book_size = ~std::size_t{0};  ///< The number of all rules when the list was made.
   std::optional<Epoch> quiet_at;            ///< No rule has anything new to see at this epoch.

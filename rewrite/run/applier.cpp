@@ -124,7 +124,8 @@ void Applier::apply(const Word* matches, std::size_t count) {
     } else if (instruction.op == Op::AddTo && direct_) {
       graph_.add_many_to(instruction.table(), std::span(operands_).first(operands_.size() - 1),
                          times, operands_.back(), workers_);
-    } else {
+    } else if (workers_.threads() == 1 || times < 4 * grain::kKeys ||
+               !action_->only_reads(instruction) || !run_shared(instruction, times, results)) {
       run_each(instruction, times, results);
     }
   }
@@ -138,6 +139,26 @@ void Applier::run_each(const Action::Instruction& instruction, std::size_t count
     }
     results[match] = action_->execute(graph_, instruction, values_);
   }
+}
+
+// Returns false if it fails for some match. Running them in order then reports the first.
+bool Applier::run_shared(const Action::Instruction& instruction, std::size_t count, Word* results) {
+  const SharedPoll shared(poll_);
+  try {
+    workers_.for_pieces(count, grain::kKeys, [&](std::size_t begin, std::size_t end) {
+      WorkMeter meter;
+      const WorkMeter::Polling polling(meter, shared.poll());
+      std::vector<Word> values(operands_.size());
+      for (std::size_t match = begin; match < end; ++match) {
+        std::ranges::transform(operands_, values.begin(),
+                               [&](Column operand) { return operand[match]; });
+        results[match] = action_->read_or_compute(graph_, meter, instruction, values);
+      }
+    });
+  } catch (const Error&) {
+    return false;
+  }
+  return true;
 }
 
 }  // namespace roe

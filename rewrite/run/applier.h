@@ -38,6 +38,7 @@ class Applier final : public MatchSink {
   void apply_and_check(const Word* matches, std::size_t count);
   void apply(const Word* matches, std::size_t count);
   void run_each(const Action::Instruction& instruction, std::size_t count, Word* results);
+  bool run_shared(const Action::Instruction& instruction, std::size_t count, Word* results);
 
   Engine& engine_;
   EGraph& graph_;

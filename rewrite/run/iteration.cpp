@@ -16,7 +16,8 @@ Iteration::Iteration(RunContext& run, Agenda& agenda, Reporter& reporter)
         }
       }),
       host_(run.workers),
-      applier_(run.engine, run.workers, run.limits, poll_) {}
+      applier_(run.engine, run.workers, run.limits, poll_),
+      joint_(run.workers) {}
 
 std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* scheduler) {
   const double applying = applier_.seconds();
@@ -38,6 +39,7 @@ std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* sch
     stop = fire_all(list, scheduler);
     report.apply_seconds = applier_.seconds() - applying;
     report.search_seconds = seconds_since(start) - report.apply_seconds;
+    list.search_seconds = std::max(report.search_seconds, std::exchange(joint_seconds_, 0));
     if (stop && !can_keep(*stop)) {
       throw Stop{*stop};
     }
@@ -81,7 +83,15 @@ std::optional<StopReason> Iteration::fire_all(RuleList& list, RuleScheduler* sch
       fire_on_device(list);
       return std::nullopt;
     }
-    for (const RuleId id : scheduler != nullptr ? list.rules : list.waker.wake(run_.host_state)) {
+    const std::span<const RuleId> rules =
+        scheduler != nullptr ? list.rules : list.waker.wake(run_.host_state);
+    joint_rules_.clear();
+    joint_taken_ = 0;
+    if (run_.workers.threads() > 1 && rules.size() > 1 &&
+        list.search_seconds >= grain::kJointSeconds) {
+      search_together(rules, scheduler);
+    }
+    for (const RuleId id : rules) {
       scheduler != nullptr ? fire_if_admitted(id, list.direct, *scheduler) : fire(id, list.direct);
       if (reporter_.firing() != nullptr) {
         return StopReason::RowLimit;
@@ -105,11 +115,36 @@ bool Iteration::can_keep(StopReason stop) const {
   return !rule.sets_functions && (!applier_.is_midway() || !needs_whole_actions);
 }
 
+// A search reads only committed rows, so it need not wait for the rules before it to be applied.
+void Iteration::search_together(std::span<const RuleId> rules, RuleScheduler* scheduler) {
+  std::vector<Search> searches;
+  std::vector<std::vector<Word>> givens(rules.size());
+  for (const RuleId id : rules) {
+    if (scheduler != nullptr && scheduler->state(id).held_back) {
+      continue;
+    }
+    if (const std::optional<Epoch> since =
+            agenda_.unseen_since(id, scheduler != nullptr ? scheduler->state(id).progress
+                                                          : run_.engine.progress[index_of(id)])) {
+      const Key values =
+          values_of(run_.graph, run_.engine.rules[id].rule.query.givens, givens[searches.size()]);
+      searches.push_back(
+          {agenda_.plan(id), values, *since, poll_, scheduler == nullptr && skips_repeats(id)});
+      joint_rules_.push_back(id);
+    }
+  }
+  joint_.run(run_.graph, searches, poll_);
+}
+
+bool Iteration::skips_repeats(RuleId id) const {
+  return run_.engine.rules[id].skips_repeats && !run_.engine.history;
+}
+
 void Iteration::fire(RuleId id, bool direct) {
   RuleProgress& progress = run_.engine.progress[index_of(id)];
   if (const std::optional<Epoch> since = agenda_.unseen_since(id, progress)) {
     begin_rule(reporter_.add_rule(id), direct);
-    search(id, *since, applier_, run_.engine.rules[id].skips_repeats && !run_.engine.history);
+    search(id, *since, applier_, skips_repeats(id));
     end_rule();
     if (reporter_.firing() == nullptr) {
       agenda_.note_searched(id, progress);
@@ -157,6 +192,15 @@ void Iteration::end_rule() {
 }
 
 void Iteration::search(RuleId id, Epoch since, MatchSink& sink, bool skips_repeats) {
+  if (joint_taken_ < joint_rules_.size() && joint_rules_[joint_taken_] == id) {
+    const JointSearch::Outcome& outcome = joint_[joint_taken_++];
+    joint_seconds_ += outcome.seconds;
+    reporter_.note_searched(outcome.seconds);
+    if (outcome.is_whole) {
+      sink.take(outcome.matches.words, outcome.matches.count);
+      return;
+    }
+  }
   const Key givens = values_of(run_.graph, run_.engine.rules[id].rule.query.givens, givens_);
   host_.search(run_.graph, {agenda_.plan(id), givens, since, poll_, skips_repeats}, sink);
 }

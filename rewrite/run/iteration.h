@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rewrite/match/host_matcher.h"
+#include "rewrite/match/joint_search.h"
 #include "rewrite/run/agenda.h"
 #include "rewrite/run/reporter.h"
 #include "rewrite/run/rule_scheduler.h"
@@ -29,6 +29,8 @@ class Iteration {
   std::optional<StopReason> fire_all(RuleList& list, RuleScheduler* scheduler);
   bool can_keep(StopReason stop) const;
   bool commit();
+  void search_together(std::span<const RuleId> rules, RuleScheduler* scheduler);
+  bool skips_repeats(RuleId id) const;
   void fire(RuleId id, bool direct);
   void fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler);
   void fire_on_device(const RuleList& list);
@@ -44,6 +46,12 @@ class Iteration {
   HostMatcher host_;
   Applier applier_;
   std::vector<Word> givens_;
+
+  JointSearch joint_;
+  std::vector<RuleId>
+      joint_rules_;  // Those of its searches, of which `joint_taken_` are done with.
+  std::size_t joint_taken_ = 0;
+  double joint_seconds_ = 0;
 };
 
 }  // namespace roe

@@ -30,6 +30,9 @@ class Reporter {
   /// done.
   void open_rule(RuleReport& rule, const Applier& applier);
   void note_applied(const Applier& applier);
+  void note_searched(double seconds) {
+    firing_->report->search_seconds += run_.options.detailed ? seconds : 0;
+  }
   void close_rule() { firing_.reset(); }
   const RuleReport* firing() const { return firing_ ? firing_->report : nullptr; }
 

@@ -4,8 +4,10 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <random>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "egraph/table/table.h"
 
@@ -41,6 +43,34 @@ TEST(ColumnIndex, ListsRowsInOrderOnAnyThreads) {
     check_groups(threads, [&](RowId) { return static_cast<Word>(random() % kPooled); });
     check_groups(threads,
                  [&](RowId) { return static_cast<Word>(random() % (2U << random() % 17)); });
+  }
+}
+
+// Among so many keys, some have the same hash.
+TEST(ColumnIndex, KeepsGroupsOfSeveralColumnsApartOnAnyThreads) {
+  std::mt19937 random(1);
+  Table table(2);
+  std::map<std::array<Word, 2>, std::vector<RowId>> expected;
+  std::array<Word, 2> values{};
+  for (RowId row = 0; row < 16 * grain::kRows; ++row) {
+    if (random() % 8 != 0) {
+      values = {static_cast<Word>(random() % 5000), static_cast<Word>(random() % 5000)};
+    }
+    expected[values].push_back(table.append(std::array{values[0], row}, values[1]));
+  }
+  std::unordered_set<Word> hashes;
+  for (const auto& entry : expected) {
+    hashes.insert(static_cast<Word>(hash_words(entry.first)));
+  }
+  ASSERT_LT(hashes.size(), expected.size());
+  for (const unsigned threads : {1U, 5U}) {
+    Workers workers(threads);
+    ColumnIndex index(std::array{0U, 2U});
+    index.extend(table, table.size() / 3, workers, {});
+    index.extend(table, table.size(), workers, {});
+    for (const auto& [key, rows] : expected) {
+      ASSERT_TRUE(std::ranges::equal(index.find(table, key), rows)) << threads << " threads";
+    }
   }
 }
 

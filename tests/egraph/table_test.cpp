@@ -112,6 +112,24 @@ TEST(Table, CompactsALargeTableOnManyThreads) {
   EXPECT_EQ(table.first_after(2), first_age);
 }
 
+// As full as a table gets, so that some regions have more rows than they have room for.
+TEST(Table, ALargeHashIndexFindsEveryRowOnAnyThreads) {
+  constexpr Word kRows = (Word{1} << 21) / 3 * 2;
+  Buffer<Word> rows;
+  for (Word row = 0; row < kRows; ++row) {
+    rows.append(std::array{3 * row, row});
+  }
+  for (const unsigned threads : {1U, 3U}) {
+    const Table table(1, rows, {{1, 0}}, threads);
+    Word wrong = 0;
+    for (Word row = 0; row < kRows; ++row) {
+      wrong += table.find(std::array{3 * row}) != row ? 1U : 0U;
+    }
+    EXPECT_EQ(wrong, 0) << threads << " threads";
+    EXPECT_EQ(table.find(std::array<Word, 1>{1}), kNoRow);
+  }
+}
+
 TEST(Table, AssignmentLeavesNothingOfTheOldRowsInAnIndex) {
   constexpr std::array<std::uint32_t, 1> kResult{1};
   Workers workers;

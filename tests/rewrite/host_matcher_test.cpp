@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "rewrite/match/joint_search.h"
 #include "support/matching.h"
 
 namespace roe::test {
@@ -13,6 +14,35 @@ namespace {
 TEST(HostMatcher, AgreesWithTheReference) {
   Workers workers;
   expect_agreement_with_reference(300, [&] { return std::make_unique<HostMatcher>(workers); });
+}
+
+// Searches for each query several times at once, so that the searches want the same indexes.
+class RepeatedJointly final : public Matcher {
+ public:
+  std::string_view name() const override { return "joint"; }
+
+  void search(EGraph& graph, const Search& search, MatchSink& sink) override {
+    std::deque<Plan> plans;
+    std::vector<Search> searches;
+    while (searches.size() < 4) {
+      searches.push_back(
+          {plans.emplace_back(search.plan.query()), search.givens, search.since, search.poll});
+    }
+    joint_.run(graph, searches, search.poll);
+    for (std::size_t i = 0; i < searches.size(); ++i) {
+      EXPECT_TRUE(joint_[i].is_whole);
+      EXPECT_TRUE(std::ranges::equal(joint_[i].matches.words, joint_[0].matches.words));
+    }
+    sink.take(joint_[0].matches.words, joint_[0].matches.count);
+  }
+
+ private:
+  Workers workers_{3};
+  JointSearch joint_{workers_};
+};
+
+TEST(JointSearch, AgreesWithTheReferenceOnThreads) {
+  expect_agreement_with_reference(60, [] { return std::make_unique<RepeatedJointly>(); });
 }
 
 // Binary relations over numbers. Work is counted in polls, each some 16,000 steps of search.
@@ -72,6 +102,19 @@ TEST_F(Joins, MatchesComeInTheSameOrderOnAnyThreads) {
   ASSERT_EQ(expected.count, 2 * 400 * 400);
   for (const unsigned threads : {2U, 5U}) {
     EXPECT_TRUE(std::ranges::equal(search(path, threads).words, expected.words));
+  }
+}
+
+// From this size, a search prefetches and an index has a filter.
+TEST_F(Joins, ALargeGraphHasAllItsTrianglesOnAnyThreads) {
+  constexpr Word kSize = 60'000;
+  Pairs pairs;
+  for (Word i = 0; i < kSize; ++i) {
+    pairs.insert(pairs.end(), {{i, i + 1}, {i, i + 2}});
+  }
+  const TableId edges = relation(pairs);
+  for (const unsigned threads : {3U, 1U}) {
+    EXPECT_EQ(search({{edges, 0, 1}, {edges, 1, 2}, {edges, 0, 2}}, threads).count, kSize - 1);
   }
 }
 

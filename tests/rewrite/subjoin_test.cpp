@@ -66,7 +66,8 @@ std::uint64_t search_in_small_steps(EGraph& graph, const Search& search, MatchLi
   Workers workers;
   Cursor cursor;
   search.plan.refresh(graph);
-  for (cursor.start(graph, search, ranges, kNoAtom, 1); !cursor.is_done(); cursor.flush(found)) {
+  cursor.prepare(graph, search);
+  for (cursor.start(ranges, kNoAtom, 1); !cursor.is_done(); cursor.flush(found)) {
     cursor.unblock(workers);
     cursor.run(3, {});
   }

@@ -1,0 +1,191 @@
+// Table::rebuild_slots, which makes a table's hash index anew.
+//
+// In a large index nearly every row would miss the cache. So the rows are first dealt out to the
+// regions of the index, in streams, and each region is then filled inside the cache. A region holds
+// its own waiting rows meanwhile, so that this takes next to no memory.
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <new>
+
+#include "egraph/table/table.h"
+
+namespace roe {
+namespace {
+
+// Spares a small table its first four rehashes.
+constexpr std::size_t kLeastSlots = 256;
+
+constexpr std::size_t kRegionSlots = std::size_t{1} << 16;
+
+struct Entry {
+  std::uint32_t home;
+  std::uint32_t slot;
+};
+
+Entry entry_of(const Table& table, RowId row, std::uint32_t mask) {
+  const std::uint64_t hash = hash_words(table.key(row));
+  return {home_slot(hash, mask), slot_tag(hash, mask) | (row + 1)};
+}
+
+void put(std::span<std::uint32_t> slots, Entry entry) {
+  std::size_t at = entry.home;
+  while (slots[at] != 0) {
+    at = (at + 1) & (slots.size() - 1);
+  }
+  slots[at] = entry.slot;
+}
+
+void fill_directly(const Table& table, std::span<std::uint32_t> slots) {
+  std::ranges::fill(slots, 0);
+  std::array<Entry, 64> entries;
+  for (RowId row = 0; row < table.size();) {
+    std::size_t count = 0;
+    for (; row < table.size() && count < entries.size(); ++row) {
+      entries[count] = entry_of(table, row, to_u32(slots.size() - 1));
+      __builtin_prefetch(&slots[entries[count].home], 1);
+      count += table.is_dead(row) ? 0U : 1U;
+    }
+    for (const Entry entry : std::span(entries).first(count)) {
+      put(slots, entry);
+    }
+  }
+}
+
+class RegionFilling {
+ public:
+  RegionFilling(const Table& table, std::span<std::uint32_t> slots, Workers& workers)
+      : table_(table),
+        slots_(slots),
+        workers_(workers),
+        regions_(slots.size() / kRegionSlots),
+        dealers_(std::min<std::size_t>(workers.threads(), kMostDealers)),
+        lane_bundles_(kRegionSlots * sizeof(Word) / sizeof(Bundle) / dealers_.size()) {}
+
+  void run() {
+    workers_.parallel_for(dealers_.size(), [this](std::size_t dealer) { deal(dealer); });
+    std::atomic<std::size_t> next = 0;
+    workers_.parallel_for(dealers_.size(), [&](std::size_t task) {
+      Buffer<std::uint32_t> filled;
+      filled.resize(kRegionSlots);
+      for (std::size_t region = next++; region < regions_; region = next++) {
+        fill(region, filled, dealers_[task].put_off);
+      }
+    });
+    for (const Dealer& dealer : dealers_) {
+      for (const Entry entry : dealer.put_off) {
+        put(slots_, entry);
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMostDealers = 32;
+  static constexpr std::size_t kBundleRows = 32;
+
+  // Rows on their way to one region, in six bytes each: a region has room for two thirds as many of
+  // them as it has slots.
+  struct Bundle {
+    std::array<std::uint32_t, kBundleRows> slots;
+    std::array<std::uint16_t, kBundleRows> offsets;
+  };
+
+  // Takes a range of the rows, and has a lane of its own in each region.
+  struct Dealer {
+    std::vector<Bundle> open;           // By region.
+    std::vector<std::uint32_t> counts;  // By region: the rows in the lane and the open bundle.
+    std::vector<Entry> put_off;         // Their lane was full, or their region.
+  };
+
+  char* bundle_at(std::size_t region, std::size_t dealer, std::size_t bundle) const {
+    return reinterpret_cast<char*>(&slots_[region * kRegionSlots]) +
+           (dealer * lane_bundles_ + bundle) * sizeof(Bundle);
+  }
+
+  void deal(std::size_t number) {
+    Dealer& dealer = dealers_[number];
+    dealer.open.resize(regions_);
+    dealer.counts.resize(regions_);
+    const std::uint32_t mask = to_u32(slots_.size() - 1);
+    const RowId end = to_u32(table_.size() * (number + 1) / dealers_.size());
+    for (RowId row = to_u32(table_.size() * number / dealers_.size()); row < end; ++row) {
+      __builtin_prefetch(table_.row(std::min(row + 128, end)));
+      if (table_.is_dead(row)) {
+        continue;
+      }
+      const Entry entry = entry_of(table_, row, mask);
+      const std::size_t region = entry.home / kRegionSlots;
+      const std::size_t count = dealer.counts[region];
+      if (count == lane_bundles_ * kBundleRows) [[unlikely]] {
+        dealer.put_off.push_back(entry);
+        continue;
+      }
+      Bundle& bundle = dealer.open[region];
+      bundle.slots[count % kBundleRows] = entry.slot;
+      bundle.offsets[count % kBundleRows] = static_cast<std::uint16_t>(entry.home);
+      if (++dealer.counts[region] % kBundleRows == 0) {
+        std::memcpy(bundle_at(region, number, count / kBundleRows), &bundle, sizeof(Bundle));
+      }
+    }
+  }
+
+  void fill(std::size_t region, std::span<std::uint32_t> filled, std::vector<Entry>& put_off) {
+    std::ranges::fill(filled, 0);
+    const auto take = [&](const Bundle& bundle, std::size_t rows) {
+      for (std::size_t i = 0; i < rows; ++i) {
+        std::size_t at = bundle.offsets[i];
+        while (at != kRegionSlots && filled[at] != 0) {
+          ++at;
+        }
+        if (at != kRegionSlots) {
+          filled[at] = bundle.slots[i];
+        } else {
+          put_off.push_back({to_u32(region * kRegionSlots + bundle.offsets[i]), bundle.slots[i]});
+        }
+      }
+    };
+    for (std::size_t dealer = 0; dealer < dealers_.size(); ++dealer) {
+      const std::size_t count = dealers_[dealer].counts[region];
+      for (std::size_t number = 0; number < count / kBundleRows; ++number) {
+        Bundle bundle;
+        std::memcpy(&bundle, bundle_at(region, dealer, number), sizeof(Bundle));
+        take(bundle, kBundleRows);
+      }
+      take(dealers_[dealer].open[region], count % kBundleRows);
+    }
+    std::ranges::copy(filled, &slots_[region * kRegionSlots]);
+  }
+
+  const Table& table_;
+  std::span<std::uint32_t> slots_;
+  Workers& workers_;
+  std::size_t regions_;
+  std::vector<Dealer> dealers_;
+  std::size_t lane_bundles_;
+};
+
+}  // namespace
+
+// With no more slots than before it cannot fail, which `roll_back` relies on.
+void Table::rebuild_slots(std::size_t rows, Workers& workers) {
+  slots_.resize(std::bit_ceil(std::max(kLeastSlots, slots_for(rows))));
+  mask_ = to_u32(slots_.size() - 1);
+  bool is_filled = false;
+  try {
+    if (slots_.size() >= 16 * kRegionSlots) {
+      RegionFilling(*this, slots_, workers).run();
+      is_filled = true;
+    }
+  } catch (const std::bad_alloc&) {
+    is_filled = false;  // The direct way allocates nothing.
+  }
+  if (!is_filled) {
+    fill_directly(*this, slots_);
+  }
+  has_slots_.set();
+}
+
+}  // namespace roe

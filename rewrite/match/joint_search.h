@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "rewrite/match/host_matcher.h"
+
+namespace roe {
+
+/// Runs many short searches at once, one to a thread, and keeps their matches.
+///
+/// A search that turns out long, finds too much or fails is given up. Its caller then runs it in
+/// the usual way, so the matches are the same either way.
+class JointSearch {
+ public:
+  struct Outcome {
+    MatchList matches;
+    bool is_whole = false;
+    double seconds = 0;
+  };
+
+  explicit JointSearch(Workers& workers) : workers_(workers) {}
+
+  /// No two searches may have the same plan. `poll` takes the place of their own.
+  void run(EGraph& graph, std::span<const Search> searches, const Poll& poll);
+
+  /// By the search's position in the last run.
+  const Outcome& operator[](std::size_t search) const { return outcomes_[search]; }
+
+ private:
+  struct Searcher {
+    explicit Searcher(IndexLocks& locks) : matcher(alone, &locks) {}
+
+    Workers alone;
+    HostMatcher matcher;
+  };
+
+  Workers& workers_;
+  IndexLocks locks_;
+  std::deque<Searcher> searchers_;  // By thread.
+  std::vector<Outcome> outcomes_;
+};
+
+}  // namespace roe
