@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Time roe and egglog in turn on .egg files, and print a Markdown table of medians.
 
-egglog runs with each of its two planners, and the faster counts. A run of it that passes the timeout
-is not repeated, and its ratio is given as a lower bound. Paths inside the files are relative to the
-working directory.
+egglog runs with each of its two planners, and the faster counts. A run of it that passes the
+timeout is not repeated, and its ratio is given as a lower bound. Paths inside the files are
+relative to the working directory.
 """
 
 import argparse

@@ -68,7 +68,7 @@ TEST_F(Experiments, TheReportGivesTheSerialShareOfARunOnThreads) {
     return nlohmann::json::parse(scratch.read("r.json")).at("serial_share");
   };
   EXPECT_TRUE(share_of("rules.egg input.egg").is_null());
-  EXPECT_EQ(share_of("rules.egg input.egg -j 2"), 1.0);
+  EXPECT_EQ(share_of("rules.egg -j 2"), 1.0);
   EXPECT_THAT(err, HasSubstr("100% of it serial"));
 
   std::string sum = "(N 2)";
