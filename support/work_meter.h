@@ -29,7 +29,8 @@ class WorkMeter {
 
   /// Throws whatever the poll does.
   void charge(std::size_t work) {
-    if ((work_ += work) >= kWorkPerPoll) [[unlikely]] {
+    work_ += work;
+    if (work_ >= kWorkPerPoll) [[unlikely]] {
       work_ = 0;
       if (poll_ != nullptr && *poll_) {
         (*poll_)();

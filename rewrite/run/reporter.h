@@ -30,9 +30,7 @@ class Reporter {
   /// done.
   void open_rule(RuleReport& rule, const Applier& applier);
   void note_applied(const Applier& applier);
-  void note_searched(double seconds) {
-    firing_->report->search_seconds += run_.options.detailed ? seconds : 0;
-  }
+  void note_searched(double seconds);  ///< For a search that was done before `open_rule`.
   void close_rule() { firing_.reset(); }
   const RuleReport* firing() const { return firing_ ? firing_->report : nullptr; }
 

@@ -20,8 +20,8 @@ TEST(RowLimit, CountsRowsHoweverTheyAreMade) {
   for (const char* rule :
        {"(rule ((n x) (n y)) ((set (distance x y) 1)))",
         "(rule ((n x) (n y)) ((delete (n -1)) (union (Num 0) (Num (+ (* 1000 x) y)))))",
-        "(rewrite (Num 0) (Num (+ (* 1000 x) y)) :when ((n x) (n y))) (rule ((n 0)) ((delete (n "
-        "-1))))",
+        R"((rewrite (Num 0) (Num (+ (* 1000 x) y)) :when ((n x) (n y)))
+           (rule ((n 0)) ((delete (n -1)))))",
         R"((rule ((n 0)) ((kept (unstable-vec-map (unstable-fn "Num") (vec-range 90000))))))",
         "(rule ((n x) (n y)) ((set (list) (Num x))))"}) {
     for (const bool explains : {false, true}) {
