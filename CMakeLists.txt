@@ -35,13 +35,14 @@ add_subdirectory(egraph)
 add_subdirectory(rewrite)
 add_subdirectory(extract)
 add_subdirectory(lang)
+# Ninja compiles in this order, and the command's one large file would leave cores idle at the end.
+if(ROE_BUILD_COMMAND)
+  add_subdirectory(cli)
+endif()
 if(NOT ROE_EGRAPH_ONLY)
   add_subdirectory(gpu)
   add_subdirectory(lowering)
   add_subdirectory(pass)
-endif()
-if(ROE_BUILD_COMMAND)
-  add_subdirectory(cli)
 endif()
 
 # As the installed package does, for a parent project.
