@@ -1,5 +1,8 @@
 roe_add_library(cli EXCEPT main.cpp TOGETHER commands report terminal USES roe::pass CLI11::CLI11)
 
+# Nothing here is hot, and CLI11 and the JSON library take long to optimize.
+target_compile_options(roe_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+
 # The report's page is compiled in, as a string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/report_page.html)
 file(READ report/report_page.html page)

@@ -1,5 +1,6 @@
 #include "egraph/stale_rows.h"
 
+#include <algorithm>
 #include <array>
 
 namespace roe {
@@ -13,40 +14,47 @@ StaleRows::StaleRows(const Values& values, const UnionFind& classes,
   }
 }
 
-// The usual case, unrolled and without branches. Columns that are not asked for read as class 0,
+// The usual case, unrolled and without branches. A result that is not asked for reads as class 0,
 // which is never displaced.
-template <std::size_t kWidth>
-std::size_t StaleRows::list_narrow(RowRange rows, RowId* found) const {
-  constexpr std::size_t kWordsAhead = 512;
-  std::array<Word, kWidth> masks{};
-  for (const std::uint32_t column : columns_) {
-    masks[column] = kValueMask;
+template <std::size_t kArguments, bool kAreAll>
+std::size_t StaleRows::list_classes(RowRange rows, RowId* found) const {
+  std::array<std::size_t, kArguments> arguments{};
+  for (std::size_t i = 0; i < kArguments; ++i) {
+    arguments[i] = kAreAll ? i : columns_[i];
   }
+  const Word result_mask = columns_.size() > kArguments ? kValueMask : 0;
+  const std::size_t arity = kAreAll ? kArguments : table_.arity();
   const std::uint64_t* const displaced = classes_.displaced_bits();
+  const auto bit_of = [displaced](Word id) { return displaced[id / 64] >> (id % 64); };
   const Word* words = table_.row(rows.begin);
   std::size_t count = 0;
-  for (RowId row = rows.begin; row < rows.end; ++row, words += kWidth) {
-    __builtin_prefetch(words + kWordsAhead);
-    std::uint64_t stale = 0;
-    for (std::size_t column = 0; column < kWidth; ++column) {
-      const Word id = words[column] & masks[column];
-      stale |= displaced[id / 64] >> (id % 64);
+#pragma GCC unroll 2
+  for (RowId row = rows.begin; row < rows.end; ++row, words += arity + 1) {
+    std::uint64_t stale = bit_of(words[arity] & result_mask);
+    for (const std::size_t column : arguments) {
+      stale |= bit_of(words[column]);
     }
-    stale &= words[kWidth - 1] < kDead ? 1 : 0;
+    const bool is_live = words[arity] < kDead;
     found[count] = row;
-    count += stale;
+    count += stale & (is_live ? 1 : 0);
   }
   return count;
 }
 
 std::size_t StaleRows::list(RowRange rows, RowId* found) const {
-  switch (only_classes_ ? table_.width() : 0) {
+  const std::size_t arguments = columns_.size() - (columns_.back() == table_.arity() ? 1 : 0);
+  const bool are_all = arguments == table_.arity();
+  switch (only_classes_ ? arguments : ~std::size_t{0}) {
+    case 0:
+      return list_classes<0, false>(rows, found);
+    case 1:
+      return are_all ? list_classes<1, true>(rows, found) : list_classes<1, false>(rows, found);
     case 2:
-      return list_narrow<2>(rows, found);
+      return are_all ? list_classes<2, true>(rows, found) : list_classes<2, false>(rows, found);
     case 3:
-      return list_narrow<3>(rows, found);
+      return list_classes<3, false>(rows, found);
     case 4:
-      return list_narrow<4>(rows, found);
+      return list_classes<4, false>(rows, found);
     default:
       break;
   }

@@ -11,6 +11,7 @@ namespace roe {
 /// Sweeps a table for the live rows that hold a displaced value in one of some columns. Only reads.
 class StaleRows {
  public:
+  /// `columns` ascend, and there is at least one.
   StaleRows(const Values& values, const UnionFind& classes, const ContainerForwarding& containers,
             const Table& table, std::span<const SortId> sorts,
             std::span<const std::uint32_t> columns);
@@ -19,8 +20,8 @@ class StaleRows {
   std::size_t list(RowRange rows, RowId* found) const;
 
  private:
-  template <std::size_t kWidth>
-  std::size_t list_narrow(RowRange rows, RowId* found) const;
+  template <std::size_t kArguments, bool kAreAll>
+  std::size_t list_classes(RowRange rows, RowId* found) const;
 
   const UnionFind& classes_;
   const ContainerForwarding& containers_;

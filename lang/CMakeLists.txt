@@ -5,3 +5,6 @@ configure_file(syntax/shipped_files.cpp.in shipped_files.cpp @ONLY)
 roe_add_library(lang
   GENERATED "${CMAKE_CURRENT_BINARY_DIR}/shipped_files.cpp"
   USES roe::rewrite roe::extract)
+
+# -O3 compiles this for half as long again, and gains nothing.
+target_compile_options(roe_lang PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -9,7 +9,7 @@
 namespace roe {
 
 void ColumnIndex::extend(const Table& table, RowId end, Workers& workers, const Poll& poll) {
-  constexpr RowId kLeastFiltered = 1 << 16;
+  constexpr RowId kLeastFiltered = 1 << 17;
   if (end >= kLeastFiltered && end > filtered_) {
     extend_filter(table, end);
   }
@@ -39,22 +39,31 @@ void ColumnIndex::extend_filter(const Table& table, RowId end) {
 
 void ColumnIndex::extend_alone(const Table& table, RowId end, const Poll& poll) {
   constexpr RowId kAhead = 16;
-  constexpr std::size_t kCachedGroups = 4096;
-  for (; covered_ < end; ++covered_) {
-    if ((covered_ + 1) % grain::kRows == 0 && poll) {
-      poll();
+  const auto take = [&](const auto& key_at, const auto& add) {
+    for (const RowId stop = to_u32(std::min<std::size_t>(end, covered_ + grain::kRows));
+         covered_ < stop; ++covered_) {
+      if (2 * group_count_ >= groups_.size()) {
+        grow();
+      }
+      if (covered_ + kAhead < end) {
+        __builtin_prefetch(&groups_[home(key_at(covered_ + kAhead))]);
+      }
+      add(key_at(covered_));
     }
-    if (2 * (group_count_ + 1) > groups_.size()) {
-      grow();
-    }
-    if (groups_.size() > kCachedGroups && covered_ + kAhead < end) {
-      __builtin_prefetch(&groups_[home(key_of(table, covered_ + kAhead))]);
-    }
+  };
+  while (covered_ < end) {
     if (columns_.size() == 1) {
-      const Word value = table.value(covered_, columns_[0]);
-      add_to(groups_[probe(value, [](const Group&) { return true; })], value, covered_);
+      const Column values{table.row(0) + columns_[0], table.width()};
+      take([values](RowId row) { return values[row] & kValueMask; },
+           [this](Word value) {
+             add_to(groups_[probe(value, [](const Group&) { return true; })], value, covered_);
+           });
     } else {
-      add_row(table, key_of(table, covered_), covered_);
+      take([&](RowId row) { return key_of(table, row); },
+           [&](Word key) { add_row(table, key, covered_); });
+    }
+    if (covered_ < end && poll) {
+      poll();
     }
   }
 }
@@ -102,7 +111,7 @@ std::span<const RowId> ColumnIndex::find(const Table& table, Key values) const {
   return may_hold(key) ? rows_of(groups_[probe(key, has_values)]) : std::span<const RowId>();
 }
 
-void ColumnIndex::add_to(Group& group, Word key, RowId row) {
+[[gnu::always_inline]] inline void ColumnIndex::add_to(Group& group, Word key, RowId row) {
   if (group.size == 0) {
     group = {key, 1, row};
     ++group_count_;

@@ -171,11 +171,17 @@ class RegionFilling {
 
 // With no more slots than before it cannot fail, which `roll_back` relies on.
 void Table::rebuild_slots(std::size_t rows, Workers& workers) {
-  slots_.resize(std::bit_ceil(std::max(kLeastSlots, slots_for(rows))));
+  const std::size_t capacity = std::bit_ceil(std::max(kLeastSlots, slots_for(rows)));
+  if (capacity > slots_.capacity() && capacity < kRegionSlots * 8) {
+    Buffer<std::uint32_t> larger;  // Growing would copy the slots. Large ones keep their pages.
+    larger.resize(capacity);
+    slots_.swap(larger);
+  }
+  slots_.resize(capacity);
   mask_ = to_u32(slots_.size() - 1);
   bool is_filled = false;
   try {
-    if (slots_.size() >= 16 * kRegionSlots) {
+    if (slots_.size() >= 64 * kRegionSlots) {
       RegionFilling(*this, slots_, workers).run();
       is_filled = true;
     }

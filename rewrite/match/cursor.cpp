@@ -33,7 +33,8 @@ void Cursor::start(std::span<const RowRange> ranges, std::uint32_t newest, std::
   count_ = 0;
 }
 
-std::size_t Cursor::run(std::size_t fuel, const Poll& poll) {
+// Flattened, because compilers otherwise leave calls in the innermost loop.
+[[gnu::flatten]] std::size_t Cursor::run(std::size_t fuel, const Poll& poll) {
   const WorkMeter::Polling polling(meter_, poll);
   steps_ = 0;
   fuel_ = fuel;
@@ -103,7 +104,7 @@ inline bool Cursor::look_up(const Step& step) {
          bind_fields(step, table.row(row), bindings_.data());
 }
 
-[[gnu::always_inline]] inline Cursor::Frame Cursor::candidates(Step& step) {
+inline Cursor::Frame Cursor::candidates(Step& step) {
   const RowRange range = ranges_[step.item];
   if (step.kind == Step::Kind::Scan) {
     return {&step, nullptr, range.begin, range.end, step.reads, 0};
@@ -153,7 +154,7 @@ inline bool Cursor::look_up(const Step& step) {
 
 // Moves to the frame's next row that fits. Where the step is the plan's last and all such rows are
 // wanted, reports them as matches and goes on. Returns false if it ran out of rows, fuel or room.
-[[gnu::always_inline]] inline bool Cursor::advance(Frame& frame) {
+inline bool Cursor::advance(Frame& frame) {
   const Step& step = *frame.step;
   const bool is_last =
       step.next != nullptr && step.next->steps.empty() && blames(match_conflict_, step);
@@ -188,7 +189,7 @@ inline bool Cursor::look_up(const Step& step) {
 }
 
 // The same for a last step that checks nothing, a column at a time and without branches.
-void Cursor::emit_all(Frame& frame, std::uint32_t end) {
+[[gnu::noinline]] void Cursor::emit_all(Frame& frame, std::uint32_t end) {
   const Table& table = graph_->table(frame.step->table);
   const std::size_t arity = table.arity();
   const Word* const words = table.row(0);
@@ -236,7 +237,7 @@ inline void Cursor::leave(const Frame& frame) {
 }
 
 // The frame is built in its place, field by field: copying one that was just written stalls.
-[[gnu::always_inline]] inline Cursor::Outcome Cursor::choose(PlanNode& node) {
+inline Cursor::Outcome Cursor::choose(PlanNode& node) {
   Frame& best = frames_[depth_];
   std::uint64_t fewest = kEverything;
   for (Step& step : node.steps) {
@@ -284,7 +285,7 @@ inline void Cursor::leave(const Frame& frame) {
   return Outcome::Fail;
 }
 
-[[gnu::always_inline]] inline Cursor::Outcome Cursor::enter(PlanNode& node) {
+inline Cursor::Outcome Cursor::enter(PlanNode& node) {
   if (node.steps.empty()) {
     emit();
     conflict_ = match_conflict_;

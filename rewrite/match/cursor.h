@@ -79,7 +79,7 @@ class Cursor {
   };
 
   static constexpr std::uint64_t kEverything = ~std::uint64_t{0};
-  static constexpr std::size_t kRowsBeyondTheCache = 100'000;
+  static constexpr std::size_t kRowsBeyondTheCache = 500'000;
   // In rows looked at: applying a match, and recalling a sub-join.
   static constexpr std::uint64_t kWorkOfAMatch = 8;
   static constexpr std::uint64_t kWorkOfARecall = 8;

@@ -114,7 +114,7 @@ TEST(Table, CompactsALargeTableOnManyThreads) {
 
 // As full as a table gets, so that some regions have more rows than they have room for.
 TEST(Table, ALargeHashIndexFindsEveryRowOnAnyThreads) {
-  constexpr Word kRows = (Word{1} << 21) / 3 * 2;
+  constexpr Word kRows = (Word{1} << 22) / 3 * 2;
   Buffer<Word> rows;
   for (Word row = 0; row < kRows; ++row) {
     rows.append(std::array{3 * row, row});

@@ -107,7 +107,7 @@ TEST_F(Joins, MatchesComeInTheSameOrderOnAnyThreads) {
 
 // From this size, a search prefetches and an index has a filter.
 TEST_F(Joins, ALargeGraphHasAllItsTrianglesOnAnyThreads) {
-  constexpr Word kSize = 60'000;
+  constexpr Word kSize = 250'000;
   Pairs pairs;
   for (Word i = 0; i < kSize; ++i) {
     pairs.insert(pairs.end(), {{i, i + 1}, {i, i + 2}});
