@@ -181,7 +181,7 @@ void Table::rebuild_slots(std::size_t rows, Workers& workers) {
   mask_ = to_u32(slots_.size() - 1);
   bool is_filled = false;
   try {
-    if (slots_.size() >= 64 * kRegionSlots) {
+    if (slots_.size() >= (workers.threads() > 1 ? 4 : 64) * kRegionSlots) {
       RegionFilling(*this, slots_, workers).run();
       is_filled = true;
     }
