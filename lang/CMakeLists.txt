@@ -4,7 +4,8 @@ configure_file(syntax/shipped_files.cpp.in shipped_files.cpp @ONLY)
 
 roe_add_library(lang
   GENERATED "${CMAKE_CURRENT_BINARY_DIR}/shipped_files.cpp"
+  TOGETHER api commands
   USES roe::rewrite roe::extract)
 
-# -O3 compiles this for half as long again, and gains nothing.
+# Little here loops over rows, and -O3 takes longer to compile.
 target_compile_options(roe_lang PRIVATE $<$<CONFIG:Release>:-O2>)
