@@ -14,6 +14,9 @@ constexpr std::size_t kMostWords = std::size_t{1} << 20;
 // After this many polls, a search that can be split is better off with all the threads.
 constexpr std::size_t kMostPolls = 16;
 
+// Any other goes on for longer, but not without end: an earlier rule may yet stop the iteration.
+constexpr std::size_t kMostPollsUnsplit = 1024;
+
 struct TooLong {};
 
 class SharedRoom final : public MatchSink {
@@ -53,7 +56,7 @@ void JointSearch::run(EGraph& graph, std::span<const Search> searches, const Pol
     std::size_t polls = 0;
     const Poll counting = [&] {
       shared.poll()();
-      if (++polls > kMostPolls && !search.skips_repeats) {
+      if (++polls > (search.skips_repeats ? kMostPollsUnsplit : kMostPolls)) {
         throw TooLong();
       }
     };

@@ -48,9 +48,8 @@ class Iteration {
   std::vector<Word> givens_;
 
   JointSearch joint_;
-  std::vector<RuleId>
-      joint_rules_;  // Those of its searches, of which `joint_taken_` are done with.
-  std::size_t joint_taken_ = 0;
+  std::vector<RuleId> joint_rules_;  // Whose searches it has.
+  std::size_t joint_taken_ = 0;      // Those of them whose turn has come.
   double joint_seconds_ = 0;
 };
 
