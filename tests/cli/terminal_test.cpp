@@ -7,6 +7,7 @@
 
 #include <array>
 #include <csignal>
+#include <system_error>
 
 #include "support/shell.h"
 
@@ -21,6 +22,9 @@ class Terminal {
                              (program_folder() / "roe").string() + "' " + arguments;
     winsize size{24, 200, 0, 0};
     child_ = forkpty(&keys_, nullptr, nullptr, &size);
+    if (child_ < 0) {
+      throw std::system_error(errno, std::generic_category(), "no pseudo-terminal");
+    }
     if (child_ == 0) {
       execl("/bin/sh", "sh", "-c", line.c_str(), nullptr);
       _exit(127);
