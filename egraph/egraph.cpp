@@ -154,6 +154,35 @@ void EGraph::unite_shared(SortId sort, Column a, Key b, Workers& workers) {
   keep_log();
 }
 
+// Each oldest id is made a class of its own, and united with its old class in the usual way.
+void EGraph::restore_oldest_leaders(Workers& workers) {
+  std::vector<Displaced>& older = large_classes_.passed_over();
+  std::ranges::sort(older, {}, &Displaced::word);
+  std::vector<std::pair<Word, Word>> parted;
+  parted.reserve(older.size());
+  flag_log_.stop();  // A device's copy may know these ids as displaced.
+  try {
+    transact(workers, [&] {
+      for (const auto& [sort, id] : older) {
+        if (const Word leader = classes_.leader(id); id < leader) {
+          parted.emplace_back(id, leader);
+          classes_.unsettle(id);
+          classes_.restore(id);
+          unite(sort, id, leader);
+        }
+      }
+    });
+  } catch (...) {
+    for (const auto& [id, leader] : parted) {
+      classes_.displace(id, leader);
+      classes_.settle(id);
+    }
+    throw;
+  }
+  retired_classes_ -= parted.size();
+  older.clear();
+}
+
 void EGraph::write(TableId id, Key key, Word value) {
   // Each call of an absent row has a fresh class of its own. They can all share one, except where a
   // merge function would see that they are equal.

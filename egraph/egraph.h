@@ -13,6 +13,7 @@
 
 #include "egraph/container_forwarding.h"
 #include "egraph/flag_log.h"
+#include "egraph/large_classes.h"
 #include "egraph/origins.h"
 #include "egraph/table/table.h"
 #include "egraph/table/union_find.h"
@@ -77,7 +78,10 @@ class EGraph {
   WorkMeter& meter() { return meter_; }
 
   /// The embedder is kept when `restore` replaces the rest of the graph.
-  void set_embedder(Embedder& embedder) { embedder_ = &embedder; }
+  void set_embedder(Embedder& embedder) {
+    embedder_ = &embedder;
+    need_oldest_leaders();
+  }
   bool has_embedder() const { return embedder_ != nullptr; }
   Embedder& embedder() const { return *embedder_; }
 
@@ -121,6 +125,17 @@ class EGraph {
       }
     }
   }
+
+  /// The oldest id of a class leads it, unless the first of these is called; see `LargeClasses`.
+  /// Call the second as soon as anything could tell: a container of classes, a comparison of their
+  /// order, or work that depends on which rows are new. Then, between transactions and before any
+  /// such thing runs, call `restore_oldest_leaders`.
+  void let_large_classes_lead() { large_classes_.let_lead(true); }
+  void need_oldest_leaders() { large_classes_.let_lead(false); }
+  bool lacks_oldest_leaders() const {
+    return !large_classes_.may_lead() && !large_classes_.passed_over().empty();
+  }
+  void restore_oldest_leaders(Workers& workers);
 
   /// These three wait for `commit`, which takes removals first. Writing to a constructor's row
   /// unites its class with `value`.
@@ -182,7 +197,10 @@ class EGraph {
   FlagLog& flag_log() { return flag_log_; }
 
   /// From now on, `add` records the row of each class that it makes.
-  void keep_origins() { origins_.emplace(); }
+  void keep_origins() {
+    origins_.emplace();
+    need_oldest_leaders();
+  }
   std::optional<Origins::Origin> origin(Word id) const {
     return origins_ ? origins_->find(id) : std::nullopt;
   }
@@ -271,6 +289,7 @@ class EGraph {
   Embedder* embedder_ = nullptr;
   Values values_;
   UnionFind classes_;
+  LargeClasses large_classes_;
   ContainerForwarding containers_;
   std::vector<Table> tables_;
   std::vector<std::shared_ptr<const Schema>> schemas_;

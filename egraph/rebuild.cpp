@@ -30,6 +30,8 @@ void Rebuild::run() {
     apply_removals();
     apply_writes();
     if (done < graph_.displaced_.size()) {
+      graph_.large_classes_.reverse_unions(graph_.classes_,
+                                           std::span(graph_.displaced_).subspan(done));
       shorten_paths();
       graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_, graph_.meter_);
       const std::size_t begin = std::exchange(done, graph_.displaced_.size());
@@ -189,6 +191,10 @@ void Rebuild::run_round(std::size_t begin, std::size_t end) {
     } else {
       find_by_sweep(id);
     }
+    if (graph_.large_classes_.may_lead() && stale_.size() >= LargeClasses::kLeastCounted &&
+        end - begin <= LargeClasses::kMostDisplaced) {
+      count_large_classes(id);
+    }
     for (std::size_t at = 0; at < stale_.size(); at += kChunk) {
       const auto rows = std::span(stale_).subspan(at, std::min(kChunk, stale_.size() - at));
       shorten_paths();
@@ -259,6 +265,27 @@ void Rebuild::find_by_sweep(TableId id) {
     }
     stale_.resize(static_cast<std::size_t>(kept - stale_.begin()));
     count_work(size / kSweptPerLookup);
+  }
+}
+
+void Rebuild::count_large_classes(TableId id) {
+  const Table& table = graph_.table(id);
+  std::vector<Word> leaders;
+  for (const RowId row : stale_) {
+    for (const std::uint32_t column : columns_) {
+      if (const Word word = table.value(row, column); graph_.classes_.is_displaced(word)) {
+        leaders.push_back(graph_.classes_.leader(word));
+      }
+    }
+  }
+  std::ranges::sort(leaders);
+  for (auto run = leaders.begin(); run != leaders.end();) {
+    const auto end = std::upper_bound(run, leaders.end(), *run);
+    if (const auto rows = static_cast<std::size_t>(end - run);
+        rows >= LargeClasses::kLeastCounted) {
+      graph_.large_classes_.count_rows(*run, rows);
+    }
+    run = end;
   }
 }
 

@@ -45,6 +45,7 @@ class Rebuild {
   bool prefers_indexes(TableId id, std::size_t lookups);
   void find_by_indexes(TableId id);
   void find_by_sweep(TableId id);
+  void count_large_classes(TableId id);
   void rewrite_one_by_one(TableId id, std::span<const RowId> rows);
   void rewrite_in_bulk(TableId id, std::span<const RowId> rows);
 

@@ -48,9 +48,14 @@ class UnionFind {
       return std::nullopt;
     }
     const Word loser = std::max(a, b);
-    parents_[loser] = std::min(a, b);
-    displaced_[loser / 64] |= std::uint64_t{1} << (loser % 64);
+    displace(loser, std::min(a, b));
     return loser;
+  }
+
+  /// Unites the sets of two leaders under `winner`, even if that is the larger id.
+  void displace(Word loser, Word winner) {
+    parents_[loser] = winner;
+    displaced_[loser / 64] |= std::uint64_t{1} << (loser % 64);
   }
 
   /// `unite` of several pairs, beside other calls of this alone. Writes the ids that it displaced
@@ -65,6 +70,7 @@ class UnionFind {
 
   /// Makes the union that displaced `id` permanent.
   void settle(Word id) { settled_[id / 64] |= std::uint64_t{1} << (id % 64); }
+  void unsettle(Word id) { settled_[id / 64] &= ~(std::uint64_t{1} << (id % 64)); }
 
   /// Makes `id` a leader again. Doing so for every displaced id that is not settled undoes their
   /// unions, provided that `find` has not been called on a settled id in the meantime.

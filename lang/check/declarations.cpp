@@ -171,6 +171,9 @@ class Declarer {
     names_.check_free(sort.name, name.span());
     const SortId id = context_.values().add_sort(std::move(sort));
     names_.declare(name.span().text(), name.span(), id);
+    if (context_.values().sort(id).is_container() && context_.values().holds_classes(id)) {
+      context_.graph().need_oldest_leaders();
+    }
     context_.scope.catalog.add_sort(context_.values(), id);
     return id;
   }
@@ -251,6 +254,11 @@ class Declarer {
     const NodeId result = compiler.add_value(expression, sort);
     Action action = compiler.finish().action;
     schema.merge_ignores_repeats = merge_ignores_repeats(action, compiler.register_of(result));
+    // When two keys become one, the class that leads decides which of their values is `old`.
+    if (!schema.merge_ignores_repeats ||
+        action.code()[compiler.register_of(result)].op != Action::Op::Compute) {
+      context_.graph().need_oldest_leaders();
+    }
     schema.pure_merge = make_pure_merge(action, compiler.register_of(result), sort);
     schema.merge = make_merge(std::move(action), compiler.register_of(result));
   }

@@ -85,6 +85,9 @@ Interpreter::Interpreter(InterpreterOptions options, const Interpreter* original
       runner_(engine_, runner_options()),
       printer_(engine_.graph, scope_, options_.print_lets, options_.extraction,
                [this](std::string_view message) { warn({}, message); }) {
+  if (original == nullptr) {
+    engine_.graph.let_large_classes_lead();
+  }
   if (options_.explains && !engine_.history) {
     engine_.keep_history();
   }

@@ -38,12 +38,11 @@ bool has_native_reads(const Rule& rule) {
          });
 }
 
-bool skips_repeats(const EGraph& graph, const Rule& rule) {
+bool has_repeats(const Rule& rule) {
   const auto is_callback = [](const Primitive& called) {
     return called.native || called.effect > Effect::Packs;
   };
-  return rule.action.is_idempotent(graph) &&
-         std::ranges::none_of(rule.query.computations, is_callback,
+  return std::ranges::none_of(rule.query.computations, is_callback,
                               &Query::Computation::primitive) &&
          !rule.query.is_determined(rule.query.outputs, [](std::size_t /*item*/) { return true; });
 }
@@ -97,8 +96,9 @@ RuleId RuleBook::add_rule(const EGraph& graph, Rule rule) {
   entry->observes_pending_rows = rule.action.observes_pending_rows(graph);
   entry->sets_functions =
       std::ranges::count(rule.action.code(), Action::Op::Write, &Action::Instruction::op) != 0;
+  entry->is_idempotent = rule.action.is_idempotent(graph);
   entry->can_retract = can_retract(rule.action);
-  entry->skips_repeats = skips_repeats(graph, rule);
+  entry->skips_repeats = entry->is_idempotent && has_repeats(rule);
   rule.naive = rule.naive || has_native_reads(rule);
   entry->rule = std::move(rule);
   entries_.push_back(std::move(entry));

@@ -42,6 +42,7 @@ class RuleBook {
     std::vector<GlobalId> globals;  ///< Those that either side names.
     bool observes_pending_rows;
     bool sets_functions;
+    bool is_idempotent;
     bool can_retract;    ///< It deletes, subsumes, or calls code that might.
     bool skips_repeats;  ///< Its matches can have equal outputs, and only the first has an effect.
   };

@@ -16,6 +16,7 @@ struct RuleList {
   bool direct = true;  ///< See `Applier::begin`.
   bool has_naive = false;
   bool can_retract = false;
+  bool is_idempotent = true;
   WorkForecast work;
   double search_seconds = 0;  ///< Of the last iteration on the host, on all threads together.
   RuleWaker waker;

@@ -109,6 +109,7 @@ std::invoke_result_t<Question> Placer::ask_device(const Question& question) {
 }
 
 bool Placer::has_match(const Query& query, const Poll& poll) {
+  restore_oldest_leaders();
   const Pool::Collectable collectable(run_.graph.values().pool());
   const std::optional<bool> answer = ask_device([&]() -> std::optional<bool> {
     if (!run_.accelerator->obstacle(run_.engine, {}, &query).empty()) {
@@ -181,6 +182,13 @@ void Placer::update_host() {
     write_back();
   } catch (const DeviceFailure& failure) {
     recover(failure);
+  }
+}
+
+void Placer::restore_oldest_leaders() {
+  if (run_.graph.lacks_oldest_leaders()) {
+    update_host();
+    run_.graph.restore_oldest_leaders(run_.workers);
   }
 }
 

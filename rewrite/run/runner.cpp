@@ -66,6 +66,10 @@ StopReason Runner::run(RuleId rule) {
 
 bool Runner::perform(const Action& action, std::span<Word> registers) {
   update_host();
+  if (std::ranges::count(action.code(), Action::Op::Remove, &Action::Instruction::op) != 0) {
+    run_.graph.need_oldest_leaders();
+  }
+  placer_.restore_oldest_leaders();
   run_.graph.compact(run_.workers);
   const Pool::Collectable collectable(run_.graph.values().pool());
   std::optional<History>& history = run_.engine.history;
@@ -113,6 +117,7 @@ std::optional<std::vector<Word>> Runner::first_match(const Query& query) {
 
 std::vector<Word> Runner::matches(const Query& query) {
   update_host();
+  placer_.restore_oldest_leaders();
   Plan plan(query);
   MatchList list;
   iteration_.host_matcher().search(run_.graph, {plan, run_.state().values_of(query.givens), 0, {}},
