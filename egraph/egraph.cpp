@@ -49,6 +49,12 @@ TableId EGraph::add_table(Schema schema) {
   return id;
 }
 
+void EGraph::set_cost_table(TableId constructor, TableId costs) {
+  auto changed = std::make_shared<Schema>(schema(constructor));
+  changed->cost_table = costs;
+  schemas_[index_of(constructor)] = std::move(changed);
+}
+
 const ColumnIndex& EGraph::index(TableId id, std::span<const std::uint32_t> columns,
                                  Workers& workers, const Poll& poll) {
   Table& table = tables_[index_of(id)];
@@ -64,9 +70,22 @@ void EGraph::drop_indexes() {
   ++version_;
 }
 
-GlobalId EGraph::add_global(SortId sort, Word value) {
+GlobalId EGraph::add_global(SortId sort, Word value, std::string name) {
+  const GlobalId id{to_u32(globals_.size())};
   globals_.push_back({sort, value});
-  return GlobalId{to_u32(globals_.size() - 1)};
+  if (!name.empty()) {
+    named_globals_.emplace(std::move(name), id);
+  }
+  return id;
+}
+
+void EGraph::clear_globals(const std::set<GlobalId>& kept) {
+  for (const auto& [name, id] : named_globals_) {
+    if (!kept.contains(id)) {
+      cleared_globals_.insert(id);
+    }
+  }
+  std::erase_if(named_globals_, [this](const auto& entry) { return is_cleared(entry.second); });
 }
 
 Word EGraph::global(GlobalId id) {
@@ -215,11 +234,13 @@ void EGraph::note_waiting(TableId id, Key key) {
   const auto halves = std::bit_cast<std::array<Word, 2>>(hasher.finish());
   if (waiting_keys_.find(halves) == kNoRow) {
     waiting_keys_.append(halves, kUnit);
+    waiting_nodes_ += schema(id).holds_nodes() ? 1U : 0U;
   }
 }
 
 void EGraph::forget_waiting_keys() {
   counts_waiting_rows_ = false;
+  waiting_nodes_ = 0;
   if (waiting_keys_.size() != 0) {
     waiting_keys_ = Table(2);
   }
@@ -298,6 +319,7 @@ bool EGraph::commit(Workers& workers, const Poll& poll) {
 
 void EGraph::seal() {
   sealed_size_ = size();
+  sealed_nodes_ = nodes();
   committed_classes_ = classes_.size();
   for (const TableId id : touched_) {
     Table& table = tables_[index_of(id)];
@@ -368,6 +390,7 @@ void EGraph::adopt(Outcome outcome, Workers& workers) {
   for (auto& [id, newer] : outcome.tables) {
     const std::size_t gained = std::size_t{newer.live()} - table(id).live();  // May wrap.
     sealed_size_.rows += gained;
+    sealed_nodes_ += schema(id).holds_nodes() ? gained : 0;
     sealed_size_.words += gained * newer.width();
     tables_[index_of(id)] = std::move(newer);
   }
@@ -387,6 +410,16 @@ void EGraph::compact(Workers& workers) {
       tables_[index_of(id)].compact(workers);
     }
   }
+}
+
+std::size_t EGraph::nodes() const {
+  std::size_t nodes = sealed_nodes_ + waiting_nodes_;
+  for (const TableId id : touched_) {
+    if (schema(id).holds_nodes()) {
+      nodes = nodes + table(id).live() - table(id).live_when_sealed();
+    }
+  }
+  return nodes;
 }
 
 EGraph::Size EGraph::size() const {

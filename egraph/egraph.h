@@ -6,8 +6,10 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -59,6 +61,12 @@ struct Schema {
   SortId result() const { return columns.back(); }
   std::uint32_t arity() const { return to_u32(columns.size() - 1); }
   bool is_function() const { return kind == TableKind::Function; }
+
+  /// The program did not declare it: it is an analysis's, or holds a rule's fresh classes.
+  bool is_generated() const { return rows_per_class != 0 || name.starts_with('@'); }
+
+  /// Its rows are what egg would count as e-nodes.
+  bool holds_nodes() const { return kind == TableKind::Constructor && !hidden; }
 };
 
 /// A set of tables over one union-find, changed in transactions.
@@ -87,6 +95,7 @@ class EGraph {
 
   /// Invalidates references to tables.
   TableId add_table(Schema schema);
+  void set_cost_table(TableId constructor, TableId costs);
   std::size_t table_count() const { return tables_.size(); }
   const Schema& schema(TableId id) const { return *schemas_[index_of(id)]; }
   const Table& table(TableId id) const { return tables_[index_of(id)]; }
@@ -97,12 +106,23 @@ class EGraph {
   void drop_indexes();
 
   /// A global's value follows unions once they are committed.
-  GlobalId add_global(SortId sort, Word value);
+  GlobalId add_global(SortId sort, Word value, std::string name = {});
   Word global(GlobalId id);
   Word global(GlobalId id) const {
     return committed_form(global_sort(id), globals_[index_of(id)].word);
   }
   SortId global_sort(GlobalId id) const { return globals_[index_of(id)].sort; }
+
+  /// Takes away the values of all named globals but `kept`. No query that names one of those has a
+  /// match, and no action may use one.
+  void clear_globals(const std::set<GlobalId>& kept);
+  bool has_cleared_globals() const { return !cleared_globals_.empty(); }
+  bool is_cleared(GlobalId id) const { return cleared_globals_.contains(id); }
+
+  /// The globals that have a name and a value.
+  const std::map<std::string, GlobalId, std::less<>>& named_globals() const {
+    return named_globals_;
+  }
 
   /// Classes for rows that are yet to be written, with consecutive ids. Returns the first.
   Word make_classes(std::size_t count) { return classes_.make_sets(count); }
@@ -142,6 +162,9 @@ class EGraph {
   void write(TableId id, Key key, Word value);
   void remove(TableId id, Key key);
   void subsume(TableId id, Key key);
+
+  /// From now on a row is new when it is subsumed, for the rules that match subsumed rows.
+  void renew_subsumed_rows() { renews_subsumed_rows_ = true; }
 
   /// A row's result as the transaction found it, or `kNoValue`. Within `commit`, as it is now.
   Word read(TableId id, Key key) const;
@@ -249,6 +272,10 @@ class EGraph {
   Size size() const;
   std::size_t sealed_rows() const { return sealed_size_.rows; }
 
+  /// The live rows of the tables that hold nodes, those of the transaction included. Writes that
+  /// wait are among them if they are being counted.
+  std::size_t nodes() const;
+
   /// Rows that the transaction has made certain or likely, but that are not in a table yet: those
   /// of analyses, and those of writes to absent keys if the transaction is told to count them.
   std::size_t promised_rows() const {
@@ -296,10 +323,13 @@ class EGraph {
   std::vector<TableState> states_;
   std::vector<std::vector<TableId>> tables_using_;  // By sort.
   std::vector<Value> globals_;
+  std::map<std::string, GlobalId, std::less<>> named_globals_;
+  std::set<GlobalId> cleared_globals_;
   std::vector<TableId> untidy_;
   Epoch epoch_ = 0;
   std::uint64_t version_ = 1;
   Size sealed_size_;
+  std::size_t sealed_nodes_ = 0;
   std::size_t committed_classes_ = 0;
   std::size_t retired_classes_ = 0;  // Displaced, or made by a transaction that was undone.
   FlagLog flag_log_;
@@ -309,6 +339,7 @@ class EGraph {
   std::vector<std::uint32_t> rows_per_class_;      // By sort.
   std::size_t most_rows_per_class_ = 0;
   bool counts_waiting_rows_ = false;
+  bool renews_subsumed_rows_ = false;
 
   // The transaction.
   std::vector<TableId> touched_;
@@ -316,6 +347,7 @@ class EGraph {
   Buffer<Word> removals_;  // A table, then a key.
   Buffer<Word> writes_;    // A table, a key, then a value that may carry `kSubsumed`.
   Table waiting_keys_{2};  // A hash of each absent key that a write waits to add.
+  std::size_t waiting_nodes_ = 0;
   std::vector<Creditor> creditors_;
   std::size_t unions_ = 0;
   bool committing_ = false;

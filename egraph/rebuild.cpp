@@ -116,7 +116,13 @@ void Rebuild::write(TableId id, Key key, Word value) {
   } else if (!schema.is_function()) {
     graph_.unite(schema.result(), table.result(row), value & kValueMask);
     if ((value & kSubsumed) != 0 && !table.is_subsumed(row)) {
-      table.subsume(row);
+      if (graph_.renews_subsumed_rows_) {
+        const Word result = table.result(row);
+        table.kill(row);
+        table.append(key, stored_form(schema, result) | kSubsumed);
+      } else {
+        table.subsume(row);
+      }
       graph_.marked_subsumed_ = true;
     }
   } else {

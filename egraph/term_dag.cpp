@@ -11,9 +11,9 @@
 
 namespace roe {
 
-TermDag::Id TermDag::add_literal(std::string text) {
+TermDag::Id TermDag::add_literal(std::string text, Rank rank) {
   const std::uint64_t bytes = text.size();
-  nodes_.push_back({std::move(text), false, 0, 0, bytes});
+  nodes_.push_back({std::move(text), false, 0, 0, bytes, rank});
   return to_u32(nodes_.size() - 1);
 }
 
@@ -26,6 +26,21 @@ TermDag::Id TermDag::add_call(std::string head, std::span<const Id> children) {
   nodes_.push_back({std::move(head), true, children_.size(), children.size(), bytes});
   children_.insert(children_.end(), children.begin(), children.end());
   return to_u32(nodes_.size() - 1);
+}
+
+bool TermDag::precedes(Id a, Id b) const {
+  const auto top = [this](Id id) {
+    return std::tie(nodes_[id].rank, nodes_[id].head, nodes_[id].child_count);
+  };
+  while (a != b && top(a) == top(b)) {
+    const auto [in_a, in_b] = std::ranges::mismatch(children(a), children(b));
+    if (in_a == children(a).end()) {
+      return false;
+    }
+    a = *in_a;
+    b = *in_b;
+  }
+  return top(a) < top(b);
 }
 
 // `name_of(id)` is the name to print for a node below the root, or null. If `drain` is set, it

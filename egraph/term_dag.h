@@ -17,17 +17,25 @@ class TermDag {
   /// The longest text that `to_string` gives.
   static constexpr std::uint64_t kMaxTextBytes = std::uint64_t{1} << 31;
 
+  /// Orders the literals of one sort. Those that tie go by their text.
+  using Rank = std::pair<std::int64_t, std::int64_t>;
+
   /// A leaf, printed as it is.
-  Id add_literal(std::string text);
+  Id add_literal(std::string text, Rank rank = {});
 
   /// Printed as `(head children...)`.
   Id add_call(std::string head, std::span<const Id> children);
 
   std::size_t size() const { return nodes_.size(); }
+  bool is_call(Id id) const { return nodes_[id].is_call; }
   std::string_view head(Id id) const { return nodes_[id].head; }
   std::span<const Id> children(Id id) const {
     return std::span(children_).subspan(nodes_[id].first_child, nodes_[id].child_count);
   }
+
+  /// egglog's order of terms: by head, then by the number of children, then by the children from
+  /// the left. Below the two terms, no term may have been added twice.
+  bool precedes(Id a, Id b) const;
 
   /// The length of `to_string`, or anything over `kMaxTextBytes`.
   std::uint64_t text_bytes(Id id) const { return nodes_[id].text_bytes; }
@@ -54,6 +62,7 @@ class TermDag {
     std::size_t first_child;
     std::size_t child_count;
     std::uint64_t text_bytes;  // Saturates just above the limit.
+    Rank rank = {};
     std::size_t parents = 0;
   };
 

@@ -55,20 +55,23 @@ std::vector<LiveGraph::Row> LiveExtraction::rows() const {
   return rows;
 }
 
-LiveExtraction::Terms LiveExtraction::terms() const {
-  Terms terms;
-  auto ids = Buffer<TermDag::Id>::zeroed(live_.terms().class_count());
+LiveExtraction::Terms LiveExtraction::terms() const { return terms_of(live_, result_, roots_); }
+
+LiveExtraction::Terms terms_of(const LiveGraph& live, const Extraction& result,
+                               std::span<const ExtractionGraph::ClassIndex> roots) {
+  LiveExtraction::Terms terms;
+  auto ids = Buffer<TermDag::Id>::zeroed(live.terms().class_count());
   const auto ids_of = [&](std::span<const ExtractionGraph::ClassIndex> classes,
                           std::vector<TermDag::Id>& found) {
     found.resize(classes.size());
     std::ranges::transform(classes, found.begin(), [&](auto index) { return ids[index]; });
   };
   std::vector<TermDag::Id> children;
-  for (const ExtractionGraph::ClassIndex index : result_.order) {
-    ids_of(live_.terms().children(result_.choices[index]), children);
-    ids[index] = live_.add_term(result_.choices[index], children, terms.dag);
+  for (const ExtractionGraph::ClassIndex index : result.order) {
+    ids_of(live.terms().children(result.choices[index]), children);
+    ids[index] = live.add_term(result.choices[index], children, terms.dag);
   }
-  ids_of(roots_, terms.roots);
+  ids_of(roots, terms.roots);
   return terms;
 }
 

@@ -54,4 +54,8 @@ class LiveExtraction {
   Extraction result_;
 };
 
+/// The terms that an extraction from `live` chose for its roots.
+LiveExtraction::Terms terms_of(const LiveGraph& live, const Extraction& result,
+                               std::span<const ExtractionGraph::ClassIndex> roots);
+
 }  // namespace roe

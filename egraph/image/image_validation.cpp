@@ -140,6 +140,8 @@ class ImageValidation {
     switch (image_.sort(value.sort).kind) {
       case SortKind::Pair:
         return words.size() == 2;
+      case SortKind::Maybe:
+        return words.size() <= 1;
       case SortKind::Map:
       case SortKind::MultiSet:
         return words.size() % 2 == 0;

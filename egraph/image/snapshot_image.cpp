@@ -128,7 +128,7 @@ void write_names(const ImageContents& image, NameWriter out) {
 
 void read_names(NameReader in, ImageContents& image) {
   for (Word left = in.number(); left != 0; --left) {
-    image.sorts.push_back({in.text(), in.kind(SortKind::Function), in.list<SortId>()});
+    image.sorts.push_back({in.text(), in.kind(SortKind::Maybe), in.list<SortId>()});
   }
   while (image.ops.size() < image.layout.counts().ops) {
     image.ops.push_back({in.text(), in.kind(TableKind::Function), in.list<SortId>()});

@@ -25,6 +25,7 @@ enum class SortKind : std::uint8_t {
   MultiSet = 12,
   Pair = 13,
   Function = 14,
+  Maybe = 15,
 };
 
 /// The sorts that every e-graph starts with.

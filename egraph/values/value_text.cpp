@@ -46,13 +46,15 @@ std::string container_head(const Values& values, SortId sort, Word word) {
     case SortKind::Vec:
       return words.empty() ? "vec-empty" : "vec-of";
     case SortKind::Set:
-      return words.empty() ? "set-empty" : "set-of";
+      return "set-of";
     case SortKind::Map:
-      return words.empty() ? "map-empty" : "map-of";
+      return "map-of";
     case SortKind::MultiSet:
       return "multiset-of";
     case SortKind::Pair:
       return "pair";
+    case SortKind::Maybe:
+      return words.empty() ? "maybe-none" : "maybe-some";
     default:
       return "unstable-fn " + quote(values.callee(words[0]).name);
   }

@@ -11,7 +11,7 @@ namespace roe {
 /// A value that is neither a class nor a container, as an expression of the rule language.
 std::string base_value_text(const Values& values, SortId sort, Word word);
 
-/// What stands before a container's elements: `vec-of`, `set-empty`, `unstable-fn "f"`.
+/// What stands before a container's elements: `vec-of`, `maybe-none`, `unstable-fn "f"`.
 std::string container_head(const Values& values, SortId sort, Word word);
 
 /// Calls `visit(sort, word)` for each element as it is printed after that head.

@@ -32,8 +32,9 @@ struct Callee {
 /// The sorts of an e-graph, and the meaning of every word that is not a class.
 ///
 /// A container is a sequence of words: a vector's or set's elements, a map's keys and values in
-/// turn, a multiset's elements and i64 counts in turn, a pair's two parts, or a callee's index and
-/// its bound arguments. Making and reading values is thread-safe; adding sorts and callees is not.
+/// turn, a multiset's elements and i64 counts in turn, a pair's two parts, an optional value's one
+/// word or none, or a callee's index and its bound arguments. Making and reading values is
+/// thread-safe; adding sorts and callees is not.
 class Values {
  public:
   /// With `exact_floats`, 0.0 and -0.0 are distinct values.

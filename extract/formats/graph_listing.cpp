@@ -1,13 +1,64 @@
 #include "extract/formats/graph_listing.h"
 
+#include <algorithm>
+
 #include "egraph/values/value_text.h"
 #include "extract/tree/live_graph.h"
+#include "extract/tree/tree_extractor.h"
 
 namespace roe {
+namespace {
 
-GraphListing::GraphListing(const EGraph& graph, std::span<const NamedValue> roots) : graph_(graph) {
+// Gives the node the name that egraph-serialize would: `f(10, ·)`.
+void inline_arguments(GraphListing::Node& node, std::span<const GraphListing::Node* const> leaves) {
+  if (std::ranges::none_of(node.children, [&](std::size_t child) { return leaves[child]; })) {
+    return;
+  }
+  if (node.arguments.empty()) {
+    node.head = node.op;
+    node.arguments.resize(node.children.size());
+  }
+  std::vector<std::size_t> kept;
+  auto child = node.children.begin();
+  node.op = node.head + '(';
+  for (std::string& argument : node.arguments) {
+    if (argument.empty()) {
+      if (const GraphListing::Node* leaf = leaves[*child]) {
+        argument = leaf->op;
+        node.cost = add_costs(node.cost, leaf->cost);
+        node.extractable = node.extractable && leaf->extractable && !leaf->subsumed;
+      } else {
+        kept.push_back(*child);
+      }
+      ++child;
+    }
+    node.op +=
+        (argument.empty() ? "·" : argument) + (&argument == &node.arguments.back() ? ")" : ", ");
+  }
+  node.children = std::move(kept);
+}
+
+}  // namespace
+
+std::vector<std::size_t> GraphListing::shown_rows(const EGraph& graph, const ExportShape& shape) {
+  std::vector<std::size_t> shown(graph.table_count());
+  std::size_t room = shape.most_tables.value_or(shown.size());
+  for (std::uint32_t index = 0; index < shown.size() && room != 0; ++index) {
+    const std::size_t live = graph.table(TableId{index}).live();
+    if (live != 0 && !graph.schema(TableId{index}).hidden) {
+      shown[index] = std::min(live, shape.most_rows.value_or(live));
+      --room;
+    }
+  }
+  return shown;
+}
+
+GraphListing::GraphListing(const EGraph& graph, std::span<const NamedValue> roots,
+                           const ExportShape& shape)
+    : graph_(graph) {
+  const std::vector<std::size_t> shown = shown_rows(graph, shape);
   for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
-    add_rows(TableId{index});
+    add_rows(TableId{index}, shown[index], shape.splits_values);
   }
   for (const auto& [name, value] : roots) {
     const std::size_t index = include(value);
@@ -17,6 +68,38 @@ GraphListing::GraphListing(const EGraph& graph, std::span<const NamedValue> root
   for (std::size_t next = 0; next != classes_.size();) {
     add_value_node(next++);
   }
+  std::size_t rounds = 0;
+  while (rounds < shape.inlinings && inline_leaves()) {
+    ++rounds;
+  }
+}
+
+// Returns true if it found any. A long name stays a node, or sharing could double names each round.
+bool GraphListing::inline_leaves() {
+  constexpr std::size_t kLongestInlined = 1024;
+  std::vector<const Node*> leaves(classes_.size());
+  for (const Class& user : classes_) {
+    for (const Node& node : user.nodes) {
+      for (const std::size_t child : node.children) {
+        if (const std::vector<Node>& nodes = classes_[child].nodes;
+            nodes.size() == 1 && nodes[0].children.empty() &&
+            nodes[0].op.size() <= kLongestInlined) {
+          leaves[child] = nodes.data();
+        }
+      }
+    }
+  }
+  for (Class& user : classes_) {
+    for (Node& node : user.nodes) {
+      inline_arguments(node, leaves);
+    }
+  }
+  for (std::size_t index = 0; index < classes_.size(); ++index) {
+    if (leaves[index] != nullptr && classes_[index].names.empty()) {
+      classes_[index].nodes.clear();
+    }
+  }
+  return std::ranges::any_of(leaves, std::identity());
 }
 
 std::optional<std::size_t> GraphListing::find(Value value) const {
@@ -32,11 +115,12 @@ std::size_t GraphListing::include(Value value) {
   return entry->second;
 }
 
-void GraphListing::add_rows(TableId id) {
+void GraphListing::add_rows(TableId id, std::size_t most, bool splits_values) {
   const Table& table = graph_.table(id);
   const Schema& schema = graph_.schema(id);
-  for (RowId row = 0; row < table.sealed() && !schema.hidden; ++row) {
+  for (RowId row = 0; most != 0; ++row) {
     if (!table.is_dead(row)) {
+      --most;
       Node node{schema.name,
                 {},
                 LiveGraph::declared_cost(graph_, {id, row}),
@@ -46,7 +130,12 @@ void GraphListing::add_rows(TableId id) {
       for (std::uint32_t column = 0; column < table.arity(); ++column) {
         node.children.push_back(include({schema.columns[column], table.value(row, column)}));
       }
-      const std::size_t owner = include({schema.result(), table.result(row)});
+      const Value result{schema.result(), table.result(row)};
+      const bool is_split = splits_values && !graph_.values().sort(result.sort).is_class();
+      const std::size_t owner = is_split ? classes_.size() : include(result);
+      if (is_split) {
+        classes_.push_back({result});
+      }
       classes_[owner].nodes.push_back(std::move(node));
     }
   }
@@ -55,7 +144,7 @@ void GraphListing::add_rows(TableId id) {
 void GraphListing::add_value_node(std::size_t index) {
   const Values& values = graph_.values();
   const auto [sort, word] = classes_[index].value;
-  Node node{"[...]", {}, 1, true};  // Stands in for the rows of a class that has lost them all.
+  Node node{"[...]", {}, 1, true};  // Stands in for the rows of a class that shows none.
   if (values.sort(sort).is_container()) {
     node = {container_head(values, sort, word), {}, 0};
     for_each_element(values, sort, word, [&](SortId element_sort, Word element) {

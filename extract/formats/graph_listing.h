@@ -9,7 +9,8 @@
 namespace roe {
 
 /// Every row and value of a graph as a node. Unlike extraction, this keeps functions and subsumed
-/// rows. In the class of a base value or a container, the first node is that value.
+/// rows. In the class of a base value or a container, the first node is that value. A class
+/// that has been inlined has no nodes.
 class GraphListing {
  public:
   struct Node {
@@ -19,6 +20,10 @@ class GraphListing {
     bool subsumed = false;
     bool extractable = true;
     std::optional<std::pair<TableId, RowId>> row = {};
+    /// Once an argument has been inlined: the op as it was, and each argument's text, or "" for one
+    /// that is still a child.
+    std::string head = {};
+    std::vector<std::string> arguments = {};
   };
 
   struct Class {
@@ -27,7 +32,10 @@ class GraphListing {
     std::string names = {};
   };
 
-  GraphListing(const EGraph& graph, std::span<const NamedValue> roots);
+  GraphListing(const EGraph& graph, std::span<const NamedValue> roots, const ExportShape& shape);
+
+  /// By table, how many of its rows are listed.
+  static std::vector<std::size_t> shown_rows(const EGraph& graph, const ExportShape& shape);
 
   const std::vector<Class>& classes() const { return classes_; }
   std::optional<std::size_t> find(Value value) const;
@@ -37,7 +45,8 @@ class GraphListing {
 
  private:
   std::size_t include(Value value);
-  void add_rows(TableId id);
+  void add_rows(TableId id, std::size_t most, bool splits_values);
+  bool inline_leaves();
   void add_value_node(std::size_t index);
 
   const EGraph& graph_;

@@ -58,7 +58,7 @@ class Picture {
  public:
   Picture(const EGraph& graph, std::span<const NamedValue> names, const PictureOptions& options)
       : graph_(graph),
-        listing_(graph, names),
+        listing_(graph, names, options.shape),
         classes_(listing_.classes()),
         marked_(rows_of_best_terms(graph, options)),
         shown_(classes_.size()),
@@ -117,9 +117,12 @@ class Picture {
     return !sort.is_class() && !sort.is_container();
   }
 
-  // A base value is drawn as a cluster only if it is a function's value or has a name.
+  // A base value is drawn as a cluster only if it is a function's value or has a name, and an
+  // inlined class never is.
   bool is_literal(std::size_t index) const {
-    return is_base(index) && classes_[index].nodes.size() == 1 && classes_[index].names.empty();
+    const GraphListing::Class& listed = classes_[index];
+    return listed.nodes.empty() ||
+           (is_base(index) && listed.nodes.size() == 1 && listed.names.empty());
   }
 
   bool is_marked(const Node& node) const { return node.row && marked_.contains(*node.row); }

@@ -11,6 +11,7 @@ struct PictureOptions {
   std::span<const Value> extracted = {};
   ExtractionOptions extraction = {.method = ExtractionMethod::Tree};
   std::size_t most_nodes = 150;  ///< 0 for all. A caption says what was left out.
+  ExportShape shape = {};
 };
 
 /// The graph for Graphviz, with each class as a cluster and literals inside their users.

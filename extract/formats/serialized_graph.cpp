@@ -83,14 +83,11 @@ class GraphReader final : public nlohmann::json_sax<Json> {
     return graph;
   }
 
-  bool null() override { return other_value(); }
+  // JSON has no infinity, so that is how serde writes an infinite cost.
+  bool null() override { return slot_ == Slot::Cost ? number(kLeftOut) : other_value(); }
   bool binary(binary_t&) override { return other_value(); }
-  bool number_integer(number_integer_t value) override {
-    return number(static_cast<double>(value));
-  }
-  bool number_unsigned(number_unsigned_t value) override {
-    return number(static_cast<double>(value));
-  }
+  bool number_integer(number_integer_t value) override { return integer(value); }
+  bool number_unsigned(number_unsigned_t value) override { return integer(value); }
   bool number_float(number_float_t value, const string_t&) override { return number(value); }
 
   bool boolean(bool value) override {
@@ -227,6 +224,16 @@ class GraphReader final : public nlohmann::json_sax<Json> {
     return true;
   }
 
+  template <class Integer>
+  bool integer(Integer value) {
+    if (slot_ != Slot::Class && slot_ != Slot::Child && slot_ != Slot::Root) {
+      return number(static_cast<double>(value));
+    }
+    has_integer_children_ |= slot_ == Slot::Child;
+    std::string id = std::to_string(value);
+    return string(id);
+  }
+
   bool number(double value) {
     if (slot_ != Slot::Cost || value < 0) {
       return other_value();
@@ -275,19 +282,20 @@ class GraphReader final : public nlohmann::json_sax<Json> {
         return "`nodes` must be an object, with each node under its id";
       case Slot::Roots:
       case Slot::Root:
-        return "`root_eclasses` must be a list of class ids, which are strings";
+        return "`root_eclasses` must be a list of class ids, which are strings or integers";
       case Slot::Node:
         return fmt::format("{} must be an object", last_node());
       case Slot::Op:
         return fmt::format("the `op` of {} must be a string", last_node());
       case Slot::Class:
-        return fmt::format("the `eclass` of {} must be a string", last_node());
+        return fmt::format("the `eclass` of {} must be a string or an integer", last_node());
       case Slot::Cost:
-        return fmt::format("the `cost` of {} must be a number, 0 or more", last_node());
+        return fmt::format("the `cost` of {} must be a number, 0 or more, or null", last_node());
       case Slot::Children:
       case Slot::Child:
-        return fmt::format("the `children` of {} must be a list of node ids, which are strings",
-                           last_node());
+        return fmt::format(
+            "the `children` of {} must be a list of ids, which are strings or integers",
+            last_node());
       default:
         return fmt::format("this flag of {} must be true or false", last_node());
     }
@@ -305,6 +313,35 @@ class GraphReader final : public nlohmann::json_sax<Json> {
     return owners;
   }
 
+  // By id, the class that a child with that id stands for. A file's children are all nodes or all
+  // classes. Where they could be either, strings are nodes and integers are classes.
+  std::vector<std::uint32_t> classes_of_children(const std::vector<std::string>& ids) const {
+    const auto count_unknown = [this](const std::vector<std::uint32_t>& classes) {
+      return std::ranges::count(children_, ExtractionGraph::kNone,
+                                [&](Child child) { return classes[child.id]; });
+    };
+    std::vector<std::uint32_t> as_nodes = owners_by_id(ids);
+    const auto unknown_nodes = count_unknown(as_nodes);
+    if (unknown_nodes == 0 && !has_integer_children_) {
+      return as_nodes;
+    }
+    std::vector<std::uint32_t> as_classes(ids.size());
+    std::ranges::transform(ids, as_classes.begin(), [this](const std::string& id) {
+      return class_ids_.find(id).value_or(ExtractionGraph::kNone);
+    });
+    const auto unknown_classes = count_unknown(as_classes);
+    return unknown_classes == 0 || unknown_classes < unknown_nodes ? as_classes : as_nodes;
+  }
+
+  std::string unknown_child(const std::string& parent, const std::string& child) const {
+    const auto is_child = [&](const Node& node) { return node.id == node_ids_.find(child); };
+    const bool is_mixed = class_ids_.find(child) || std::ranges::any_of(nodes_, is_child);
+    return fmt::format("node `{}` has the child `{}`, but {}", abbreviate(parent),
+                       abbreviate(child),
+                       is_mixed ? "a file's children must be all nodes or all classes"
+                                : "no node or class has that id");
+  }
+
   // Sorts the ops into `graph`, and gives each one's place.
   std::vector<std::uint32_t> sort_ops(SerializedGraph& graph) const {
     graph.ops = ops_.texts();
@@ -318,7 +355,7 @@ class GraphReader final : public nlohmann::json_sax<Json> {
 
   void link_nodes(SerializedGraph& graph) const {
     std::vector<std::string> ids = node_ids_.texts();
-    const std::vector<std::uint32_t> owners = owners_by_id(ids);
+    const std::vector<std::uint32_t> owners = classes_of_children(ids);
     const std::vector<std::uint32_t> labels = sort_ops(graph);
     graph.class_ids = class_ids_.texts();
     while (graph.terms.class_count() < graph.class_ids.size()) {
@@ -330,12 +367,7 @@ class GraphReader final : public nlohmann::json_sax<Json> {
           at + 1 < nodes_.size() ? nodes_[at + 1].first_child : children_.size();
       for (const Child child : std::span(children_).first(end).subspan(node.first_child)) {
         if (owners[child.id] == ExtractionGraph::kNone) {
-          throw error_at(
-              {&source_, child.offset},
-              fmt::format(
-                  "node `{}` has the child `{}`, but no node has that id{}",
-                  abbreviate(ids[node.id]), abbreviate(ids[child.id]),
-                  class_ids_.find(ids[child.id]) ? "; name one of that class's nodes" : ""));
+          throw error_at({&source_, child.offset}, unknown_child(ids[node.id], ids[child.id]));
         }
         graph.terms.add_child(owners[child.id]);
       }
@@ -367,6 +399,7 @@ class GraphReader final : public nlohmann::json_sax<Json> {
   unsigned seen_in_graph_ = 0;
   bool has_nodes_ = false;
   bool has_roots_ = false;
+  bool has_integer_children_ = false;
   Numbering node_ids_;
   Numbering class_ids_;
   Numbering ops_;
@@ -383,7 +416,7 @@ Extraction SerializedGraph::extract(const ExtractionOptions& options) const {
   } catch (const NoTermError& error) {
     throw Error(fmt::format(
         "cannot extract the root class `{}`: each of its terms is endless, or uses a node that is "
-        "subsumed or not extractable",
+        "subsumed, not extractable or of cost null",
         abbreviate(class_ids[roots[error.root()]])));
   }
 }

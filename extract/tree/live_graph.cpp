@@ -3,10 +3,40 @@
 #include <algorithm>
 #include <numeric>
 
+#include "egraph/values/big_numbers.h"
 #include "egraph/values/value_text.h"
 #include "roe/egraph/error.h"
 
 namespace roe {
+namespace {
+
+// egglog orders a big number by the term that it prints for it, and not by its size.
+TermDag::Rank printed_rank(const Values& values, Value value, std::uint32_t label) {
+  if (value.sort == kRationalSort) {
+    const BigRatView fraction(values, value.word);
+    return {mpz_get_si(mpq_numref(fraction.get())), mpz_get_si(mpq_denref(fraction.get()))};
+  }
+  return {value.sort == kBigIntSort || value.sort == kBigRatSort ? 0 : label, 0};
+}
+
+// Entries of `stride` terms, in the order of their first ones.
+std::vector<TermDag::Id> sorted_entries(const TermDag& dag, std::span<const TermDag::Id> terms,
+                                        std::size_t stride) {
+  std::vector<std::pair<TermDag::Id, TermDag::Id>> entries;
+  for (std::size_t i = 0; i < terms.size(); i += stride) {
+    entries.emplace_back(terms[i], terms[i + stride - 1]);
+  }
+  std::ranges::sort(entries,
+                    [&](const auto& a, const auto& b) { return dag.precedes(a.first, b.first); });
+  std::vector<TermDag::Id> sorted(terms.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    sorted[i * stride] = entries[i].first;
+    sorted[i * stride + stride - 1] = entries[i].second;
+  }
+  return sorted;
+}
+
+}  // namespace
 
 LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt)
     : graph_(graph),
@@ -187,9 +217,15 @@ TermDag::Id LiveGraph::add_term(NodeIndex node, std::span<const TermDag::Id> chi
   }
   const auto [sort, word] = value_of(node);
   const Values& values = graph_.values();
-  return values.sort(sort).is_container()
-             ? dag.add_call(container_head(values, sort, word), children)
-             : dag.add_literal(base_value_text(values, sort, word));
+  const SortKind kind = values.sort(sort).kind;
+  if (!values.sort(sort).is_container()) {
+    return dag.add_literal(base_value_text(values, sort, word),
+                           printed_rank(values, {sort, word}, terms_.label(node)));
+  }
+  const std::string head = container_head(values, sort, word);
+  return kind == SortKind::Set || kind == SortKind::MultiSet || kind == SortKind::Map
+             ? dag.add_call(head, sorted_entries(dag, children, kind == SortKind::Map ? 2 : 1))
+             : dag.add_call(head, children);
 }
 
 }  // namespace roe

@@ -50,7 +50,8 @@ class LiveGraph {
   Buffer<std::uint64_t> declared_costs() const;
   static std::uint64_t declared_cost(const EGraph& graph, Row row);
 
-  /// Adds the term that a node heads, given the terms of its children.
+  /// Adds the term that a node heads, given the terms of its children. The elements of a set, map
+  /// or multiset are put in the order of their terms.
   TermDag::Id add_term(NodeIndex node, std::span<const TermDag::Id> children, TermDag& dag) const;
 
  private:

@@ -204,6 +204,9 @@ std::vector<std::optional<Word>> constant_results(EGraph& graph, const Query& qu
 
 std::optional<std::vector<Word>> constructive_literals(EGraph& graph, const Action& action) {
   using Op = Action::Op;
+  if (names_cleared_global(graph, action.givens())) {
+    return std::nullopt;  // The host reports that.
+  }
   std::vector<Word> literals(action.code().size(), kNoValue);
   for (std::size_t i = 0; i < literals.size(); ++i) {
     const Action::Instruction& instruction = action.code()[i];

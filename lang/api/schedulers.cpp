@@ -12,15 +12,11 @@ namespace {
 // the newer rows. Here that would be reported as saturation.
 class PatientBackOff final : public BackOff {
  public:
-  PatientBackOff(BackOffSettings settings, const Engine& engine)
-      : BackOff(settings), engine_(engine) {}
+  using BackOff::BackOff;
 
-  bool goes_on(std::span<const RuleId> rules) override {
-    return BackOff::goes_on(rules) || is_behind(rules, engine_.graph.epoch());
+  bool goes_on(const EGraph& graph, std::span<const RuleId> rules) override {
+    return BackOff::goes_on(graph, rules) || is_behind(rules, graph.epoch());
   }
-
- private:
-  const Engine& engine_;
 };
 
 class EmbedderScheduler final : public RuleScheduler {
@@ -30,12 +26,12 @@ class EmbedderScheduler final : public RuleScheduler {
   EmbedderScheduler(Admit admit, const Engine& engine, const Progress& progress)
       : admit_(std::move(admit)), engine_(engine), progress_(progress) {}
 
-  std::size_t admit(RuleId rule, RuleState& state) override {
+  std::size_t admit(const EGraph& graph, RuleId rule, RuleState& state) override {
     const std::size_t waiting = state.waiting.count;
     std::size_t admitted = 0;
     if (waiting != 0) {
       const Scheduler::Backlog backlog{label(rule), waiting, progress_.iterations - 1,
-                                       stalled_at_ == engine_.graph.epoch()};
+                                       stalled_at_ == graph.epoch()};
       admitted = std::min(waiting, call_embedder([&] { return admit_(backlog); }));
     }
     has_admitted_ = has_admitted_ || admitted != 0;
@@ -43,8 +39,8 @@ class EmbedderScheduler final : public RuleScheduler {
     return admitted;
   }
 
-  bool goes_on(std::span<const RuleId> rules) override {
-    const Epoch epoch = engine_.graph.epoch();
+  bool goes_on(const EGraph& graph, std::span<const RuleId> rules) override {
+    const Epoch epoch = graph.epoch();
     const bool was_stalled = std::exchange(stalled_at_, epoch) == epoch;
     const bool is_stuck = !std::exchange(has_admitted_, false) && was_stalled;
     return !is_stuck && (has_backlog() || is_behind(rules, epoch));
@@ -69,8 +65,7 @@ class EmbedderScheduler final : public RuleScheduler {
 std::unique_ptr<RuleScheduler> make_rule_scheduler(const Scheduler& scheduler, const Engine& engine,
                                                    const Progress& progress) {
   if (const auto& settings = detail::Access::back_off(scheduler)) {
-    return std::make_unique<PatientBackOff>(BackOffSettings{settings->first, settings->second},
-                                            engine);
+    return std::make_unique<PatientBackOff>(BackOffSettings{settings->first, settings->second});
   }
   const auto& admit = detail::Access::admit(scheduler);
   return admit ? std::make_unique<EmbedderScheduler>(admit, engine, progress) : nullptr;

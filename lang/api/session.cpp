@@ -243,7 +243,7 @@ const Schedule& Session::schedule(const std::string& text) {
 
 bool Session::rewind(const Session& original) {
   if (can_rewind_) {
-    runner().rewind(original.interpreter_.engine());
+    interpreter_.rewind(original.interpreter_);
     analyses_.rewind(original.analyses_);
     handles_.note_undone();
   }

@@ -19,14 +19,57 @@ struct ContainerSyntax {
   std::string_view usage;
 };
 
-constexpr std::array<ContainerSyntax, 6> kContainers = {{
+constexpr std::array<ContainerSyntax, 7> kContainers = {{
     {"Vec", SortKind::Vec, 1, "(Vec Element)"},
     {"Set", SortKind::Set, 1, "(Set Element)"},
     {"MultiSet", SortKind::MultiSet, 1, "(MultiSet Element)"},
     {"Map", SortKind::Map, 2, "(Map Key Value)"},
     {"Pair", SortKind::Pair, 2, "(Pair First Second)"},
+    {"Maybe", SortKind::Maybe, 1, "(Maybe Element)"},
     {"UnstableFn", SortKind::Function, 2, "(UnstableFn (Arguments...) Result)"},
 }};
+
+constexpr std::string_view kCostPrefix = "cost_table_";
+
+// A function `cost_table_F` from the constructor F's arguments to i64 gives the costs of F's rows,
+// whichever of the two is declared first.
+void link_cost_table(Context& context, std::string_view newest) {
+  const std::string_view name =
+      newest.substr(newest.starts_with(kCostPrefix) ? kCostPrefix.size() : 0);
+  const auto* costs = context.scope.names.find<TableId>(std::string(kCostPrefix).append(name));
+  const auto* constructor = costs != nullptr ? context.scope.names.find<TableId>(name) : nullptr;
+  if (constructor == nullptr) {
+    return;
+  }
+  const Schema& of_rows = context.graph().schema(*constructor);
+  const Schema& of_costs = context.graph().schema(*costs);
+  if (of_rows.kind == TableKind::Constructor && of_costs.result() == kI64Sort &&
+      std::ranges::equal(std::span(of_rows.columns).first(of_rows.arity()),
+                         std::span(of_costs.columns).first(of_costs.arity()))) {
+    context.graph().set_cost_table(*constructor, *costs);
+  }
+}
+
+TableId add_named_table(Context& context, Span place, Schema schema) {
+  const std::span<const Overload> primitives = context.scope.catalog.overloads(schema.name);
+  if (!primitives.empty() && primitives.front().primitive.definition) {
+    throw error_at(place,
+                   fmt::format("`{}` is already the name of a primitive", abbreviate(schema.name)));
+  }
+  const std::string name = schema.name;
+  context.scope.names.declare(name, place, TableId{to_u32(context.graph().table_count())});
+  const TableId table = context.graph().add_table(std::move(schema));
+  link_cost_table(context, name);
+  return table;
+}
+
+void add_cost_table(Context& context, Span place, std::string_view constructor,
+                    std::vector<SortId> columns) {
+  columns.back() = kI64Sort;
+  add_named_table(
+      context, place,
+      {std::string(kCostPrefix).append(constructor), TableKind::Function, std::move(columns)});
+}
 
 class Declarer {
  public:
@@ -183,7 +226,7 @@ class Declarer {
     if (syntax == kContainers.end()) {
       std::vector<std::string_view> known;
       std::ranges::transform(kContainers, std::back_inserter(known), &ContainerSyntax::name);
-      form.fail("expected a container: Vec, Set, MultiSet, Map, Pair or UnstableFn" +
+      form.fail("expected a container: Vec, Set, MultiSet, Map, Pair, Maybe or UnstableFn" +
                 suggestion(form.head(), known));
     }
     form.require_size(syntax->parameters + 1, syntax->parameters + 1, syntax->usage);
@@ -228,22 +271,14 @@ class Declarer {
     schema.extractable = !options.has(":unextractable");
     schema.hidden = is_hidden(options);
     if (dynamic_costs_) {
-      Schema costs{fmt::format("cost_table_{}", name.name("a name")), TableKind::Function,
-                   schema.columns};
-      costs.columns.back() = kI64Sort;
-      schema.cost_table = add_named_table(name.span(), std::move(costs));
+      add_cost_table(context_, name.span(), name.name("a name"), schema.columns);
     }
     return add_table(name, std::move(schema));
   }
 
   TableId add_table(Form name, Schema schema) {
     schema.name = name.name("a function's name");
-    return add_named_table(name.span(), std::move(schema));
-  }
-
-  TableId add_named_table(Span place, Schema schema) {
-    names_.declare(schema.name, place, TableId{to_u32(context_.graph().table_count())});
-    return context_.graph().add_table(std::move(schema));
+    return add_named_table(context_, name.span(), std::move(schema));
   }
 
   void compile_merge(Form expression, Schema& schema) {
@@ -308,6 +343,11 @@ bool is_declaration(std::string_view head) { return handler_for(head) != nullptr
 void declare(Context& context, Form form) {
   Declarer declarer(context, false);
   (declarer.*handler_for(form.head()))(form);
+}
+
+void declare_cost_table(Context& context, TableId constructor, Span place) {
+  const Schema& schema = context.graph().schema(constructor);
+  add_cost_table(context, place, schema.name, schema.columns);
 }
 
 TableId declare_anonymous_constant(Context& context, Form form) {

@@ -13,4 +13,7 @@ void declare(Context& context, Form form);
 /// Declares the constructor of a `(declare x Sort)` form. Its name is not put in scope.
 TableId declare_anonymous_constant(Context& context, Form form);
 
+/// Declares the function that `set-cost` writes, for a constructor that has none.
+void declare_cost_table(Context& context, TableId constructor, Span place);
+
 }  // namespace roe

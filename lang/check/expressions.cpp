@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "lang/check/fresh_classes.h"
 #include "lang/check/missing_sorts.h"
 #include "support/suggestion.h"
 
@@ -27,6 +28,8 @@ NodeId Expressions::add(Form form, Side side) {
   const auto start = [&](Form next) {
     if (next.size() == 0) {
       done.push_back(add_atom(next, side));
+    } else if (is_fresh(next)) {
+      done.push_back(add_fresh(next, side));
     } else {
       check_callable(next);
       open.push_back({next, 1});
@@ -68,6 +71,18 @@ NodeId Expressions::add_atom(Form form, Side side) {
       break;
   }
   return add_name(form, side);
+}
+
+bool Expressions::is_fresh(Form call) const {
+  return call.head() == "unstable-fresh!" &&
+         context_.scope.names.find<TableId>(call.head()) == nullptr;
+}
+
+NodeId Expressions::add_fresh(Form call, Side side) {
+  if (side == Side::Query) {
+    call.fail("`unstable-fresh!` makes a class, so a query cannot use it");
+  }
+  return push({Node::Kind::Fresh, call}, read_fresh(context_, call).sort);
 }
 
 NodeId Expressions::add_name(Form form, Side side) {

@@ -30,6 +30,7 @@ class Expressions {
       Alias,     ///< A use of the node `subject`.
       Table,
       Primitive,
+      Fresh,  ///< `unstable-fresh!`.
     };
 
     Kind kind;
@@ -80,6 +81,8 @@ class Expressions {
 
   NodeId push(Node node, SortId sort);
   NodeId add_atom(Form form, Side side);
+  bool is_fresh(Form call) const;
+  NodeId add_fresh(Form call, Side side);
   NodeId add_name(Form form, Side side);
   void check_variable_name(Form name) const;
   void check_callable(Form call) const;

@@ -155,14 +155,13 @@ void Expressions::solve() {
 }
 
 Primitive Expressions::primitive(NodeId id) const {
-  const Primitive& general = calls_[nodes_[id].subject].candidates.front().overload->primitive;
-  Primitive exact{general.name, general.function, {}, sort(id), general.effect, general.native};
+  std::vector<SortId> parameters(children(id).size());
+  std::ranges::transform(children(id), parameters.begin(),
+                         [this](NodeId child) { return sort(child); });
+  Primitive exact =
+      calls_[nodes_[id].subject].candidates.front().overload->at(std::move(parameters), sort(id));
   if (exact.name.starts_with("ordering-") && context_.values().holds_classes(exact.result)) {
     context_.graph().need_oldest_leaders();
-  }
-  exact.parameters.reserve(children(id).size());
-  for (const NodeId child : children(id)) {
-    exact.parameters.push_back(sort(child));
   }
   return exact;
 }

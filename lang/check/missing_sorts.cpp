@@ -27,16 +27,19 @@ std::string missing_sort_hint(std::string_view name) {
   declare(Vec, {term}, "(Vec DATATYPE)");
   declare(Set, {text}, "(Set ...)");
   declare(Map, {text, text}, "(Map ...)");
+  declare(Maybe, {text}, "(Maybe ...)");
   declare(Pair, {text, text}, "(Pair ...)");
   const SortId bag = declare(MultiSet, {text}, "(MultiSet ...)");
   declare(MultiSet, {term}, "(MultiSet DATATYPE)");
   declare(MultiSet, {bag}, "(MultiSet MULTISET)");
-  declare(Function, {text}, "(UnstableFn ...)");
+  declare(Function, {kI64Sort}, "(UnstableFn ...)");
+  declare(Function, {text}, "(UnstableFn () ELEMENT)");
   declare(Function, {text, text}, "(UnstableFn (ELEMENT) ELEMENT)");
   declare(Function, {text, kUnitSort}, "(UnstableFn (ELEMENT) Unit)");
   declare(Function, {text, bag}, "(UnstableFn (ELEMENT) MULTISET)");
   declare(Function, {text, text, text}, "(UnstableFn (ELEMENT ELEMENT) ELEMENT)");
   declare(Function, {bag, text, kI64Sort}, "(UnstableFn (MULTISET ELEMENT) i64)");
+  declare(Function, {text, text, text, text}, "(UnstableFn (TOTAL KEY VALUE) TOTAL)");
   return hint;
 }
 

@@ -36,11 +36,9 @@ std::optional<Primitive> resolve(const Overload& overload, CallSorts call) {
   if (std::ranges::count(sorts, kAnySort) != 0) {
     return std::nullopt;
   }
-  const Primitive& general = overload.primitive;
   const SortId result = sorts.back();
   sorts.pop_back();
-  return Primitive{general.name, general.function, std::move(sorts),
-                   result,       general.effect,   general.native};
+  return overload.at(std::move(sorts), result);
 }
 
 }  // namespace roe

@@ -4,6 +4,10 @@
 
 #include <algorithm>
 
+#include "lang/check/declarations.h"
+#include "lang/check/fresh_classes.h"
+#include "rewrite/rule/defined_primitive.h"
+
 namespace roe {
 
 using Side = Expressions::Side;
@@ -75,7 +79,8 @@ void RuleCompiler::add_action(Form action) {
   } else if (head == "panic") {
     action.require_size(2, 2, R"((panic "message"))");
     push(Statement::Kind::Panic, action, add_value(action[1], kStringSort));
-  } else if (head == "set-cost" && context_.scope.names.find<TableId>(head) == nullptr) {
+  } else if ((head == "set-cost" || head == "unstable-cost") &&
+             context_.scope.names.find<TableId>(head) == nullptr) {
     add_set_cost(action);
   } else if (action.size() == 0) {
     action.fail_expecting("an action, in parentheses");
@@ -96,12 +101,16 @@ void RuleCompiler::add_set(Form action) {
   action.require_size(3, 3, "(set (function args...) value)");
   const NodeId row = add_row(action[1], "set");
   const Schema& schema = *schema_of(row);
+  if (schema.kind == TableKind::Relation) {
+    action[1].fail(
+        fmt::format("cannot `set` the relation `{}`; call it to add a row", schema.name));
+  }
   if (!schema.is_function() &&
       !context_.scope.older_constructors.contains(TableId{nodes_[row].subject})) {
-    action[1].fail(
-        schema.kind == TableKind::Relation
-            ? fmt::format("cannot `set` the relation `{}`; call it to add a row", schema.name)
-            : fmt::format("cannot `set` the constructor `{}`; use `union`", schema.name));
+    if (context_.strict) {
+      action[1].fail(fmt::format("cannot `set` the constructor `{}`; use `union`", schema.name));
+    }
+    context_.note_older_form(action.span(), "write `set` on a constructor as `union`");
   }
   push(Statement::Kind::Set, action, row, add_value(action[2], schema.result()));
 }
@@ -109,7 +118,17 @@ void RuleCompiler::add_set(Form action) {
 void RuleCompiler::add_set_cost(Form action) {
   action.require_size(3, 3, "(set-cost (constructor args...) cost)");
   const NodeId call = add_value(action[1]);
-  if (schema_of(call) == nullptr || !schema_of(call)->cost_table) {
+  const Schema* schema = schema_of(call);
+  if (action.head() == "unstable-cost") {
+    context_.note_older_form(action.span(),
+                             "write `unstable-cost` as `set-cost`, and declare its constructor "
+                             "inside `with-dynamic-cost`");
+    if (schema != nullptr && schema->kind == TableKind::Constructor && !schema->cost_table) {
+      declare_cost_table(context_, TableId{nodes_[call].subject}, action.span());
+      schema = schema_of(call);
+    }
+  }
+  if (schema == nullptr || !schema->cost_table) {
     action[1].fail("`set-cost` needs a constructor that is declared inside `with-dynamic-cost`");
   }
   push(Statement::Kind::SetCost, action, call, add_value(action[2], kI64Sort));
@@ -186,8 +205,9 @@ void RuleCompiler::build_query() {
       arguments.push_back(vars_[child]);
     }
     if (node.kind == Node::Kind::Primitive) {
-      Primitive primitive = nodes_.primitive(id);
-      if (primitive.effect == Effect::Writes) {
+      Primitive primitive = checked_primitive(id);
+      if (primitive.effect == Effect::Writes ||
+          (primitive.definition && primitive.definition->adds_terms)) {
         node.form.fail(
             fmt::format("`{}` changes the e-graph, so a query cannot use it", primitive.name));
       }
@@ -214,10 +234,45 @@ void RuleCompiler::build_query() {
   }
 }
 
+// A semi-naive rule would not run again when what the primitive reads changes.
+Primitive RuleCompiler::checked_primitive(NodeId id) const {
+  Primitive primitive = nodes_.primitive(id);
+  if (primitive.definition && primitive.definition->reads_graph && !may_read_) {
+    nodes_[id].form.fail(fmt::format(
+        "`{}` reads a function, a global or a size, so only a rule marked :naive can use it",
+        abbreviate(primitive.name)));
+  }
+  return primitive;
+}
+
+// As in egglog, the first call's options serve all that have its sort.
+void RuleCompiler::emit_fresh(NodeId id) {
+  const Form call = nodes_[id].form;
+  if (!allows_fresh_) {
+    call.fail("only a rule's actions can use `unstable-fresh!`; declare a constructor here");
+  }
+  std::vector<SortId> sorts;
+  operands_.clear();
+  for (NodeId variable = 0; variable < query_nodes_; ++variable) {
+    if (nodes_[variable].kind == Node::Kind::Variable) {
+      sorts.push_back(nodes_.sort(variable));
+      operands_.push_back(value_of(variable));
+    }
+  }
+  operands_.push_back(rule_.action.given(context_.values().from_i64(fresh_calls_++)));
+  const auto [table, is_new] = fresh_tables_.try_emplace(nodes_.sort(id));
+  if (is_new) {
+    table->second = declare_fresh_table(context_, std::move(sorts), read_fresh(context_, call));
+  }
+  registers_[id] = rule_.action.on_table(Action::Op::Add, table->second, operands_, call.span());
+}
+
 void RuleCompiler::emit_node(NodeId id) {
   const Node& node = nodes_[id];
   if (node.kind == Node::Kind::Constant) {
-    registers_[id] = rule_.action.given(node.constant);
+    registers_[id] = rule_.action.given(node.constant, node.form.span());
+  } else if (node.kind == Node::Kind::Fresh) {
+    emit_fresh(id);
   } else if (node.kind == Node::Kind::Alias) {
     registers_[id] = value_of(node.subject);
   } else if (node.kind == Node::Kind::Primitive) {
@@ -225,7 +280,7 @@ void RuleCompiler::emit_node(NodeId id) {
     for (const NodeId child : nodes_.children(id)) {
       operands_.push_back(value_of(child));
     }
-    registers_[id] = rule_.action.compute(nodes_.primitive(id), operands_, node.form.span());
+    registers_[id] = rule_.action.compute(checked_primitive(id), operands_, node.form.span());
   } else if (const Schema* schema = schema_of(id)) {
     if (schema->is_function() && !may_read_) {
       node.form.fail(fmt::format(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -12,11 +13,15 @@ namespace roe {
 /// actions, and a top-level action is one with no facts. Add all facts before any action.
 class RuleCompiler {
  public:
-  /// `may_read` lets actions read functions, which a semi-naive rule may not.
+  /// `may_read` lets actions read functions, and both sides call defined primitives that read,
+  /// which a semi-naive rule may not.
   RuleCompiler(Context& context, bool may_read)
       : context_(context), may_read_(may_read), nodes_(context) {}
 
   void add_fact(Form fact);
+
+  /// Allows `unstable-fresh!`, which only a rule's actions may use.
+  void allow_fresh_classes() { allows_fresh_ = true; }
 
   /// `keyword` names the list in the error if it is not a list of facts.
   void add_facts(Form list, std::string_view keyword);
@@ -63,13 +68,18 @@ class RuleCompiler {
   const Schema* schema_of(NodeId node) const;
 
   void build_query();
+  Primitive checked_primitive(NodeId id) const;
   void emit_node(NodeId id);
+  void emit_fresh(NodeId id);
   void emit(const Statement& statement);
   void emit_on_row(Action::Op op, TableId table, NodeId call, std::optional<NodeId> value);
   Register value_of(NodeId id);
 
   Context& context_;
   bool may_read_;
+  bool allows_fresh_ = false;
+  std::map<SortId, TableId> fresh_tables_;
+  std::int64_t fresh_calls_ = 0;
   Expressions nodes_;
   std::size_t query_nodes_ = 0;
   std::vector<NodeId> parameters_;

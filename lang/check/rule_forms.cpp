@@ -8,6 +8,7 @@ namespace {
 
 Rule compile_body(Context& context, Form form, bool may_read) {
   RuleCompiler compiler(context, may_read);
+  compiler.allow_fresh_classes();
   compiler.add_facts(form[1], "a rule");
   const Form actions = form[2];
   if (!actions.is_list() || (actions.size() != 0 && !actions[0].is_list())) {
@@ -21,6 +22,7 @@ Rule compile_body(Context& context, Form form, bool may_read) {
 
 Rule compile_rewrite(Context& context, Form left, Form right, const KeywordOptions& options) {
   RuleCompiler compiler(context, false);
+  compiler.allow_fresh_classes();
   const NodeId pattern = compiler.add_pattern(left);
   if (const std::optional<Form> guards = options[":when"]) {
     compiler.add_facts(*guards, ":when");
@@ -49,14 +51,19 @@ DeclaredRules compile_rules(Context& context, Form form) {
   std::vector<Rule> rules;
   if (form.head() == "rule") {
     form.require_size(3, kAnySize, "(rule (facts...) (actions...))");
-    const KeywordOptions options(form, 3, {":ruleset", ":name"},
-                                 {":naive", ":unsafe-seminaive", ":no-decomp"});
+    const KeywordOptions options(
+        form, 3, {":ruleset", ":name"},
+        {":naive", ":unsafe-seminaive", ":no-decomp", ":internal-include-subsumed"});
     const bool naive = options.has(":naive");
     if (naive && options.has(":unsafe-seminaive")) {
       form.fail("a rule cannot be both :naive and :unsafe-seminaive");
     }
     rules.push_back(compile_body(context, form, naive || options.has(":unsafe-seminaive")));
     rules.back().naive = naive;
+    if (options.has(":internal-include-subsumed")) {
+      rules.back().query.sees_subsumed = true;
+      context.graph().renew_subsumed_rows();
+    }
     return label(form, options, std::move(rules));
   }
   form.require_size(3, kAnySize, "(rewrite left right)");
@@ -69,7 +76,7 @@ DeclaredRules compile_rules(Context& context, Form form) {
 }
 
 Query compile_check(Context& context, Form list, std::size_t first) {
-  RuleCompiler compiler(context, false);
+  RuleCompiler compiler(context, true);
   for (std::size_t i = first; i < list.size(); ++i) {
     compiler.add_fact(list[i]);
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "lang/check/rule_forms.h"
 #include "lang/syntax/keyword_options.h"
@@ -10,6 +11,21 @@
 
 namespace roe {
 namespace {
+
+constexpr std::array<std::string_view, 14> kScheduledCommands = {"eval",
+                                                                 "union",
+                                                                 "set",
+                                                                 "delete",
+                                                                 "subsume",
+                                                                 "panic",
+                                                                 "push",
+                                                                 "pop",
+                                                                 "extract",
+                                                                 "multi-extract",
+                                                                 "keep-best",
+                                                                 "print-size",
+                                                                 "print-function",
+                                                                 "print-table-stats"};
 
 // `[ruleset] [:until facts...]`, where the ruleset may stand in `[at, end)` and `:until` at
 // `until`.
@@ -33,7 +49,8 @@ Schedule step(Context& context, Form form, std::size_t at, std::size_t end, std:
 // NOLINTBEGIN(misc-no-recursion): bounded by kMaxScheduleDepth.
 class ScheduleCompiler {
  public:
-  explicit ScheduleCompiler(Context& context) : context_(context) {}
+  ScheduleCompiler(Context& context, const CommandCompiler& commands)
+      : context_(context), commands_(commands) {}
 
   Schedule loop(Form list, std::size_t begin, std::size_t end, std::uint64_t passes) {
     if (++depth_ > kMaxScheduleDepth) {
@@ -42,7 +59,7 @@ class ScheduleCompiler {
     const std::size_t outer_schedulers = schedulers_.size();
     Schedule schedule{.passes = passes};
     for (std::size_t i = begin; i < end; ++i) {
-      schedule.parts.push_back(part(list[i]));
+      schedule.has_commands |= schedule.parts.emplace_back(part(list[i])).has_commands;
     }
     schedulers_.resize(outer_schedulers);
     --depth_;
@@ -58,56 +75,75 @@ class ScheduleCompiler {
     if (head == "run") {
       return step(context_, form, 1, first_keyword(form), first_keyword(form));
     }
-    if (head == "seq" || head == "saturate") {
-      return loop(form, 1, form.size(), head == "seq" ? 1 : Schedule::kForever);
+    if (head == "seq" || head == "run-schedule" || head == "saturate") {
+      return loop(form, 1, form.size(), head == "saturate" ? Schedule::kForever : 1);
     }
     if (head == "repeat") {
-      form.require_size(2, kAnySize, "(repeat n schedules...)");
-      return loop(form, 2, form.size(), form[1].count("a number of passes"));
+      return repeat(form);
     }
     if (head == "let-scheduler") {
-      return let_scheduler(form);
+      const BackOffSettings settings = read_scheduler(form);
+      schedulers_.push_back(form[1].span().text());
+      return {.kind = Schedule::Kind::LetScheduler, .back_off = settings};
     }
     if (head == "run-with") {
       return run_with(form);
     }
-    const std::vector<std::string_view> known = {"run",    "seq",           "saturate",
-                                                 "repeat", "let-scheduler", "run-with"};
+    if (std::ranges::count(kScheduledCommands, head) != 0) {
+      if (!commands_) {
+        form.fail(fmt::format("only `run-schedule` can hold the command `{}`", head));
+      }
+      return {.kind = Schedule::Kind::Command, .has_commands = true, .command = commands_(form)};
+    }
+    std::vector<std::string_view> known = {"run",    "seq",           "saturate",
+                                           "repeat", "let-scheduler", "run-with"};
+    known.insert(known.end(), kScheduledCommands.begin(), kScheduledCommands.end());
     form.fail("expected a schedule: a ruleset's name, `run`, `seq`, `repeat` or `saturate`" +
-              suggestion(head, known));
+              (context_.scope.names.find<TableId>(head) != nullptr
+                   ? "; to add a term here, put it in `(eval ...)`"
+                   : suggestion(head, known)));
   }
 
-  Schedule let_scheduler(Form form) {
-    form.require_size(3, 3, "(let-scheduler name (back-off))");
-    if (form[2].head() != "back-off") {
-      form[2].fail_expecting("(back-off [:match-limit n] [:ban-length n])");
+  // egglog-experimental runs every pass. Passes after an idle one matter only to a command, or to a
+  // rule that has just come off a ban and has yet to search.
+  Schedule repeat(Form form) {
+    form.require_size(2, kAnySize, "(repeat n schedules...)");
+    const std::size_t steps_before = scheduled_steps_;
+    Schedule schedule = loop(form, 2, form.size(), form[1].count("a number of passes"));
+    if (schedule.has_commands) {
+      schedule.idle_passes = Schedule::kForever;
+    } else if (scheduled_steps_ != steps_before) {
+      schedule.idle_passes = 2;
     }
-    const KeywordOptions options(form[2], 1, {":match-limit", ":ban-length"});
-    Schedule schedule{.kind = Schedule::Kind::LetScheduler};
-    if (const std::optional<Form> limit = options[":match-limit"]) {
-      schedule.back_off.match_limit = limit->count("a number of matches");
-    }
-    if (const std::optional<Form> length = options[":ban-length"]) {
-      schedule.back_off.ban_length = length->count("a number of steps");
-    }
-    schedulers_.push_back(form[1].name("a scheduler's name"));
     return schedule;
   }
 
   Schedule run_with(Form form) {
     form.require_size(2, kAnySize, "(run-with scheduler [ruleset])");
     const std::string_view name = form[1].name("a scheduler's name");
-    const auto found = std::find(schedulers_.rbegin(), schedulers_.rend(), name);
-    if (found == schedulers_.rend()) {
+    const auto local = std::find(schedulers_.rbegin(), schedulers_.rend(), name);
+    const auto& lasting = context_.scope.schedulers;
+    if (local == schedulers_.rend() && !lasting.contains(name)) {
+      std::vector<std::string_view> known = schedulers_;
+      for (const auto& entry : lasting) {
+        known.emplace_back(entry.first);
+      }
       form[1].fail(
-          fmt::format("unknown scheduler `{}`{}", abbreviate(name), suggestion(name, schedulers_)));
+          fmt::format("unknown scheduler `{}`{}", abbreviate(name), suggestion(name, known)));
     }
     Schedule schedule = step(context_, form, 2, first_keyword(form), first_keyword(form));
-    schedule.scheduler = static_cast<std::size_t>(schedulers_.rend() - found) - 1;
+    if (local != schedulers_.rend()) {
+      schedule.scheduler = static_cast<std::size_t>(schedulers_.rend() - local) - 1;
+    } else {
+      schedule.lasting_scheduler = lasting.find(name)->second;
+    }
+    ++scheduled_steps_;
     return schedule;
   }
 
   Context& context_;
+  const CommandCompiler& commands_;
+  std::size_t scheduled_steps_ = 0;
   std::vector<std::string_view> schedulers_;
   unsigned depth_ = 0;
 };
@@ -124,8 +160,31 @@ Schedule compile_run(Context& context, Form form) {
   return Schedule::repeat(passes, step(context, form, 1, until - 1, until));
 }
 
-Schedule compile_schedules(Context& context, Form list, std::size_t begin, std::size_t end) {
-  return ScheduleCompiler(context).loop(list, begin, end, 1);
+Schedule compile_schedules(Context& context, Form list, std::size_t begin, std::size_t end,
+                           const CommandCompiler& commands) {
+  return ScheduleCompiler(context, commands).loop(list, begin, end, 1);
+}
+
+BackOffSettings read_scheduler(Form form) {
+  form.require_size(3, 3, "(let-scheduler name (back-off))");
+  form[1].name("a scheduler's name");
+  if (form[2].head() != "back-off") {
+    form[2].fail_expecting("(back-off [:match-limit n] [:ban-length n] [:node-limit n])");
+  }
+  // Some versions of Herbie ask for :eager-apply, which is the only way that roe applies rules.
+  const KeywordOptions options(form[2], 1,
+                               {":match-limit", ":ban-length", ":node-limit", ":eager-apply"});
+  BackOffSettings settings;
+  if (const std::optional<Form> limit = options[":match-limit"]) {
+    settings.match_limit = limit->count("a number of matches");
+  }
+  if (const std::optional<Form> length = options[":ban-length"]) {
+    settings.ban_length = length->count("a number of steps");
+  }
+  if (const std::optional<Form> limit = options[":node-limit"]) {
+    settings.node_limit = limit->count("a number of nodes");
+  }
+  return settings;
 }
 
 }  // namespace roe

@@ -15,6 +15,7 @@
 #include "lang/syntax/reader.h"
 #include "rewrite/engine/engine.h"
 #include "rewrite/primitives/primitive_catalog.h"
+#include "rewrite/run/schedule.h"
 
 namespace roe {
 
@@ -95,6 +96,8 @@ struct Scope {
   std::map<SortId, std::string> redirections = {};  ///< From `:internal-uf`.
   /// By name, function sort and bound sorts, so that equal `unstable-fn` forms give equal values.
   std::map<std::tuple<std::string, SortId, std::vector<SortId>>, Word> callees = {};
+  std::map<std::string, SchedulerId, std::less<>> schedulers = {};  ///< From the top level.
+  std::size_t fresh_tables = 0;                                     ///< Made for `unstable-fresh!`.
 };
 
 /// What the compilers of forms work in.

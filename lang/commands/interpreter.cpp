@@ -6,9 +6,9 @@
 #include <array>
 
 #include "lang/check/declarations.h"
+#include "lang/check/primitive_forms.h"
 #include "lang/check/rule_compiler.h"
 #include "lang/check/rule_forms.h"
-#include "lang/check/schedule_forms.h"
 #include "lang/commands/fact_file.h"
 #include "lang/commands/named_files.h"
 #include "lang/syntax/shipped_rules.h"
@@ -20,13 +20,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 6> kActionWords = {"set",     "union", "delete",
-                                                          "subsume", "panic", "set-cost"};
+constexpr std::array<std::string_view, 7> kActionWords = {
+    "set", "union", "delete", "subsume", "panic", "set-cost", "unstable-cost"};
+
+// Such a command may add a table while it is checked.
+bool may_add_tables(Form command) {
+  const std::string_view text = command.span().text();
+  return text.find("unstable-fresh!") != std::string_view::npos ||
+         text.find("unstable-cost") != std::string_view::npos;
+}
 
 bool only_declares(std::string_view head) {
-  constexpr std::array<std::string_view, 10> kWords = {
-      "rule",    "rewrite", "birewrite", "with-ruleset", "let",
-      "declare", "include", "push",      "pop",          "set-option"};
+  constexpr std::array<std::string_view, 11> kWords = {
+      "rule",    "rewrite", "birewrite", "with-ruleset", "let",      "declare",
+      "include", "push",    "pop",       "set-option",   "primitive"};
   return is_declaration(head) || std::ranges::count(kWords, head) != 0;
 }
 
@@ -67,6 +74,7 @@ Interpreter::Interpreter(const Interpreter& original, InterpreterOptions options
     : Interpreter(std::move(options), &original) {
   documents_ = original.documents_;
   saved_ = original.saved_;
+  runner_.schedulers() = original.runner_.schedulers();
   given_advice_ = original.given_advice_;
 }
 
@@ -100,14 +108,7 @@ RunnerOptions Interpreter::runner_options() {
 }
 
 void Interpreter::record(const IterationReport& report) {
-  auto found = statistics_.rulesets.find(report.ruleset);
-  if (found == statistics_.rulesets.end()) {
-    found = statistics_.rulesets.try_emplace(std::string(report.ruleset)).first;
-  }
-  ++found->second.iterations;
-  found->second.search_seconds += report.search_seconds;
-  found->second.apply_seconds += report.apply_seconds;
-  found->second.rebuild_seconds += report.rebuild_seconds;
+  totals_.add(report);
   if (report.changed) {
     printer_.forget();
   }
@@ -123,27 +124,35 @@ void Interpreter::run(Source source) {
 void Interpreter::run_document(std::shared_ptr<const Document> document) {
   const Form forms = documents_.emplace_back(std::move(document))->forms();
   for (std::size_t i = 0; i < forms.size(); ++i) {
-    located(forms[i].span(), [&] {
-      runner_.collect_values();
-      if (options_.on_command) {
-        options_.on_command(forms[i]);
-      }
-      if (options_.declares_only && !only_declares(forms[i].head())) {
-        return;
-      }
-      if (engine_.history) {
-        engine_.history->set_place(forms[i].span());
-      }
-      try {
-        if (const Execution execution = prepare(forms[i])) {
-          execution();
-        }
-      } catch (const std::bad_alloc&) {
-        printer_.forget();  // The extraction that it keeps may be half done.
-        throw;
-      }
-    });
+    run_command(forms[i]);
   }
+}
+
+Form Interpreter::read(Source source) {
+  return documents_.emplace_back(std::make_shared<const Document>(std::move(source)))->forms();
+}
+
+void Interpreter::run_command(Form command) {
+  located(command.span(), [&] {
+    runner_.collect_values();
+    if (options_.on_command) {
+      options_.on_command(command);
+    }
+    if (options_.declares_only && !only_declares(command.head())) {
+      return;
+    }
+    if (engine_.history) {
+      engine_.history->set_place(command.span());
+    }
+    try {
+      if (const Execution execution = prepare(command)) {
+        execution();
+      }
+    } catch (const std::bad_alloc&) {
+      printer_.forget();  // The extraction that it keeps may be half done.
+      throw;
+    }
+  });
 }
 
 void Interpreter::run_file(const fs::path& path) {
@@ -171,14 +180,16 @@ std::vector<NamedValue> Interpreter::globals() {
   std::vector<NamedValue> values;
   for (const std::string_view name : names) {
     const Global global = *scope_.names.find<Global>(name);
-    values.push_back({std::string(name), {global.sort, engine_.graph.global(global.id)}});
+    if (!engine_.graph.is_cleared(global.id)) {
+      values.push_back({std::string(name), {global.sort, engine_.graph.global(global.id)}});
+    }
   }
   return values;
 }
 
 std::span<const Interpreter::Command> Interpreter::commands() {
   using I = Interpreter;
-  static constexpr std::array<Command, 29> kCommands = {{
+  static constexpr std::array<Command, 33> kCommands = {{
       {"let", &I::let},
       {"rule", &I::add_rules, Rows::Anywhere},
       {"rewrite", &I::add_rules, Rows::Anywhere},
@@ -200,6 +211,10 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {"for", &I::for_each, Rows::OnHost, true},
       {"with-ruleset", &I::with_ruleset, Rows::Anywhere, true},
       {"multi-extract", &I::multi_extract, Rows::OnHost, true},
+      {"primitive", &I::primitive, Rows::Anywhere, true},
+      {"let-scheduler", &I::let_scheduler, Rows::Anywhere, true},
+      {"keep-best", &I::keep_best, Rows::OnHost, true},
+      {"print-table-stats", &I::print_table_stats, Rows::OnHost, true},
       {"declare", &I::declare_constant, Rows::OnHost, true},
       {"query-extract", &I::query_extract, Rows::OnHost, true},
       {"simplify", &I::simplify, Rows::OnHost, true},
@@ -220,7 +235,9 @@ Interpreter::Execution Interpreter::prepare(Form form) {
   const auto command = std::ranges::find(commands(), head, &Command::name);
   const auto is_table = [&] { return scope_.names.find<TableId>(head) != nullptr; };
   const bool is_command = command != commands().end() && !(command->yields_to_tables && is_table());
-  if (is_command ? command->rows == Rows::OnHost : head != "ruleset") {
+  if (is_command
+          ? command->rows == Rows::OnHost || (runner_.is_host_behind() && may_add_tables(form))
+          : head != "ruleset") {
     runner_.update_host();
   }
   if (is_command) {
@@ -230,7 +247,7 @@ Interpreter::Execution Interpreter::prepare(Form form) {
     declare(context_, form);
     return {};
   }
-  if (!is_table() && std::ranges::count(kActionWords, head) == 0 &&
+  if (!is_table() && std::ranges::count(kActionWords, head) == 0 && !head.starts_with("unstable-f") &&
       scope_.catalog.overloads(head).empty()) {
     std::vector<std::string_view> known = {"sort",     "datatype", "constructor",
                                            "function", "relation", "ruleset"};
@@ -273,23 +290,9 @@ Interpreter::Execution Interpreter::with_ruleset(Form form) {
   return {};
 }
 
-Interpreter::Execution Interpreter::run_iterations(Form form) {
-  return [this, form, schedule = std::make_shared<Schedule>(compile_run(context_, form))] {
-    note_stop(form, runner_.run(*schedule));
-  };
-}
-
-Interpreter::Execution Interpreter::run_schedule(Form form) {
-  return
-      [this, form,
-       schedule = std::make_shared<Schedule>(compile_schedules(context_, form, 1, form.size()))] {
-        note_stop(form, runner_.run(*schedule));
-      };
-}
-
-Interpreter::Execution Interpreter::for_each(Form form) {
-  const RuleId rule = engine_.rules.add_rule(engine_.graph, compile_for(context_, form));
-  return [this, form, rule] { note_stop(form, runner_.run(rule)); };
+Interpreter::Execution Interpreter::primitive(Form form) {
+  declare_primitive(context_, form);
+  return {};
 }
 
 void Interpreter::note_stop(Form command, StopReason reason) {
@@ -354,6 +357,9 @@ Interpreter::Execution Interpreter::pop(Form form) {
     if (left != 0 && kept == 0) {
       form.fail("there is no `push` left for this `pop`");
     }
+    if (left != 0 && kept <= saved_before_schedule_) {
+      form.fail("a `pop` inside a schedule can only undo a `push` of the same schedule");
+    }
     if (left != 0) {
       while (saved_.size() > kept) {
         saved_.pop_back();
@@ -367,14 +373,16 @@ Interpreter::Execution Interpreter::pop(Form form) {
 
 void Interpreter::save(std::uint64_t pushes) {
   if (pushes != 0) {
-    saved_.push_back({engine_, scope_, pushes});
+    saved_.push_back({engine_, scope_, runner_.schedulers(), pushes});
   }
 }
 
 void Interpreter::restore() {
   printer_.forget();
   extracted_.clear();
+  totals_.retire_rules(engine_.rules, saved_.back().engine.rules.rule_count());
   runner_.restore(std::move(saved_.back().engine));
+  runner_.schedulers() = std::move(saved_.back().schedulers);
   scope_ = std::move(saved_.back().scope);
   saved_.pop_back();
 }
@@ -440,7 +448,8 @@ void Interpreter::check_global_name(Form name) const {
 }
 
 GlobalId Interpreter::define_global(Form name, Value value) {
-  const GlobalId id = engine_.graph.add_global(value.sort, value.word);
+  const GlobalId id =
+      engine_.graph.add_global(value.sort, value.word, std::string(name.span().text()));
   scope_.names.declare(name.span().text(), name.span(), Global{id, value.sort});
   return id;
 }

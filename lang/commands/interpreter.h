@@ -15,6 +15,7 @@
 #include "extract/formats/graph_export.h"
 #include "lang/check/scope.h"
 #include "lang/commands/printed.h"
+#include "lang/commands/run_totals.h"
 #include "lang/commands/term_printer.h"
 #include "rewrite/run/runner.h"
 
@@ -22,7 +23,7 @@ namespace roe {
 
 struct InterpreterOptions {
   RunnerOptions runner = {};
-  /// For commands that print one best term. Variants and rows always go by tree cost.
+  /// For commands that choose one best term. Variants and rows go by tree cost.
   ExtractionOptions extraction = {.method = ExtractionMethod::Tree};
   bool exact_floats = false;
   bool strict = false;
@@ -64,6 +65,16 @@ class Interpreter {
   void run_document(std::shared_ptr<const Document> document);
   void run_file(const std::filesystem::path& path);
 
+  /// For a caller that runs the commands one by one. The forms last as long as the interpreter.
+  Form read(Source source);
+  void run_command(Form command);
+
+  /// Goes back to where `original` is, which has the same tables and rules.
+  void rewind(const Interpreter& original) {
+    runner_.rewind(original.engine_);
+    runner_.schedulers() = original.runner_.schedulers();
+  }
+
   /// The first limit that cut a command short.
   std::optional<StopReason> cut_short() const { return cut_short_; }
 
@@ -103,6 +114,7 @@ class Interpreter {
   struct Saved {
     Engine engine;
     Scope scope;
+    Schedulers schedulers;
     std::uint64_t pushes;
   };
 
@@ -116,9 +128,7 @@ class Interpreter {
   // In interpreter.cpp.
   Execution add_rules(Form form);
   Execution with_ruleset(Form form);
-  Execution run_iterations(Form form);
-  Execution run_schedule(Form form);
-  Execution for_each(Form form);
+  Execution primitive(Form form);
   Execution check(Form form);
   Execution expect_failure(Form form);
   Execution push(Form form);
@@ -128,12 +138,23 @@ class Interpreter {
   Execution let(Form form);
   Execution action(Form form);
 
-  // In printing_commands.cpp.
+  // In schedule_commands.cpp.
+  Execution run_iterations(Form form);
+  Execution run_schedule(Form form);
+  Execution for_each(Form form);
+  Execution let_scheduler(Form form);
+  Execution scheduled_command(Form form);
+
+  // In extracting_commands.cpp.
   Execution extract(Form form);
   Execution multi_extract(Form form);
+  Execution keep_best(Form form);
+
+  // In printing_commands.cpp.
   Execution print_size(Form form);
   Execution print_function(Form form);
   Execution print_stats(Form form);
+  Execution print_table_stats(Form form);
   Execution output(Form form);
 
   // In explaining_commands.cpp.
@@ -173,7 +194,8 @@ class Interpreter {
   Source load(const std::filesystem::path& path) const;
   void print(const printed::Output& output) const;
   bool print_from_device(const CompiledValues& value);
-  void print_extraction(Value value, std::uint64_t variants);
+  void print_extraction(Value value, std::uint64_t variants,
+                        Extractor extractor = Extractor::Default);
   void warn(Span place, std::string_view message) const;
 
   InterpreterOptions options_;
@@ -184,11 +206,12 @@ class Interpreter {
   Runner runner_;
   TermPrinter printer_;
   std::vector<Saved> saved_;
+  std::size_t saved_before_schedule_ = 0;  // While one runs; it may not pop these.
   std::vector<std::filesystem::path> open_files_;
   unsigned nesting_ = 0;
   std::size_t undecided_checks_ = 0;
   std::set<std::string, std::less<>> given_advice_;
-  printed::Statistics statistics_;
+  RunTotals totals_;
   std::optional<StopReason> cut_short_;
   std::vector<Value> extracted_;
 };

@@ -34,7 +34,7 @@ Interpreter::Execution Interpreter::query_extract(Form form) {
       has_variants ? form[option_first ? 2 : 3].count("a number of variants") : 0;
   context_.note_older_form(form.span(),
                            "write `query-extract` as `extract`, or use `print-function`");
-  RuleCompiler compiler(context_, false);
+  RuleCompiler compiler(context_, true);
   const NodeId pattern = compiler.add_pattern(form[option_first ? 3 : 1]);
   Query query = compiler.finish({pattern}).query;
   return [this, variants, query = std::move(query), sort = compiler.sort_of(pattern)] {

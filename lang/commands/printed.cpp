@@ -77,7 +77,35 @@ std::string text_of(const Statistics& statistics) {
                     name.empty() ? "(default)" : name, totals.iterations, totals.search_seconds,
                     totals.apply_seconds, totals.rebuild_seconds);
   }
+  for (const Statistics::Rule& rule : statistics.rules) {
+    text += fmt::format("Rule {}: search and apply {:.3f}s, num matches {}\n", rule.name,
+                        rule.seconds, rule.matches);
+  }
   return text;
+}
+
+std::string text_of(const TableStatistics::Degrees& degrees) {
+  const std::string targets = fmt::format("{}", fmt::join(degrees.targets, " "));
+  return fmt::format(
+      "({} {} (min {}) (p25 {:.4f}) (median {:.4f}) (mean {:.4f}) (p75 {:.4f}) (max {}))",
+      degrees.source, degrees.targets.size() == 1 ? targets : '(' + targets + ')', degrees.least,
+      degrees.quartiles[0], degrees.quartiles[1], degrees.mean, degrees.quartiles[2], degrees.most);
+}
+
+std::string text_of(const TableStatistics& statistics) {
+  std::vector<std::string> tables;
+  for (const TableStatistics::Table& table : statistics.tables) {
+    std::string text = fmt::format("({}\n   (size {})\n   (columns", table.name, table.rows);
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+      text += fmt::format("\n     ({} {} {})", i, table.columns[i].first, table.columns[i].second);
+    }
+    text += table.degrees.empty() ? "" : ")\n   (out-degrees";
+    for (const TableStatistics::Degrees& degrees : table.degrees) {
+      text += "\n     " + text_of(degrees);
+    }
+    tables.push_back(text + "))");
+  }
+  return fmt::format("({})\n", fmt::join(tables, "\n "));
 }
 
 Json json_of(const Size& size) {
@@ -105,7 +133,38 @@ Json json_of(const Statistics& statistics) {
                         {"apply_seconds", totals.apply_seconds},
                         {"rebuild_seconds", totals.rebuild_seconds}});
   }
-  return {{"command", "print-stats"}, {"rulesets", std::move(rulesets)}};
+  Json rules = Json::array();
+  for (const Statistics::Rule& rule : statistics.rules) {
+    rules.push_back({{"rule", rule.name}, {"matches", rule.matches}, {"seconds", rule.seconds}});
+  }
+  return {
+      {"command", "print-stats"}, {"rulesets", std::move(rulesets)}, {"rules", std::move(rules)}};
+}
+
+Json json_of(const TableStatistics& statistics) {
+  Json tables = Json::array();
+  for (const TableStatistics::Table& table : statistics.tables) {
+    Json columns = Json::array();
+    for (const auto& [sort, distinct] : table.columns) {
+      columns.push_back({{"sort", sort}, {"distinct", distinct}});
+    }
+    Json degrees = Json::array();
+    for (const TableStatistics::Degrees& of : table.degrees) {
+      degrees.push_back({{"source", of.source},
+                         {"targets", of.targets},
+                         {"min", of.least},
+                         {"p25", of.quartiles[0]},
+                         {"median", of.quartiles[1]},
+                         {"mean", of.mean},
+                         {"p75", of.quartiles[2]},
+                         {"max", of.most}});
+    }
+    tables.push_back({{"function", table.name},
+                      {"size", table.rows},
+                      {"columns", std::move(columns)},
+                      {"out_degrees", std::move(degrees)}});
+  }
+  return {{"command", "print-table-stats"}, {"tables", std::move(tables)}};
 }
 
 Json json_of(const Explanation& explanation) {
@@ -138,11 +197,20 @@ void write_text_of(const Variants& variants, const Writer& write) {
 }
 
 void write_text_of(const VariantLists& variants, const Writer& write) {
+  if (variants.lets) {
+    write("(let (\n");
+    for (std::size_t number = 0; number < variants.lets->size(); ++number) {
+      write(fmt::format("   (?t{} ", number));
+      (*variants.lets)[number].write(write);
+      write(")\n");
+    }
+    write(" )\n ");
+  }
   write("(\n");
   for (const std::vector<TermText>& list : variants.lists) {
     write_block(list, "   ", write);
   }
-  write(")\n");
+  write(variants.lets ? " ))\n" : ")\n");
 }
 
 template <class Kind>
@@ -170,6 +238,10 @@ void write_json_of(const Variants& variants, const Writer& write) {
 void write_json_of(const VariantLists& variants, const Writer& write) {
   write(R"({"command":"multi-extract","variants":)");
   write_quoted(variants.lists, write);
+  if (variants.lets) {
+    write(R"(,"lets":)");
+    write_quoted(*variants.lets, write);
+  }
   write("}\n");
 }
 

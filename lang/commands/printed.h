@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -49,6 +50,8 @@ struct Variants {
 
 struct VariantLists {
   std::vector<std::vector<TermText>> lists;
+  /// With `:dag`, the shared subterms. The terms after the Nth may name it as `?tN`.
+  std::optional<std::vector<TermText>> lets = {};
 };
 
 struct Size {
@@ -79,12 +82,40 @@ struct Statistics {
     double rebuild_seconds = 0;
   };
 
+  struct Rule {
+    std::string name;
+    std::uint64_t matches = 0;
+    double seconds = 0;
+  };
+
   std::map<std::string, Ruleset, std::less<>> rulesets;
+  std::vector<Rule> rules = {};
+};
+
+struct TableStatistics {
+  /// For each value of one column, the number of values that it has in some others.
+  struct Degrees {
+    std::uint32_t source;
+    std::vector<std::uint32_t> targets;
+    std::size_t least = 0;
+    std::size_t most = 0;
+    double mean = 0;
+    std::array<double, 3> quartiles = {};
+  };
+
+  struct Table {
+    std::string name;
+    std::size_t rows;
+    std::vector<std::pair<std::string, std::size_t>> columns = {};  ///< Sort, and distinct values.
+    std::vector<Degrees> degrees = {};
+  };
+
+  std::vector<Table> tables;
 };
 
 /// What one command prints.
-using Output =
-    std::variant<BestTerm, Variants, VariantLists, Size, Sizes, Rows, Statistics, Explanation>;
+using Output = std::variant<BestTerm, Variants, VariantLists, Size, Sizes, Rows, Statistics,
+                            TableStatistics, Explanation>;
 
 /// egglog's text form. Both end with a newline.
 void write_text(const Output& output, const Writer& write);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "egraph/values/value_text.h"
+#include "extract/dag_variants.h"
 #include "extract/live_extraction.h"
 #include "extract/negative_costs.h"
 
@@ -69,8 +70,9 @@ std::optional<printed::BestTerm> TermPrinter::best_tree(Value value) {
   return printed::BestTerm{term->cost, text(terms.shared_dag(), term->id)};
 }
 
-std::optional<printed::BestTerm> TermPrinter::best_dag(Value value) const try {
-  const LiveExtraction extraction(graph_, {&value, 1}, {}, extraction_);
+std::optional<printed::BestTerm> TermPrinter::best_dag(Value value,
+                                                       const ExtractionOptions& options) const try {
+  const LiveExtraction extraction(graph_, {&value, 1}, {}, options);
   const Extraction& result = extraction.result();
   if (!result.warning.empty()) {
     warn_(result.warning);
@@ -83,15 +85,24 @@ std::optional<printed::BestTerm> TermPrinter::best_dag(Value value) const try {
   return std::nullopt;
 }
 
-printed::BestTerm TermPrinter::best(Value value) {
-  const bool as_tree = extraction_.method == ExtractionMethod::Tree;
+ExtractionOptions TermPrinter::options_for(Extractor extractor) const {
+  ExtractionOptions options = extraction_;
+  if (extractor == Extractor::GreedyDag && options.method == ExtractionMethod::Tree) {
+    options.method = ExtractionMethod::Greedy;
+  }
+  return options;
+}
+
+printed::BestTerm TermPrinter::best(Value value, Extractor extractor) {
+  const ExtractionOptions options = options_for(extractor);
+  const bool as_tree = options.method == ExtractionMethod::Tree;
   if (is_base(value)) {
     return {1, printed::TermText(base_value_text(graph_.values(), value.sort, value.word)),
             as_tree ? std::nullopt : std::optional<std::uint64_t>(1)};
   }
   check_costs();
   value = redirect(value);
-  std::optional<printed::BestTerm> term = as_tree ? best_tree(value) : best_dag(value);
+  std::optional<printed::BestTerm> term = as_tree ? best_tree(value) : best_dag(value, options);
   if (!term) {
     throw Error(fmt::format(
         "cannot extract this value of sort {}: each of its terms is endless, or uses a row that is "
@@ -114,17 +125,41 @@ printed::BestTerm TermPrinter::best(SortId sort, const Excerpt& excerpt) const {
   return {term.cost, text(terms.shared_dag(), term.id)};
 }
 
-std::vector<std::vector<printed::TermText>> TermPrinter::variants(std::span<const Value> values,
-                                                                  std::size_t most) {
+std::vector<std::vector<RootedTerm>> TermPrinter::variant_terms(std::span<const Value> values,
+                                                                std::size_t most,
+                                                                Extractor extractor) {
   check_costs();
   std::vector<Value> roots(values.size());
   std::ranges::transform(values, roots.begin(), [this](Value value) { return redirect(value); });
+  std::vector<std::vector<RootedTerm>> lists;
+  if (extractor == Extractor::GreedyDag) {
+    for (auto& variants : dag_variants(graph_, roots, most, options_for(extractor))) {
+      lists.emplace_back();
+      for (LiveExtraction::Terms& term : variants) {
+        lists.back().push_back({std::make_shared<TermDag>(std::move(term.dag)), term.roots[0]});
+      }
+    }
+    return lists;
+  }
   BestTerms& terms = terms_for(roots);
+  for (const Value root : roots) {
+    lists.emplace_back();
+    for (const TermDag::Id term : terms.variants(root, is_base(root) ? 1 : most)) {
+      lists.back().push_back({terms.shared_dag(), term});
+    }
+  }
+  return lists;
+}
+
+std::vector<std::vector<printed::TermText>> TermPrinter::variants(std::span<const Value> values,
+                                                                  std::size_t most,
+                                                                  Extractor extractor) {
   std::uint64_t bytes = 0;
-  std::vector<std::vector<printed::TermText>> texts(roots.size());
-  for (std::size_t i = 0; i < roots.size(); ++i) {
-    for (const TermDag::Id term : terms.variants(roots[i], is_base(roots[i]) ? 1 : most)) {
-      bytes += texts[i].emplace_back(text(terms.shared_dag(), term)).size();
+  std::vector<std::vector<printed::TermText>> texts;
+  for (const std::vector<RootedTerm>& list : variant_terms(values, most, extractor)) {
+    texts.emplace_back();
+    for (const auto& [dag, term] : list) {
+      bytes += texts.back().emplace_back(text(dag, term)).size();
       if (bytes > TermDag::kMaxTextBytes) {
         throw Error(fmt::format(
             "together these variants are longer than the limit of {} MiB; ask for fewer{}",

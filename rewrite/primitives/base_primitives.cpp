@@ -20,18 +20,6 @@ std::strong_ordering any_order(const Call& c) {
   return c.values().compare(c.primitive.result, c.args[0], c.args[1]);
 }
 
-Word count_rows(const Call& c) {
-  std::size_t rows = 0;
-  for (std::uint32_t index = 0; index < c.graph.table_count(); ++index) {
-    const Schema& schema = c.graph.schema(TableId{index});
-    const auto names_it = [&](Word name) { return c.values().to_string(name) == schema.name; };
-    if (c.args.empty() ? !schema.hidden : std::ranges::any_of(c.args, names_it)) {
-      rows += c.graph.table(TableId{index}).live_when_sealed();
-    }
-  }
-  return c.of_size(rows);
-}
-
 void add_general(PrimitiveCatalog& catalog) {
   const std::vector two = {kAnySort, kAnySort};
   catalog.add("!=", two, kUnitSort, [](const Call& c) { return unit_if(c.args[0] != c.args[1]); });
@@ -43,6 +31,7 @@ void add_general(PrimitiveCatalog& catalog) {
   catalog.add("ordering-max", two, kAnySort,
               [](const Call& c) { return c.args[any_order(c) > 0 ? 0 : 1]; });
   catalog.add("get-size!", {kStringSort}, kI64Sort, count_rows, Effect::Calls).repeated = 1;
+  catalog.add("get-node-size!", {}, kI64Sort, count_nodes, Effect::Calls);
 }
 
 void add_bool(PrimitiveCatalog& catalog) {
@@ -157,6 +146,8 @@ void add_f64(PrimitiveCatalog& catalog) {
   catalog.add("to-i64", {kF64Sort}, kI64Sort, truncate_to_i64);
   catalog.add("to-string", {kF64Sort}, kStringSort,
               [](const Call& c) { return c.values().from_string(f64_to_string(c.f64(0))); });
+  catalog.add("f64-is-finite", {kF64Sort}, kUnitSort,
+              [](const Call& c) { return unit_if(std::isfinite(c.f64(0))); });
   add_comparisons<f64_order>(catalog, kF64Sort);
 }
 
@@ -212,6 +203,36 @@ void add_string(PrimitiveCatalog& catalog) {
 }
 
 }  // namespace
+
+// As in egglog, where a global is a table of one row.
+Word count_rows(const Call& call) {
+  const auto& globals = call.graph.named_globals();
+  std::size_t rows = call.args.empty() ? globals.size() : 0;
+  for (std::size_t arg = 0; arg < call.args.size(); ++arg) {
+    rows += globals.count(call.string(arg));
+  }
+  for (std::uint32_t index = 0; index < call.graph.table_count(); ++index) {
+    const Schema& schema = call.graph.schema(TableId{index});
+    const auto names_it = [&](Word name) { return call.values().to_string(name) == schema.name; };
+    const auto times = call.args.empty() ? (schema.is_generated() ? 0 : 1)
+                                         : std::ranges::count_if(call.args, names_it);
+    rows += static_cast<std::size_t>(times) * call.graph.table(TableId{index}).live_when_sealed();
+  }
+  call.meter.charge(call.graph.table_count());
+  return call.of_size(rows);
+}
+
+Word count_nodes(const Call& call) {
+  std::size_t nodes = 0;
+  for (std::uint32_t index = 0; index < call.graph.table_count(); ++index) {
+    const Schema& schema = call.graph.schema(TableId{index});
+    if (schema.holds_nodes() && !schema.is_generated()) {
+      nodes += call.graph.table(TableId{index}).live_when_sealed();
+    }
+  }
+  call.meter.charge(call.graph.table_count());
+  return call.of_size(nodes);
+}
 
 Word words_equal(const Call& call) { return unit_if(call.args[0] == call.args[1]); }
 

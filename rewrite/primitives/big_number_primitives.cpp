@@ -66,11 +66,15 @@ Word parse_integer(const Call& c) {
   std::string_view digits = c.string(0);
   const bool negative = digits.starts_with('-');
   digits.remove_prefix(negative || digits.starts_with('+') ? 1 : 0);
-  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string_view::npos) {
+  // As in egglog, underscores may follow the first digit.
+  if (digits.empty() || digits.starts_with('_') ||
+      digits.find_first_not_of("0123456789_") != std::string_view::npos) {
     return kNoValue;
   }
-  check_big_int_bits(digits.size());
-  const mpz_class value(std::string(digits), 10);
+  std::string plain(digits);
+  std::erase(plain, '_');
+  check_big_int_bits(plain.size());
+  const mpz_class value(plain, 10);
   return of_integer(c, negative ? -value : value);
 }
 
@@ -133,6 +137,9 @@ Word power(const Call& c) {
   mpz_class top = numerator(c, 0);
   mpz_class bottom = denominator(c, 0);
   const mpz_class exponent = numerator(c, 1);
+  if (c.primitive.result == kRationalSort && top == 0 && exponent > 0) {
+    return c.args[0];
+  }
   if (denominator(c, 1) != 1 || !exponent.fits_slong_p()) {
     return kNoValue;
   }

@@ -1,4 +1,4 @@
-// The primitives of Vec, Set, Map and Pair.
+// The primitives of Vec, Set, Map, Pair and Maybe.
 
 #include <algorithm>
 #include <numeric>
@@ -143,6 +143,15 @@ void add_pair(PrimitiveCatalog& catalog, SortId pair, SortId first, SortId secon
   catalog.add("pair-second", {pair}, second, [](const Call& c) { return c.items(0)[1]; });
 }
 
+void add_maybe(PrimitiveCatalog& catalog, SortId maybe, SortId element) {
+  catalog.add("maybe-none", {}, maybe, pack);
+  catalog.add("maybe-some", {element}, maybe, pack);
+  catalog.add("maybe-unwrap", {maybe}, element,
+              [](const Call& c) { return c.items(0).empty() ? kNoValue : c.items(0)[0]; });
+  catalog.add("maybe-unwrap-or", {maybe, element}, element,
+              [](const Call& c) { return c.items(0).empty() ? c.args[1] : c.items(0)[0]; });
+}
+
 }  // namespace
 
 SortedPlace find_sorted(const Values& values, Word container, std::size_t stride, Word key) {
@@ -186,6 +195,9 @@ void add_container_primitives(PrimitiveCatalog& catalog, const Values& values, S
       break;
     case SortKind::Pair:
       add_pair(catalog, sort, parts[0], parts[1]);
+      break;
+    case SortKind::Maybe:
+      add_maybe(catalog, sort, parts[0]);
       break;
     default:
       break;

@@ -13,7 +13,6 @@
 namespace roe {
 namespace {
 
-constexpr unsigned kMaxCallDepth = 200;
 constexpr std::size_t kWorkOfALookup = 16;
 
 const FunctionTarget& target_of(const Values& values, Word function) {
@@ -82,6 +81,24 @@ Word reduce(const Call& c) {
   return folded.value_or(c.args[1]);
 }
 
+Word fold_map(const Call& c) {
+  const Key entries = c.items(2);
+  Word folded = c.args[1];
+  for (std::size_t i = 0; i < entries.size() && folded != kNoValue; i += 2) {
+    folded = c.apply(c.args[0], std::array{folded, entries[i], entries[i + 1]});
+  }
+  return folded;
+}
+
+Word catch_failure(const Call& c) {
+  const Word value = c.apply(c.args[0], {});
+  return c.of_items({&value, value == kNoValue ? 0U : 1U});
+}
+
+Word match_maybe(const Call& c) {
+  return c.items(0).empty() ? c.args[2] : c.apply(c.args[1], c.items(0));
+}
+
 // Fills or clears the rows `(f multiset element)`.
 template <bool kFill>
 Word update_index(const Call& c) {
@@ -120,10 +137,16 @@ class HigherOrder {
         add("unstable-app", parameters, parts.back(),
             [](const Call& c) { return c.apply(c.args[0], c.args.subspan(1)); });
       }
-      if (parts.size() == 2) {
+      if (parts.size() == 1) {
+        for (const SortId maybe : sorts(SortKind::Maybe, parts[0])) {
+          add("unstable-catch", {function}, maybe, catch_failure);
+        }
+      } else if (parts.size() == 2) {
         add_unary(function, parts[0], parts[1]);
       } else if (parts.size() == 3) {
         add_binary(function, parts[0], parts[1], parts[2]);
+      } else if (parts.size() == 4 && parts[0] == parts[3]) {
+        add_fold(function, parts[0], parts[1], parts[2]);
       }
     }
   }
@@ -148,6 +171,9 @@ class HigherOrder {
   }
 
   void add_unary(SortId function, SortId from, SortId to) {
+    for (const SortId maybe : sorts(SortKind::Maybe, from)) {
+      add("unstable-maybe-match", {maybe, function, to}, to, match_maybe);
+    }
     for (const SortId source : sorts(SortKind::Vec, from)) {
       for (const SortId result : sorts(SortKind::Vec, to)) {
         add("unstable-vec-map", {function, source}, result, map_vec);
@@ -179,6 +205,14 @@ class HigherOrder {
     }
   }
 
+  void add_fold(SortId function, SortId total, SortId key, SortId value) {
+    for (const SortId map : sorts(SortKind::Map, key)) {
+      if (values_.sort(map).parameters[1] == value) {
+        add("map-fold-kv", {function, total, map}, total, fold_map);
+      }
+    }
+  }
+
   PrimitiveCatalog& catalog_;
   const Values& values_;
   SortId newest_;
@@ -196,7 +230,7 @@ Word Call::apply(Word function, Key arguments) const {
     const bool reads = in_query || graph.schema(*target.table).is_function();
     return reads ? graph.read(*target.table, all) : graph.add(*target.table, all);
   }
-  if (depth == kMaxCallDepth) {
+  if (depth >= kMaxCallDepth) {
     throw Error(fmt::format("function values may call one another at most {} deep", kMaxCallDepth));
   }
   if (in_query && target.primitive.effect == Effect::Writes) {

@@ -14,6 +14,7 @@
 namespace roe {
 
 struct Call;
+struct Definition;
 
 /// Returns `kNoValue` where the primitive has none. Unless it writes, it must be thread-safe.
 using PrimitiveFunction = Word (*)(const Call& call);
@@ -39,6 +40,7 @@ struct Primitive {
   SortId result{};
   Effect effect = Effect::None;
   std::shared_ptr<const NativeCode> native = {};
+  std::shared_ptr<const Definition> definition = {};  ///< If a program defined it.
 };
 
 /// What an `unstable-fn` value calls: a table or a primitive.
@@ -46,6 +48,9 @@ struct FunctionTarget final : Callee {
   std::optional<TableId> table;
   Primitive primitive;
 };
+
+/// How deep function values and defined primitives may call one another.
+inline constexpr unsigned kMaxCallDepth = 200;
 
 /// One evaluation of a primitive.
 struct Call {
@@ -103,6 +108,10 @@ constexpr Word from_bool(bool value) { return value ? 1 : 0; }
 
 /// `unstable-fn`, whose first argument is the word that `Values::add_callee` gave.
 Word make_function_value(const Call& call);
+
+/// `get-size!` and `get-node-size!`.
+Word count_rows(const Call& call);
+Word count_nodes(const Call& call);
 
 /// `value-eq`.
 Word words_equal(const Call& call);

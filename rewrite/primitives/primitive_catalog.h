@@ -20,6 +20,12 @@ struct Overload {
 
   bool accepts(std::size_t count) const;
   SortId parameter(std::size_t index) const;
+
+  /// The primitive with the sorts of one call.
+  Primitive at(std::vector<SortId> parameters, SortId result) const {
+    return {primitive.name,   primitive.function, std::move(parameters), result,
+            primitive.effect, primitive.native,   primitive.definition};
+  }
 };
 
 /// Every primitive that the sorts declared so far have, by name.
@@ -36,6 +42,7 @@ class PrimitiveCatalog {
   /// `name` must outlive the catalog.
   Overload& add(std::string_view name, std::vector<SortId> parameters, SortId result,
                 PrimitiveFunction function, Effect effect = Effect::None);
+  void add(Primitive primitive) { overloads_[primitive.name].push_back({std::move(primitive)}); }
 
  private:
   std::unordered_map<std::string_view, std::vector<Overload>> overloads_;

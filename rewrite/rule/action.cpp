@@ -34,9 +34,9 @@ Register Action::push(Op op, std::uint32_t subject, std::span<const Register> op
   return to_u32(code_.size() - 1);
 }
 
-Register Action::given(Given value) {
+Register Action::given(Given value, Span span) {
   givens_.push_back(value);
-  return push(Op::Constant, to_u32(givens_.size() - 1), {}, {});
+  return push(Op::Constant, to_u32(givens_.size() - 1), {}, span);
 }
 
 Register Action::compute(Primitive primitive, std::span<const Register> operands, Span span) {
@@ -136,6 +136,9 @@ Word Action::execute(EGraph& graph, const Instruction& instruction, Key values) 
       throw error_at(instruction.span,
                      fmt::format("panic: {}", graph.values().to_string(values[0])));
     case Op::Constant:
+      if (names_cleared_global(graph, givens().subspan(instruction.subject, 1))) {
+        throw error_at(instruction.span, "this global has no value, since `keep-best` cleared it");
+      }
       return value_of(graph, givens_[instruction.subject]);
     case Op::Input:
       break;
@@ -239,7 +242,8 @@ bool merge_ignores_repeats(const Action& action, Register result) {
   }
   const Primitive& called = action.primitive(outermost);
   const std::span<const Register> operands = action.operands(outermost);
-  return !called.native && std::ranges::count(kJoins, called.name) != 0 && operands.size() == 2 &&
+  return !called.native && !called.definition && std::ranges::count(kJoins, called.name) != 0 &&
+         operands.size() == 2 &&
          ((is_input(operands[0], 0) && is_input(operands[1], 1)) ||
           (is_input(operands[0], 1) && is_input(operands[1], 0)));
 }

@@ -38,7 +38,7 @@ class Action {
   };
 
   Register input(std::uint32_t column) { return push(Op::Input, column, {}, {}); }
-  Register given(Given value);
+  Register given(Given value, Span span = {});
   Register on_table(Op op, TableId table, std::span<const Register> operands, Span span) {
     return push(op, index_of(table), operands, span);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -30,6 +31,13 @@ inline Key values_of(EGraph& graph, std::span<const Given> givens, std::vector<W
     values.push_back(value_of(graph, given));
   }
   return values;
+}
+
+inline bool names_cleared_global(const EGraph& graph, std::span<const Given> givens) {
+  return graph.has_cleared_globals() && std::ranges::any_of(givens, [&](const Given& given) {
+           const GlobalId* global = std::get_if<GlobalId>(&given);
+           return global != nullptr && graph.is_cleared(*global);
+         });
 }
 
 /// A conjunction of table atoms and primitive calls. Equalities are expressed by sharing variables.

@@ -46,6 +46,9 @@ std::optional<Epoch> Agenda::unseen_since(RuleId id, const RuleProgress& progres
     }
     newest = std::max(newest, graph.newest_epoch(table));
   }
+  if (names_cleared_global(run_.graph, entry.rule.query.givens)) {
+    return std::nullopt;
+  }
   const auto value = [&](GlobalId global) { return graph.global(global); };
   if (!progress.has_run || entry.rule.naive || run_.options.naive ||
       !std::ranges::equal(entry.globals, progress.globals, {}, value)) {

@@ -13,17 +13,21 @@ std::uint64_t doubled(std::uint64_t value, std::uint64_t times) {
 
 }  // namespace
 
-std::size_t BackOff::admit(RuleId rule, RuleState& state) {
+std::size_t BackOff::admit(const EGraph& graph, RuleId rule, RuleState& state) {
   Record& record = records_[rule];
   state.held_back = ++record.steps < record.banned_until;
   if (!state.held_back && state.waiting.count > doubled(settings_.match_limit, record.bans)) {
     record.banned_until = record.steps + doubled(settings_.ban_length, record.bans++);
     state.held_back = true;
   }
+  state.held_back = state.held_back || is_full(graph);
   return state.held_back ? 0 : state.waiting.count;
 }
 
-bool BackOff::goes_on(std::span<const RuleId> rules) {
+bool BackOff::goes_on(const EGraph& graph, std::span<const RuleId> rules) {
+  if (is_full(graph)) {
+    return false;
+  }
   std::vector<Record*> banned;
   std::uint64_t shortest = kHuge;
   for (const RuleId rule : rules) {

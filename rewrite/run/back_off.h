@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <unordered_map>
 
@@ -13,12 +14,19 @@ class BackOff : public RuleScheduler {
  public:
   explicit BackOff(BackOffSettings settings) : settings_(settings) {}
 
-  std::size_t admit(RuleId rule, RuleState& state) override;
+  std::size_t admit(const EGraph& graph, RuleId rule, RuleState& state) override;
 
-  /// Shortens the bans on `rules` by the shortest one. Returns false if there is none.
-  bool goes_on(std::span<const RuleId> rules) override;
+  /// Shortens the bans on `rules` by the shortest one. Returns false if there is none, or if the
+  /// graph is at the node limit.
+  bool goes_on(const EGraph& graph, std::span<const RuleId> rules) override;
+
+  bool counts_nodes() const override { return settings_.node_limit.has_value(); }
 
  private:
+  bool is_full(const EGraph& graph) const {
+    return settings_.node_limit && graph.nodes() >= *settings_.node_limit;
+  }
+
   struct Record {
     std::uint64_t steps = 0;
     std::uint64_t bans = 0;
@@ -28,5 +36,8 @@ class BackOff : public RuleScheduler {
   BackOffSettings settings_;
   std::unordered_map<RuleId, Record> records_;
 };
+
+/// The back-off schedulers that are alive. `push` saves a copy, and `pop` restores it.
+using Schedulers = std::map<SchedulerId, BackOff>;
 
 }  // namespace roe

@@ -29,7 +29,8 @@ std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* sch
     run_.engine.history->begin();
   }
   const Pool::Collectable collectable(run_.graph.values().pool());
-  run_.graph.count_waiting_rows(run_.limits.limits_rows());
+  run_.graph.count_waiting_rows(run_.limits.limits_rows() ||
+                                (scheduler != nullptr && scheduler->counts_nodes()));
   try {
     {
       const Stopwatch stopwatch(report.rebuild_seconds);
@@ -161,7 +162,7 @@ void Iteration::fire_if_admitted(RuleId id, bool direct, RuleScheduler& schedule
     search(id, *since, state.waiting, false);
     agenda_.note_searched(id, state.progress);
   }
-  if (const std::size_t admitted = scheduler.admit(id, state)) {
+  if (const std::size_t admitted = scheduler.admit(run_.graph, id, state)) {
     const Rule& rule = run_.engine.rules[id].rule;
     const std::vector<SortId> sorts =
         run_.engine.history ? variable_sorts(run_.graph, rule.query) : rule.output_sorts;

@@ -13,6 +13,7 @@ struct RuleReport {
   RuleId rule{};
   std::uint64_t matches = 0;
   /// Before congruence. A function's row counts when it is added and when its value changes.
+  /// Only with `RunnerOptions::detailed`.
   EGraph::Effects effects = {};
   /// A device works on all rules at once, so what it did is in neither of these.
   double search_seconds = 0;
@@ -68,8 +69,7 @@ struct IterationReport {
   double rebuild_seconds = 0;
   DeviceActivity device = {};
 
-  /// Only with `RunnerOptions::detailed`.
-  std::size_t classes = 0;
+  std::size_t classes = 0;                 ///< Only with `RunnerOptions::detailed`.
   std::span<const RuleReport> rules = {};  ///< Those that had anything new to search.
 };
 

@@ -109,6 +109,9 @@ std::invoke_result_t<Question> Placer::ask_device(const Question& question) {
 }
 
 bool Placer::has_match(const Query& query, const Poll& poll) {
+  if (names_cleared_global(run_.graph, query.givens)) {
+    return false;
+  }
   restore_oldest_leaders();
   const Pool::Collectable collectable(run_.graph.values().pool());
   const std::optional<bool> answer = ask_device([&]() -> std::optional<bool> {
@@ -131,6 +134,9 @@ bool Placer::has_match(const Query& query, const Poll& poll) {
 std::optional<std::vector<Word>> Placer::look_up(const Action& action) {
   // Each lookup waits for the device, so a larger term is found sooner on the host.
   constexpr std::size_t kMostInstructions = 4096;
+  if (names_cleared_global(run_.graph, action.givens())) {
+    return std::nullopt;
+  }
   return ask_device([&]() -> std::optional<std::vector<Word>> {
     std::vector<Word> registers;
     std::vector<Word> key;

@@ -25,6 +25,8 @@ void Reporter::open_rule(RuleReport& rule, const Applier& applier) {
   firing_ = {&rule, applier.matches(), applier.seconds(), {}, {}};
   if (run_.options.detailed) {
     firing_->effects = run_.graph.effects();
+  }
+  if (times_rules()) {
     firing_->start = Clock::now();
   }
 }
@@ -38,19 +40,21 @@ void Reporter::note_applied(const Applier& applier) {
   if (searches) {
     report.matches += applier.matches() - std::exchange(firing_->matches, applier.matches());
   }
-  if (run_.options.detailed) {
+  if (times_rules()) {
     const double applying =
         applier.seconds() - std::exchange(firing_->apply_seconds, applier.seconds());
     report.apply_seconds += applying;
     report.search_seconds +=
         searches ? seconds_since(std::exchange(firing_->start, Clock::now())) - applying : 0;
+  }
+  if (run_.options.detailed) {
     run_.graph.credit(report.effects, std::exchange(firing_->effects, run_.graph.effects()));
     run_.graph.credit_writes(report.effects);
   }
 }
 
 void Reporter::note_searched(double seconds) {
-  if (firing_ && run_.options.detailed) {
+  if (firing_ && times_rules()) {
     firing_->report->search_seconds += seconds;
   }
 }
@@ -62,8 +66,8 @@ void Reporter::publish(const std::function<void(const IterationReport&)>& listen
   IterationReport& report = draft_.report;
   report.matches = matches();
   report.rows = run_.state().size().rows;
+  report.rules = draft_.rules;
   if (run_.options.detailed) {
-    report.rules = draft_.rules;
     report.classes = run_.state().leader_count();
     for (std::uint32_t table = 0; table < run_.graph.table_count(); ++table) {
       if (run_.graph.schema(TableId{table}).kind == TableKind::Relation) {

@@ -50,6 +50,8 @@ class Reporter {
     Clock::time_point start;
   };
 
+  bool times_rules() const { return run_.times_rules || run_.options.detailed; }
+
   RunContext& run_;
   Draft draft_;
   std::optional<Firing> firing_;

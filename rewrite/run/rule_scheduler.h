@@ -24,10 +24,17 @@ class RuleScheduler {
   RuleState& state(RuleId rule) { return states_[rule]; }
 
   /// Counts a step of the rule, and says how many of its waiting matches are applied in it.
-  virtual std::size_t admit(RuleId rule, RuleState& state) = 0;
+  virtual std::size_t admit(const EGraph& graph, RuleId rule, RuleState& state) = 0;
 
   /// After a step of `rules` that changed nothing: whether a loop should go on all the same.
-  virtual bool goes_on(std::span<const RuleId> rules) = 0;
+  virtual bool goes_on(const EGraph& graph, std::span<const RuleId> rules) = 0;
+
+  /// True if `admit` reads `EGraph::nodes`.
+  virtual bool counts_nodes() const { return false; }
+
+  /// For after a step that was undone or cut short, which may have lost matches that waited. Each
+  /// rule then searches the whole graph again.
+  void forget_matches() { states_.clear(); }
 
   bool has_backlog() const {
     return std::ranges::any_of(states_,

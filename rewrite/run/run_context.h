@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "rewrite/run/accelerator.h"
+#include "rewrite/run/back_off.h"
 #include "rewrite/run/limit_checker.h"
 #include "rewrite/run/schedule.h"
 
@@ -17,7 +18,7 @@ struct RunnerOptions {
   /// A run may end with the graph's rows still on a device. Whoever reads or changes them other
   /// than through the runner must then call `Runner::update_host` first.
   bool leaves_on_device = false;
-  bool detailed = false;  ///< Reports count classes, and tell of each rule.
+  bool detailed = false;  ///< Reports count classes, and each rule's rows and unions.
   /// For the steps that name no scheduler. Each `run` starts one afresh.
   std::optional<BackOffSettings> back_off = {};
   /// Rules for which this holds are taken to be in no ruleset.
@@ -47,7 +48,7 @@ struct RunContext {
   }
   bool is_host_behind() { return &state() != &host_state; }
 
-  /// Frees the values that neither the engine nor `held` holds, unless the rows are on a device.
+  /// Frees the values that no engine, scheduler or `held` holds, unless the rows are on a device.
   void collect_values(std::vector<Key> held = {}) {
     if (is_host_behind()) {
       return;
@@ -55,10 +56,20 @@ struct RunContext {
     for (const RuleProgress& progress : engine.progress) {
       held.emplace_back(progress.globals);
     }
+    for (const auto& entry : schedulers) {
+      entry.second.list_words(held);
+    }
     if (engine.history) {
       held.push_back(engine.history->words());
     }
     graph.collect_values(held);
+  }
+
+  SchedulerId start_scheduler(BackOffSettings settings) {
+    do {
+      ++schedulers_started;
+    } while (!schedulers.try_emplace(SchedulerId{schedulers_started}, settings).second);
+    return SchedulerId{schedulers_started};
   }
 
   Engine& engine;
@@ -68,6 +79,9 @@ struct RunContext {
   LimitChecker limits;
   Accelerator* accelerator;  ///< Null once the device has been given up.
   HostState host_state;
+  Schedulers schedulers;
+  std::uint64_t schedulers_started = 0;
+  bool times_rules = false;  ///< Even where reports are not detailed.
 };
 
 }  // namespace roe

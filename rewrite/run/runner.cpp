@@ -47,17 +47,23 @@ StopReason Runner::run_to_stop(RuleScheduler* scheduler, const Body& body) {
 }
 
 StopReason Runner::run(const Schedule& schedule) {
-  std::optional<BackOff> back_off(run_.options.back_off);
-  return run_to_stop(back_off ? &*back_off : nullptr,
-                     [&](ScheduleWalk& walk) { walk.run_part(schedule); });
+  run_.times_rules = true;
+  return run_to_stop(nullptr, [&](ScheduleWalk& walk) {
+    if (run_.options.back_off) {
+      walk.back_off_by_default(*run_.options.back_off);
+    }
+    walk.run_part(schedule);
+  });
 }
 
 StopReason Runner::run_passes(const Schedule& schedule, RuleScheduler* scheduler,
                               const std::function<bool(bool)>& wants_more) {
+  run_.times_rules = false;
   return run_to_stop(scheduler, [&](ScheduleWalk& walk) { walk.run_passes(schedule, wants_more); });
 }
 
 StopReason Runner::run(RuleId rule) {
+  run_.times_rules = true;
   return run_to_stop(nullptr, [&](ScheduleWalk& walk) {
     RuleList list = agenda_.list_of(std::vector{rule});
     walk.iterate(list, "", nullptr, nullptr);
@@ -117,6 +123,9 @@ std::optional<std::vector<Word>> Runner::first_match(const Query& query) {
 
 std::vector<Word> Runner::matches(const Query& query) {
   update_host();
+  if (names_cleared_global(run_.graph, query.givens)) {
+    return {};
+  }
   placer_.restore_oldest_leaders();
   Plan plan(query);
   MatchList list;

@@ -31,7 +31,8 @@ class Runner {
   StopReason run(const Schedule& schedule);
 
   /// Runs passes of `schedule` while `wants_more` says so. It is told whether a loop would go on
-  /// after the last one. `scheduler`, if any, serves the steps that name none.
+  /// after the last one. `scheduler`, if any, serves the steps that name none. Unless reports are
+  /// detailed, it does not time each rule.
   StopReason run_passes(const Schedule& schedule, RuleScheduler* scheduler,
                         const std::function<bool(bool goes_on)>& wants_more);
 
@@ -94,6 +95,13 @@ class Runner {
     run_.options.limits = limits;
     restart_limits();
   }
+
+  /// A scheduler that keeps its bans from one schedule to the next.
+  SchedulerId start_scheduler(BackOffSettings settings) { return run_.start_scheduler(settings); }
+
+  /// Whoever saves or restores the engine does the same with these.
+  Schedulers& schedulers() { return run_.schedulers; }
+  const Schedulers& schedulers() const { return run_.schedulers; }
 
   Workers& workers() { return run_.workers; }
 

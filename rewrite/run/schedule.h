@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -14,13 +15,18 @@ inline constexpr unsigned kMaxScheduleDepth = 200;
 struct BackOffSettings {
   std::uint64_t match_limit = 1000;
   std::uint64_t ban_length = 5;
+  /// No rule is applied while the graph has this many nodes.
+  std::optional<std::uint64_t> node_limit = {};
 };
+
+enum class SchedulerId : std::uint64_t {};
 
 struct Schedule {
   enum class Kind : std::uint8_t {
     Run,           ///< One iteration of `ruleset`, unless `until` holds.
-    Loop,          ///< Runs `parts` in order, `passes` times or until a pass changes nothing.
+    Loop,          ///< Runs `parts` in order, `passes` times or until nothing changes any more.
     LetScheduler,  ///< Starts a back-off scheduler, which lasts to the end of the enclosing pass.
+    Command,       ///< Calls `command`. What that does keeps no loop going.
   };
 
   static constexpr std::uint64_t kForever = ~std::uint64_t{0};
@@ -29,9 +35,15 @@ struct Schedule {
   RulesetId ruleset = kDefaultRuleset;
   std::optional<Query> until = {};
   std::optional<std::size_t> scheduler = {};  ///< Counted among those in scope, outermost first.
+  std::optional<SchedulerId> lasting_scheduler = {};  ///< Or one that outlives the schedule.
   std::uint64_t passes = 1;
+  std::uint64_t idle_passes = 1;  ///< A loop ends after this many in a row have changed nothing.
+  bool has_commands = false;      ///< At any depth.
   std::vector<Schedule> parts = {};
   BackOffSettings back_off = {};
+  /// It may use the runner for actions and queries, and go back to an engine with the same tables
+  /// and rules.
+  std::function<void()> command = {};
 
   static Schedule run(RulesetId ruleset) { return {.kind = Kind::Run, .ruleset = ruleset}; }
   static Schedule repeat(std::uint64_t passes, Schedule part) {

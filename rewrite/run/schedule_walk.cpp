@@ -2,37 +2,91 @@
 
 namespace roe {
 
-// Recursion is bounded by kMaxScheduleDepth.
-// NOLINTNEXTLINE(misc-no-recursion)
+ScheduleWalk::~ScheduleWalk() {
+  end_schedulers(0);
+  if (default_back_off_) {
+    run_.schedulers.erase(*default_back_off_);
+  }
+}
+
+// NOLINTBEGIN(misc-no-recursion): bounded by kMaxScheduleDepth.
 bool ScheduleWalk::run_part(const Schedule& schedule) {
-  if (schedule.kind == Schedule::Kind::Run) {
-    return run_step(schedule);
+  switch (schedule.kind) {
+    case Schedule::Kind::Run:
+      return !stopped_ && run_step(schedule);
+    case Schedule::Kind::Loop:
+      return run_loop(schedule);
+    case Schedule::Kind::LetScheduler:
+      schedulers_.push_back({run_.start_scheduler(schedule.back_off), schedule.back_off});
+      break;
+    case Schedule::Kind::Command:
+      schedule.command();
+      agenda_.update();
+      break;
   }
-  if (schedule.kind == Schedule::Kind::LetScheduler) {
-    schedulers_.push_back(std::make_unique<BackOff>(schedule.back_off));
-    return false;
-  }
+  return false;
+}
+
+// After a limit, the commands of each pass that has begun still run, as do those after a schedule.
+bool ScheduleWalk::run_loop(const Schedule& loop) {
   bool any_changed = false;
-  bool changed = true;
+  std::uint64_t idle = 0;
   const bool outer_may_go_on = may_go_on_;
-  for (std::uint64_t pass = 0; pass < schedule.passes && changed; ++pass) {
-    const std::size_t outer_schedulers = schedulers_.size();
-    changed = false;
-    may_go_on_ = outer_may_go_on || pass + 1 < schedule.passes;
-    for (const Schedule& part : schedule.parts) {
-      changed = run_part(part) || changed;
-      if (stopped_) {
-        return false;
-      }
+  for (std::uint64_t pass = 0; pass < loop.passes && idle < loop.idle_passes; ++pass) {
+    if (pass != 0 && loop.has_commands) {
+      run_.limits.check_rows(run_.graph);
+      run_.limits.check(run_.graph);
     }
-    schedulers_.resize(outer_schedulers);
+    may_go_on_ = outer_may_go_on || pass + 1 < loop.passes;
+    const bool changed = run_pass(loop);
+    if (stopped_) {
+      return false;
+    }
+    idle = changed ? 0 : idle + 1;
     any_changed = any_changed || changed;
   }
   may_go_on_ = outer_may_go_on;
-  if (changed && schedule.passes > 1) {
+  if (idle == 0 && loop.passes > 1) {
     last_pass_saturated_ = false;
   }
   return any_changed;
+}
+
+bool ScheduleWalk::run_pass(const Schedule& loop) {
+  const std::size_t outer_schedulers = schedulers_.size();
+  bool changed = false;
+  for (const Schedule& part : loop.parts) {
+    const std::size_t schedulers = schedulers_.size();
+    try {
+      changed = run_part(part) || changed;
+    } catch (const Stop& stop) {
+      if (!loop.has_commands) {
+        throw;
+      }
+      stopped_ = stop.reason;
+      end_schedulers(schedulers);
+    }
+  }
+  end_schedulers(outer_schedulers);
+  return changed;
+}
+// NOLINTEND(misc-no-recursion)
+
+void ScheduleWalk::end_schedulers(std::size_t kept) {
+  for (; schedulers_.size() > kept; schedulers_.pop_back()) {
+    run_.schedulers.erase(schedulers_.back().id);
+  }
+}
+
+RuleScheduler* ScheduleWalk::scheduler_for(const Schedule& step) {
+  if (step.scheduler) {
+    // A `pop` may have gone back to before it was started.
+    const auto& [id, settings] = schedulers_[*step.scheduler];
+    return &run_.schedulers.try_emplace(id, settings).first->second;
+  }
+  const std::optional<SchedulerId> id =
+      step.lasting_scheduler ? step.lasting_scheduler : default_back_off_;
+  return id ? &run_.schedulers.at(*id) : default_scheduler_;
 }
 
 bool ScheduleWalk::run_step(const Schedule& schedule) {
@@ -41,11 +95,11 @@ bool ScheduleWalk::run_step(const Schedule& schedule) {
     return false;
   }
   RuleList& list = agenda_.list_of(schedule.ruleset);
-  RuleScheduler* scheduler =
-      schedule.scheduler ? schedulers_[*schedule.scheduler].get() : default_scheduler_;
+  RuleScheduler* scheduler = scheduler_for(schedule);
   const Query* until = schedule.until ? &*schedule.until : nullptr;
-  const bool goes_on = iterate(list, run_.engine.rules.name(schedule.ruleset), scheduler, until) ||
-                       (!stopped_ && scheduler != nullptr && scheduler->goes_on(list.rules));
+  const bool goes_on =
+      iterate(list, run_.engine.rules.name(schedule.ruleset), scheduler, until) ||
+      (!stopped_ && scheduler != nullptr && scheduler->goes_on(run_.graph, list.rules));
   last_pass_saturated_ = !goes_on;
   return goes_on;
 }
@@ -54,7 +108,7 @@ void ScheduleWalk::run_passes(const Schedule& schedule,
                               const std::function<bool(bool)>& wants_more) {
   may_go_on_ = true;
   for (bool goes_on = true; !stopped_ && wants_more(goes_on);) {
-    schedulers_.clear();
+    end_schedulers(0);
     goes_on = run_part(schedule);
   }
 }
@@ -64,7 +118,7 @@ bool ScheduleWalk::iterate(RuleList& list, std::string_view name, RuleScheduler*
   if (run_.graph.is_due_for_collection()) {
     collect_values();
   }
-  if (scheduler != nullptr || list.can_retract || !list.is_idempotent) {
+  if (scheduler != nullptr || list.can_retract || !list.is_idempotent || run_.limits.limits_rows()) {
     run_.graph.need_oldest_leaders();
   }
   placer_.restore_oldest_leaders();
@@ -76,13 +130,25 @@ bool ScheduleWalk::iterate(RuleList& list, std::string_view name, RuleScheduler*
     list.work.begin(run_.state().size().rows);
     const std::size_t classes = run_.graph.classes().size();
     const std::size_t values = run_.graph.values().pool().size();
+    const auto forget_matches = [scheduler] {
+      if (scheduler != nullptr) {
+        scheduler->forget_matches();
+      }
+    };
     try {
       stopped_ = placer_.advance(list, scheduler, until, may_go_on_);
     } catch (const Stop&) {
+      forget_matches();
       free_undone(classes, values);
       reporter_.report().changed = run_.state().epoch() != epoch;
       reporter_.publish(run_.options.on_iteration);
       throw;
+    } catch (...) {
+      forget_matches();
+      throw;
+    }
+    if (stopped_) {
+      forget_matches();
     }
     list.work.end(reporter_.matches());
     if (scheduler == nullptr && !stopped_) {
@@ -99,13 +165,10 @@ void ScheduleWalk::collect_values() {
   if (default_scheduler_ != nullptr) {
     default_scheduler_->list_words(held);
   }
-  for (const std::unique_ptr<BackOff>& scheduler : schedulers_) {
-    scheduler->list_words(held);
-  }
   run_.collect_values(std::move(held));
 }
 
-// Takes the counts from before the iteration. The run ends here, so its schedulers hold nothing.
+// Takes the counts from before the iteration.
 void ScheduleWalk::free_undone(std::size_t classes, std::size_t values) {
   if (run_.engine.history) {
     run_.engine.history->begin();

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <vector>
 
-#include "rewrite/run/back_off.h"
 #include "rewrite/run/placer.h"
 
 namespace roe {
@@ -22,6 +20,14 @@ class ScheduleWalk {
         placer_(placer),
         poll_(poll),
         default_scheduler_(scheduler) {}
+  ScheduleWalk(const ScheduleWalk&) = delete;
+  ScheduleWalk& operator=(const ScheduleWalk&) = delete;
+  ~ScheduleWalk();
+
+  /// Starts a back-off scheduler for the steps that name none.
+  void back_off_by_default(BackOffSettings settings) {
+    default_back_off_ = run_.start_scheduler(settings);
+  }
 
   /// Returns whether an enclosing loop should go on.
   bool run_part(const Schedule& schedule);
@@ -38,7 +44,16 @@ class ScheduleWalk {
   }
 
  private:
+  struct LocalScheduler {
+    SchedulerId id;
+    BackOffSettings settings;
+  };
+
+  bool run_loop(const Schedule& loop);
+  bool run_pass(const Schedule& loop);
   bool run_step(const Schedule& schedule);
+  RuleScheduler* scheduler_for(const Schedule& step);
+  void end_schedulers(std::size_t kept);
   void collect_values();
   void free_undone(std::size_t classes, std::size_t values);
 
@@ -48,8 +63,9 @@ class ScheduleWalk {
   Placer& placer_;
   const Poll& poll_;
   RuleScheduler* default_scheduler_;
-  std::vector<std::unique_ptr<BackOff>> schedulers_;  // Those in scope, outermost first.
-  bool may_go_on_ = false;                            // An enclosing loop has passes left.
+  std::optional<SchedulerId> default_back_off_;
+  std::vector<LocalScheduler> schedulers_;  // Those in scope, outermost first.
+  bool may_go_on_ = false;                  // An enclosing loop has passes left.
   bool last_pass_saturated_ = false;
   std::optional<StopReason> stopped_;
 };

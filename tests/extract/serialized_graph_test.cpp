@@ -44,6 +44,36 @@ TEST(SerializedGraph, ReadsDefaultsRepeatedRootsAndUnknownKeys) {
   EXPECT_TRUE(read_text(R"({"nodes": {}, "root_eclasses": []})").extract({}).optimal);
 }
 
+TEST(SerializedGraph, ANodeOfCostNullIsNeverChosen) {
+  const auto with_cost = [](const char* cost) {
+    return fmt::format(R"({{"nodes": {{"a": {{"op": "a", "eclass": "c", "cost": null}},
+                                      "b": {{"op": "b", "eclass": "c", "cost": {}}}}},
+                           "root_eclasses": ["c"]}})",
+                       cost);
+  };
+  EXPECT_EQ(read_text(with_cost("9")).extract({}).dag_cost, 9);
+  EXPECT_THAT(error_from([&] { read_text(with_cost("null")).extract({}); }),
+              HasSubstr("of cost null"));
+}
+
+TEST(SerializedGraph, ChildrenMayBeClassesAndClassesIntegers) {
+  // The node "1" is in class 0, and class 1 holds the node "0".
+  const auto cost_with = [](const char* child) {
+    return read_text(fmt::format(R"({{"nodes": {{"0": {{"op": "x", "eclass": 1, "cost": 10}},
+                                                "1": {{"op": "y", "eclass": "0", "cost": 20}},
+                                                "z": {{"op": "z", "eclass": "leaf", "cost": 30}},
+                                                "f": {{"op": "f", "eclass": -2, "children": [{}]}}}},
+                                     "root_eclasses": [-2]}})",
+                                 child))
+        .extract({})
+        .dag_cost;
+  };
+  EXPECT_EQ(cost_with("1"), 11);
+  EXPECT_EQ(cost_with(R"("1")"), 21);
+  EXPECT_EQ(cost_with(R"("leaf", "1")"), 41);
+  EXPECT_THAT(error_from([&] { cost_with("5"); }), HasSubstr("no node or class has that id"));
+}
+
 TEST(SerializedGraph, EachFaultIsNamedWithItsPlace) {
   const auto says = [](const char* place, const char* cause) {
     return AllOf(HasSubstr(fmt::format("g.json:{}: error: ", place)), HasSubstr(cause));
@@ -51,8 +81,8 @@ TEST(SerializedGraph, EachFaultIsNamedWithItsPlace) {
   EXPECT_THAT(error_with(R"("root"])", R"("lost"])"), says("9:47", "root class `lost`"));
   EXPECT_THAT(error_with(R"(["bytes"])", R"(["bites"])"),
               says("5:43", "node `decode` has the child `bites`"));
-  EXPECT_THAT(error_with(R"(["bytes"])", R"(["coded"])"), HasSubstr("one of that class's nodes"));
-  for (const char* cost : {"-1", "-0.5", R"("2")", "null", "true", "[2]", "{}"}) {
+  EXPECT_THAT(error_with(R"(["bytes"])", R"(["coded"])"), HasSubstr("all nodes or all classes"));
+  for (const char* cost : {"-1", "-0.5", R"("2")", "true", "[2]", "{}"}) {
     EXPECT_THAT(error_with("1e2", cost),
                 says("4:53", "the `cost` of node `dear` must be a number"));
   }
@@ -61,7 +91,7 @@ TEST(SerializedGraph, EachFaultIsNamedWithItsPlace) {
   EXPECT_THAT(error_with(R"("gone")", R"("wrap")"), says("7:3", "two nodes have the id `wrap`"));
   EXPECT_THAT(error_with(R"("subsumed": true)", R"("cost": 1)"), says("7:56", "given twice"));
   EXPECT_THAT(error_with(R"(, "eclass": "root")", ""), says("2:3", "`top` has no `eclass`"));
-  EXPECT_THAT(error_with(R"(["wrap", )", "[7, "), says("2:37", "`children` of node `top`"));
+  EXPECT_THAT(error_with(R"(["wrap", )", "[7.5, "), says("2:37", "`children` of node `top`"));
   EXPECT_THAT(error_with("nodes", "Nodes"), says("1:1", "no `nodes`"));
   EXPECT_THAT(error_with("root_eclasses", "roots"), says("1:1", "no `root_eclasses`"));
   EXPECT_THAT(error_with(R"(["wrap", )", R"(["top", )"), HasSubstr("the root class `root`"));

@@ -38,6 +38,55 @@ TEST(Errors, ShowOnlyAPartOfALongLine) {
   EXPECT_LT(message.size(), 400);
 }
 
+TEST(Errors, InDefinedPrimitives) {
+  expect_errors(
+      {{"|(primitive p (i64) i64)", "too few items"},
+       {"(primitive p (i64) i64 |_1)", "unbound variable `_1`"},
+       {"(primitive p (|Nope) i64 1)", "unknown sort"},
+       {"(primitive p (i64) f64 |_0)", "expected sort f64"},
+       {"(primitive |+ (i64) i64 _0)", "already the name of a primitive"},
+       {"(primitive |Num (i64) i64 _0)", "already the name of a function"},
+       {"(primitive p () i64 1) (relation |p ())", "already the name of a primitive"},
+       {"(primitive p (i64) i64 (+ 1 |(p _0)))", "cannot call itself"},
+       {R"((primitive p () i64 (unstable-app |(unstable-fn "p"))))", "cannot call itself"},
+       {"(primitive p () M (Num 1)) (check |(p))", "a query cannot use it"},
+       {"(primitive p () M $g) (primitive q () M (p)) (rule () (|(q)))", ":naive"},
+       {"(primitive p (M) i64 (f _0)) (rule ((= x |(p $g))) ())", ":naive"},
+       {"(primitive p (i64) i64 (/ 1 _0)) (r |(p 0))", "(p 0) has no value"}});
+  std::string chain = "(primitive p0 () i64 0)";
+  for (int i = 1; i < 200; ++i) {
+    chain += fmt::format("(primitive p{} () i64 (+ 1 (p{})))", i, i - 1);
+  }
+  EXPECT_EQ(run(chain + "(extract (p199))"), "199\n");
+  expect_errors({{chain + "|(primitive deep () i64 (p199))", "at most 200 deep"}});
+}
+
+TEST(Errors, InTheOtherExtensions) {
+  expect_errors({{"(let $x |(unstable-fresh! M))", "only a rule's actions"},
+                 {"(rule ((= x |(unstable-fresh! M))) ())", "a query cannot use it"},
+                 {"(rule () ((r (unstable-fresh! |i64))))", "needs a `datatype`"},
+                 {"(rule () ((unstable-fresh! M |:cots 1)))", "did you mean `:cost`"},
+                 {"|(keep-best)", "too few items"},
+                 {"(keep-best |Num)", "in double quotes"},
+                 {R"((keep-best |"Mull"))", "did you mean `Mul`"},
+                 {R"((subsume (Num 1)) |(keep-best "Num"))", "cannot extract a value of `Num`"},
+                 {R"((keep-best "r") (extract |$g))", "`keep-best` cleared it"},
+                 {"(extract $g :extractor |best)", "expected `greedy-dag`"},
+                 {"(extract $g |:extractor greedy-dag 2)", "must end the command"},
+                 {"|(extract :extractor greedy-dag)", "too few items"},
+                 {"|(multi-extract 1 :dag)", "too few items"},
+                 {"(multi-extract 1 $g |:dag)", "must follow the number"},
+                 {"(print-table-stats |$g)", "is a global"},
+                 {"(let-scheduler s (back-off :node-limit |-1))", "0 or more"},
+                 {"(let-scheduler s (back-off)) (let-scheduler |s (back-off))", "already"},
+                 {"(run-schedule |(Num 1))", "put it in `(eval ...)`"},
+                 {"(run-schedule (repeat 0 (eval (Num |1.5))))", "expected sort i64"},
+                 {"(push) (run-schedule |(pop))", "a `push` of the same schedule"},
+                 {R"((run-schedule (run) |(panic "now")))", "panic: now"},
+                 {"(sort O (Maybe i64 |i64))", "too many items"},
+                 {"(|maybe-some 1)", "(Maybe ...)"}});
+}
+
 TEST(Errors, InSyntax) {
   expect_errors({{"|(r 1", "never closed"},
                  {"(r 1)|)", "closes nothing"},
@@ -69,7 +118,6 @@ TEST(Errors, InSorts) {
                  {"(let x (|vec-of 1))", "(Vec ...)"},
                  {"|(union 1 2)", "cannot be united"},
                  {"|(union (r 1) (r 2))", "relation"},
-                 {"(set |(Num 1) $g)", "use `union`"},
                  {"(subsume |(f $g))", "constructor or a relation"},
                  {"(sort Fn (UnstableFn (f64) M)) (let x |(unstable-fn \"Num\"))",
                   "no declared UnstableFn sort fits"},

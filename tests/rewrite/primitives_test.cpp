@@ -17,6 +17,44 @@ void expect_values(const std::string& declarations,
   }
 }
 
+TEST(Primitives, OptionalValuesAndFolds) {
+  expect_values(
+      R"((sort O (Maybe i64)) (sort Thunk (UnstableFn () i64)) (sort Step (UnstableFn (i64) i64))
+         (sort Fold (UnstableFn (i64 i64 i64) i64)) (sort M (Map i64 i64))
+         (primitive digits (i64 i64 i64) i64 (+ (* 100 _0) (+ (* 10 _1) (/ 4 _2)))))",
+      {{"(maybe-unwrap (maybe-some 3))", "3"},
+       {"(maybe-unwrap (maybe-none))", ""},
+       {"(maybe-unwrap-or (maybe-none) 4)", "4"},
+       {R"((unstable-catch (unstable-fn "/" 4 2)))", "(maybe-some 2)"},
+       {R"((unstable-catch (unstable-fn "/" 4 0)))", "(maybe-none)"},
+       {R"((unstable-maybe-match (maybe-some -3) (unstable-fn "abs") 7))", "3"},
+       {R"((unstable-maybe-match (maybe-none) (unstable-fn "abs") 7))", "7"},
+       {R"((map-fold-kv (unstable-fn "digits") 5 (map-of 2 1 1 4)))", "51124"},
+       {R"((map-fold-kv (unstable-fn "digits") 5 (map-of 1 0 2 1)))", ""}});
+}
+
+TEST(Primitives, EdgesAsInEgglog) {
+  expect_values("", {{"(f64-is-finite 1e300)", "()"},
+                     {"(f64-is-finite -inf)", ""},
+                     {"(f64-is-finite NaN)", ""},
+                     {R"((from-string "+1_000_"))", R"((from-string "1000"))"},
+                     {R"((from-string "-_1"))", ""},
+                     {"(pow (rational 0 1) (rational 1 2))", "(rational 0 1)"},
+                     {"(pow (rational 2 1) (rational 1 2))", ""}});
+}
+
+TEST(Primitives, ContainersPrintInTheOrderOfTheirTerms) {
+  expect_values(
+      "(datatype T (N i64) (F T)) (N 5) (N 3) (sort S (Set T)) (sort M (Map i64 String))"
+      "(sort B (MultiSet i64)) (sort Z (Set BigInt))",
+      {{"(set-of (N 5) (N -2) (F (N 5)) (N 3) (F (N 3)))",
+        "(set-of (F (N 3)) (F (N 5)) (N -2) (N 3) (N 5))"},
+       {R"((map-of 4 "a" -7 "b" 10 "c"))", R"((map-of -7 "b" 4 "a" 10 "c"))"},
+       {"(map-empty)", "(map-of)"},
+       {"(multiset-of 3 -1 3)", "(multiset-of -1 3 3)"},
+       {"(set-of (bigint 9) (bigint 10))", R"((set-of (from-string "10") (from-string "9")))"}});
+}
+
 TEST(Primitives, Integers) {
   expect_values("(let $max 9223372036854775807) (let $min -9223372036854775808)",
                 {{"(+ 268435455 1)", "268435456"},
@@ -119,10 +157,11 @@ TEST(Primitives, Containers) {
        {"(vec-remove (vec-of 1 2 3) 1)", "(vec-of 1 3)"},
        {"(vec-pop (vec-of 1))", "(vec-empty)"},
        {"(vec-not-contains (vec-of 1) 1)", ""},
-       {"(set-of -1 4 4294967296 1 4)", "(set-of 1 4 4294967296 -1)"},
+       {"(set-of -1 4 4294967296 1 4)", "(set-of -1 1 4 4294967296)"},
+{"(set-get (set-of -1 4 4294967296 1 4) 3)", "-1"},
        {"(set-insert (set-of 1 3) 2)", "(set-of 1 2 3)"},
        {"(set-diff (set-of 1 2 3) (set-of 2 9))", "(set-of 1 3)"},
-       {"(set-intersect (set-of 1) (set-of 2))", "(set-empty)"},
+       {"(set-intersect (set-of 1) (set-of 2))", "(set-of)"},
        {R"((map-insert (map-of "b" 1 "a" 2) "b" 3))", R"((map-of "a" 2 "b" 3))"},
        {R"((map-get (map-remove (map-of "a" 1) "a") "a"))", ""},
        {R"((map-length (map-of "a" 1 "a" 2)))", "1"},
@@ -148,7 +187,7 @@ TEST(Primitives, MultiSetsAndFunctionValues) {
        {R"((unstable-multiset-filter (unstable-fn "<" 1) $m))", "(multiset-of 3 3)"},
        {R"((unstable-multiset-filter-not (unstable-fn "!=" 0) $m))", "(multiset-of 0)"},
        {R"((unstable-multiset-flat-map (unstable-fn "multiset-single" 7) (multiset-of 2 -1)))",
-        "(multiset-of 7 7 -1)"},
+        "(multiset-of -1 7 7)"},
        {R"((unstable-multiset-reduce (unstable-fn "-") 100 $m))", "-8"},
        {R"((unstable-multiset-reduce (unstable-fn "-") 100 (multiset-of)))", "100"},
        {R"((unstable-vec-map (unstable-fn "/" 6) (vec-of 3 0 1)))", "(vec-of 2 6)"},

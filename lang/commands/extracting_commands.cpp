@@ -1,0 +1,159 @@
+// The interpreter's commands that choose best terms.
+
+#include <fmt/core.h>
+
+#include "lang/commands/interpreter.h"
+#include "lang/commands/keep_best.h"
+#include "support/suggestion.h"
+
+namespace roe {
+namespace {
+
+std::uint64_t variant_count(const Values& values, Value count) {
+  const std::int64_t number = values.to_i64(count.word);
+  if (number < 0) {
+    throw Error(fmt::format("cannot extract {} variants", number));
+  }
+  return static_cast<std::uint64_t>(number);
+}
+
+// A command's items after its name, without the `:extractor greedy-dag` that may end them.
+struct ExtractorItems {
+  explicit ExtractorItems(Form command) {
+    for (std::size_t i = 1; i < command.size(); ++i) {
+      if (!command[i].is(":extractor")) {
+        items.push_back(command[i]);
+      } else if (i + 2 != command.size()) {
+        command[i].fail("`:extractor greedy-dag` must end the command");
+      } else if (!command[++i].is("greedy-dag")) {
+        command[i].fail_expecting("`greedy-dag` (leave :extractor out for the default one)");
+      } else {
+        extractor = Extractor::GreedyDag;
+      }
+    }
+  }
+
+  std::vector<Form> items;
+  Extractor extractor = Extractor::Default;
+};
+
+}  // namespace
+
+// Prints a best term without fetching the graph from a device. Returns false if it cannot.
+bool Interpreter::print_from_device(const CompiledValues& value) {
+  const SortId sort = value.sorts.front();
+  const auto registers =
+      printer_.takes_excerpts(sort) ? runner_.look_up(value.action) : std::nullopt;
+  const std::optional<Excerpt> excerpt =
+      registers ? runner_.cheapest_rows({&(*registers)[value.results.front()], 1}) : std::nullopt;
+  if (excerpt) {
+    print(printer_.best(sort, *excerpt));
+  }
+  return excerpt.has_value();
+}
+
+void Interpreter::print_extraction(Value value, std::uint64_t variants, Extractor extractor) {
+  if (variants == 0) {
+    constexpr std::size_t kMostKept = 8;
+    print(printer_.best(value, extractor));
+    context_.values().pool().pin(value.word);
+    extracted_.push_back(value);
+    if (extracted_.size() > kMostKept) {
+      extracted_.erase(extracted_.begin());
+    }
+  } else {
+    print(
+        printed::Variants{std::move(printer_.variants({&value, 1}, variants, extractor).front())});
+  }
+}
+
+std::vector<Value> Interpreter::extracted() const {
+  std::vector<Value> values = extracted_;
+  for (Value& value : values) {
+    value.word = engine_.graph.canonical(value.sort, value.word);
+  }
+  return values;
+}
+
+Interpreter::Execution Interpreter::extract(Form form) {
+  constexpr std::string_view kUsage = "(extract expression [variants] [:extractor greedy-dag])";
+  ExtractorItems given(form);
+  std::vector<Form>& items = given.items;
+  if (items.size() == 3 && (items[0].is(":variants") || items[1].is(":variants"))) {
+    context_.note_older_form(form.span(), "write `(extract e :variants n)` as `(extract e n)`");
+    items =
+        items[0].is_keyword() ? std::vector{items[2], items[1]} : std::vector{items[0], items[2]};
+  } else {
+    const std::size_t others = form.size() - items.size();
+    form.require_size(others + 1, others + 2, kUsage);
+  }
+  return [this, extractor = given.extractor,
+          compiled = items.size() == 1 ? compile_values({{items[0], {}}})
+                                       : compile_values({{items[0], {}}, {items[1], kI64Sort}})] {
+    if (compiled.sorts.size() == 1 && extractor == Extractor::Default &&
+        print_from_device(compiled)) {
+      return;
+    }
+    const std::vector<Value> values = evaluate(compiled);
+    print_extraction(
+        values[0], values.size() == 1 ? 0 : variant_count(context_.values(), values[1]), extractor);
+  };
+}
+
+Interpreter::Execution Interpreter::multi_extract(Form form) {
+  const ExtractorItems given(form);
+  const bool shares = given.items.size() > 1 && given.items[1].is(":dag");
+  const std::size_t first = shares ? 2 : 1;
+  form.require_size(form.size() - given.items.size() + first + 1, kAnySize,
+                    "(multi-extract variants [:dag] expressions... [:extractor greedy-dag])");
+  SortedForms expressions = {{given.items[0], kI64Sort}};
+  for (const Form item : std::span(given.items).subspan(first)) {
+    if (item.is(":dag")) {
+      item.fail("`:dag` must follow the number of variants");
+    }
+    expressions.emplace_back(item, std::nullopt);
+  }
+  return [this, shares, extractor = given.extractor, evaluate = evaluator(expressions)] {
+    const std::vector<Value> values = evaluate();
+    const std::uint64_t count = variant_count(context_.values(), values[0]);
+    const std::span<const Value> roots = std::span(values).subspan(1);
+    print(shares ? printer_.shared_variants(roots, count, extractor)
+                 : printed::VariantLists{printer_.variants(roots, count, extractor)});
+  };
+}
+
+Interpreter::Execution Interpreter::keep_best(Form form) {
+  const ExtractorItems given(form);
+  form.require_size(form.size() - given.items.size() + 1, kAnySize,
+                    R"((keep-best "table"... [:extractor greedy-dag]))");
+  SortedForms names;
+  for (const Form item : given.items) {
+    if (item.is_name() && scope_.names.find<TableId>(item.span().text()) != nullptr) {
+      item.fail_expecting("the table's name in double quotes");
+    }
+    names.emplace_back(item, kStringSort);
+  }
+  return [this, given, evaluate = evaluator(names)] {
+    std::set<TableId> tables;
+    std::set<GlobalId> globals;
+    const std::vector<Value> values = evaluate();
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::string_view name = context_.values().to_string(values[i].word);
+      if (const auto* table = scope_.names.find<TableId>(name)) {
+        tables.insert(*table);
+      } else if (const auto* global = scope_.names.find<Global>(name)) {
+        globals.insert(global->id);
+      } else {
+        given.items[i].fail(fmt::format("unknown function `{}`{}", abbreviate(name),
+                                        suggestion(name, scope_.names.all<TableId>())));
+      }
+    }
+    std::erase_if(globals, [this](GlobalId id) { return engine_.graph.is_cleared(id); });
+    keep_best_terms(engine_.graph, tables, globals, printer_.options_for(given.extractor),
+                    runner_.workers());
+    printer_.forget();
+    extracted_.clear();
+  };
+}
+
+}  // namespace roe

@@ -1,0 +1,49 @@
+#include "lang/commands/run_totals.h"
+
+namespace roe {
+
+void RunTotals::add(const IterationReport& report) {
+  auto found = totals_.rulesets.find(report.ruleset);
+  if (found == totals_.rulesets.end()) {
+    found = totals_.rulesets.try_emplace(std::string(report.ruleset)).first;
+  }
+  ++found->second.iterations;
+  found->second.search_seconds += report.search_seconds;
+  found->second.apply_seconds += report.apply_seconds;
+  found->second.rebuild_seconds += report.rebuild_seconds;
+  for (const RuleReport& rule : report.rules) {
+    if (index_of(rule.rule) >= tallies_.size()) {
+      tallies_.resize(index_of(rule.rule) + 1);
+    }
+    tallies_[index_of(rule.rule)].matches += rule.matches;
+    tallies_[index_of(rule.rule)].seconds += rule.search_seconds + rule.apply_seconds;
+  }
+}
+
+void RunTotals::retire_rules(const RuleBook& rules, std::size_t kept) {
+  for (std::size_t id = kept; id < tallies_.size(); ++id) {
+    if (tallies_[id].matches != 0) {
+      list_rule(rules[RuleId{to_u32(id)}].rule, id, totals_);
+    }
+  }
+  tallies_.resize(std::min(tallies_.size(), kept));
+}
+
+printed::Statistics RunTotals::statistics(const RuleBook& rules) const {
+  printed::Statistics statistics = totals_;
+  for (std::size_t id = 0; id < rules.rule_count(); ++id) {
+    list_rule(rules[RuleId{to_u32(id)}].rule, id, statistics);
+  }
+  return statistics;
+}
+
+// As in egglog, a rule with no name goes by its text.
+void RunTotals::list_rule(const Rule& rule, std::size_t id, printed::Statistics& statistics) const {
+  const bool has_text = rule.name.empty() && rule.span.source != nullptr;
+  const Tally tally = id < tallies_.size() ? tallies_[id] : Tally{};
+  statistics.rules.push_back(
+      {has_text ? abbreviate(on_one_line(rule.span.text())) : on_one_line(label_of(rule)),
+       tally.matches, tally.seconds});
+}
+
+}  // namespace roe
