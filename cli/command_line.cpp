@@ -138,7 +138,7 @@ void refuse_usage(const std::string& cause) { throw CLI::ValidationError(cause);
 
 CommandLine::CommandLine(const std::string& version)
     : app_(std::make_unique<CLI::App>("An equality-saturation optimizer", "roe")) {
-  app_->set_version_flag("--version", version);
+  app_->set_version_flag("-V,--version", version);
   app_->require_subcommand(1);
 }
 
@@ -154,8 +154,14 @@ ExitStatus CommandLine::dispatch(std::vector<std::string> words) {
   auto chosen = std::ranges::find(actions_, first, &Choices<Action>::value_type::first);
   if (chosen == actions_.end()) {
     chosen = actions_.begin();
-    if (first != "-h" && first != "--help" && first != "--version") {
+    if (first != "-h" && first != "--help" && first != "--version" && first != "-V") {
       words.insert(words.begin(), chosen->first);
+    }
+  }
+  // egglog takes `-j=2`, and CLI11 would read its value as `=2`.
+  for (std::string& word : words) {
+    if (word.starts_with("-j=") || word.starts_with("-F=")) {
+      word.erase(2, 1);
     }
   }
   std::ranges::reverse(words);

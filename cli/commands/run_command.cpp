@@ -1,21 +1,23 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/commands/graph_exports.h"
 #include "cli/output_guard.h"
-#include "cli/report/graphviz.h"
+#include "cli/report/egglog_report.h"
 #include "cli/report/report.h"
 #include "cli/run_settings.h"
 #include "cli/terminal/interrupt.h"
 #include "cli/terminal/progress.h"
 #include "cli/terminal/standard_input.h"
 #include "egraph/image/image_contents.h"
-#include "extract/formats/graph_picture.h"
 #include "support/files.h"
 
 namespace roe::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+enum class Mode : std::uint8_t { Normal, Interactive, NoMessages };
 
 struct RunArguments {
   std::vector<std::string> files;
@@ -25,10 +27,11 @@ struct RunArguments {
   bool explain = false;
   std::vector<std::string> reports;
   bool profile = false;
-  bool to_json = false;
-  bool to_dot = false;
-  bool to_svg = false;
-  unsigned picture_nodes = 150;
+  std::string egglog_report;
+  bool reports_plans = false;
+  GraphExports exports;
+  Mode mode = Mode::Normal;
+  bool has_idle_flag = false;
   std::string image;
 
   std::vector<std::string> inputs() const {
@@ -36,25 +39,15 @@ struct RunArguments {
   }
 };
 
-// Where the graph goes after `file`.
-fs::path export_path(const std::string& file, const char* extension) {
-  fs::path path = file == "-" ? "stdin" : file;
-  return path.extension() == extension ? path.concat(extension) : path.replace_extension(extension);
-}
-
 std::vector<fs::path> outputs_of(const RunArguments& arguments) {
   std::vector<fs::path> outputs(arguments.reports.begin(), arguments.reports.end());
-  if (!arguments.image.empty()) {
-    outputs.emplace_back(arguments.image);
+  for (const std::string& path : {arguments.image, arguments.egglog_report}) {
+    if (!path.empty()) {
+      outputs.emplace_back(path);
+    }
   }
   for (const std::string& file : arguments.inputs()) {
-    for (const auto& [is_wanted, extension] :
-         {std::pair(arguments.to_json, ".json"), std::pair(arguments.to_dot, ".dot"),
-          std::pair(arguments.to_svg, ".svg")}) {
-      if (is_wanted) {
-        outputs.push_back(export_path(file, extension));
-      }
-    }
+    std::ranges::copy(arguments.exports.paths(file), std::back_inserter(outputs));
   }
   return outputs;
 }
@@ -76,13 +69,21 @@ void declare_run(Options options, RunArguments& arguments) {
                 "Write what each iteration and rule did: a page for FILE.html, or else JSON");
   options.flag("--profile", arguments.profile,
                "At the end, list the rules that took the most time");
-  options.flag("--to-json", arguments.to_json,
-               "After each FILE.egg, write the e-graph to FILE.json");
-  options.flag("--to-dot", arguments.to_dot,
-               "After each FILE.egg, write a picture of it to FILE.dot");
-  options.flag("--to-svg", arguments.to_svg, "The same as FILE.svg, laid out by Graphviz");
-  options.count("--picture-nodes", arguments.picture_nodes, 0, 1'000'000'000,
-                "About how many nodes a picture shows; 0 for all (default: 150)");
+  options.text("--save-report", arguments.egglog_report, "FILE",
+               "Write what each iteration and rule did, with the keys of egglog's report");
+  options.choice<bool>("--report-level",
+                       {{"time-only", false}, {"with-plan", true}, {"stage-info", true}},
+                       "Whether that report has each rule's plan (default: time-only)",
+                       [&](bool with_plans) { arguments.reports_plans = with_plans; });
+  arguments.exports.declare(options);
+  options.choice<Mode>("--mode",
+                       {{"normal", Mode::Normal},
+                        {"interactive", Mode::Interactive},
+                        {"no-messages", Mode::NoMessages}},
+                       "Answer each command with (done) or (error) and go on; or print no results",
+                       [&](Mode mode) { arguments.mode = mode; });
+  options.flag("--no-decomp,--term-encoding", arguments.has_idle_flag,
+               "For egglog's command lines; they change nothing");
 }
 
 void declare_snapshot(Options options, RunArguments& arguments) {
@@ -100,7 +101,8 @@ class ProgramRun {
         prepared_(prepared),
         guard_(outputs_of(arguments), arguments.inputs(), prepared_.options.fact_directory),
         shows_progress_(Progress::has_terminal()),
-        keeps_log_(arguments.profile || !arguments.reports.empty()),
+        keeps_log_(arguments.profile || !arguments.reports.empty() ||
+                   !arguments.egglog_report.empty()),
         interpreter_(watched_options()) {}
 
   ExitStatus run() {
@@ -122,6 +124,9 @@ class ProgramRun {
     }
     wipe_status();
     write_reports(failure);
+    if (!failure.empty()) {
+      answer("(error)\n");
+    }
     if (!failure.empty() || guard_.has_refused()) {
       return ExitStatus::BadInput;
     }
@@ -134,11 +139,12 @@ class ProgramRun {
     options.print_lets = arguments_.print_lets;
     options.explains = arguments_.explain;
     options.on_output = [this](const printed::Output& output) {
-      (arguments_.json ? printed::write_json : printed::write_text)(output, print_result);
+      if (arguments_.mode != Mode::NoMessages) {
+        (arguments_.json ? printed::write_json : printed::write_text)(output, print_result);
+      }
     };
     options.on_read = [this](const fs::path& path) { guard_.check_read(path); };
-    options.runner.leaves_on_device =
-        !arguments_.to_json && !arguments_.to_dot && !arguments_.to_svg && arguments_.image.empty();
+    options.runner.leaves_on_device = !arguments_.exports.any() && arguments_.image.empty();
     options.runner.detailed = shows_progress_ || keeps_log_;
     if (options.runner.detailed) {
       options.runner.on_iteration = [this](const IterationReport& report) {
@@ -176,35 +182,31 @@ class ProgramRun {
   }
 
   void run_file(const std::string& file) {
+    const auto forget_progress = [this] { progress_ = {}; };
     if (file != "-") {
       interpreter_.run_file(file);
+      answer("(done)\n");
+    } else if (arguments_.mode == Mode::Interactive) {
+      answer_piped_input(interpreter_, forget_progress);
+      interpreter_.restart_limits();  // Each answer has said how its command ended.
     } else if (isatty(STDIN_FILENO) != 0) {
-      run_repl(interpreter_, [this] { progress_ = {}; });
+      run_repl(interpreter_, forget_progress);
     } else {
       run_piped_input(interpreter_);
     }
   }
 
-  void export_graph(const std::string& file) {
-    const auto write = [&](const char* extension, const std::string& text) {
-      if (!guard_.has_refused()) {
-        write_output(export_path(file, extension), text);
-      }
-    };
-    const EGraph& graph = interpreter_.engine().graph;
-    if (arguments_.to_json) {
-      write(".json", to_serialized_json(graph, interpreter_.globals()));
+  // As in egglog, a whole file gets one answer.
+  void answer(std::string_view line) const {
+    if (arguments_.mode == Mode::Interactive) {
+      print_result(line);
+      flush_results();
     }
-    if (arguments_.to_dot || arguments_.to_svg) {
-      const std::string dot = to_dot(
-          graph, interpreter_.globals(),
-          {interpreter_.extracted(), prepared_.options.extraction, arguments_.picture_nodes});
-      if (arguments_.to_dot) {
-        write(".dot", dot);
-      }
-      if (arguments_.to_svg) {
-        write(".svg", render_svg(dot));
-      }
+  }
+
+  void export_graph(const std::string& file) {
+    if (!guard_.has_refused()) {
+      arguments_.exports.write(file, interpreter_, prepared_.options.extraction, write_output);
     }
   }
 
@@ -221,6 +223,9 @@ class ProgramRun {
     for (const std::string& report : arguments_.reports) {
       const bool is_page = has_extension(report, ".html") || has_extension(report, ".htm");
       write_output(report, is_page ? report_page(json) : json);
+    }
+    if (!arguments_.egglog_report.empty()) {
+      write_output(arguments_.egglog_report, egglog_report_json(log_, arguments_.reports_plans));
     }
   }
 

@@ -29,7 +29,7 @@ void RunLog::note_rules(const Engine& engine) {
   positions_.resize(std::min(positions_.size(), engine.rules.rule_count()));
   while (positions_.size() < engine.rules.rule_count()) {
     const Rule& rule = engine.rules[RuleId{to_u32(positions_.size())}].rule;
-    LoggedRule logged{label_of(rule), rule.span};
+    LoggedRule logged{label_of(rule), rule.span, !rule.name.empty()};
     if (LoggedRule* last = positions_.empty() ? nullptr : &rules_[positions_.back()];
         last != nullptr && last->name == logged.name && last->span.source == rule.span.source &&
         last->span.offset == rule.span.offset) {

@@ -26,6 +26,7 @@ class RunLog {
   struct LoggedRule {
     std::string name;  ///< Unlike a rule's label, it tells the halves of a `birewrite` apart.
     Span span;
+    bool is_named;
     std::vector<std::string> plan = {};
     Tally total = {};
     bool has_matched_since_plan = false;

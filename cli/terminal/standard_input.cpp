@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "cli/terminal/help.h"
 #include "cli/terminal/interrupt.h"
 #include "cli/terminal/line_editor.h"
 #include "cli/terminal/streams.h"
@@ -32,13 +33,17 @@ class PendingInput {
     first_line_ = lines_ + 1;
   }
 
-  void run(Interpreter& interpreter) {
+  Source take() {
     std::string text = std::move(text_);
     const std::size_t first_line = first_line_;
     drop();
     Source source = decode_source("<stdin>", std::move(text));
     source.first_line = first_line;
-    interpreter.run(std::move(source));
+    return source;
+  }
+
+  void run(Interpreter& interpreter) {
+    interpreter.run(take());
     flush_results();
   }
 
@@ -49,22 +54,60 @@ class PendingInput {
   std::size_t lines_ = 0;
 };
 
-}  // namespace
-
-void run_piped_input(Interpreter& interpreter) {
+// Calls `run` whenever the lines so far make whole commands, and at the end.
+void read_pipe(const std::function<void(PendingInput&)>& run) {
   PendingInput input;
   std::ios::sync_with_stdio(false);
   for (std::string line; std::getline(std::cin, line);) {
     if (input.add(line)) {
-      input.run(interpreter);
+      run(input);
     }
   }
-  input.run(interpreter);
+  run(input);
+}
+
+// Returns false if `work` failed, after saying why.
+bool attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    print_diagnostic(error.what());
+  } catch (const std::bad_alloc&) {
+    print_diagnostic("error: out of memory");
+  }
+  return false;
+}
+
+void answer(bool succeeded) {
+  print_result(succeeded ? "(done)\n" : "(error)\n");
+  flush_results();
+}
+
+}  // namespace
+
+void run_piped_input(Interpreter& interpreter) {
+  read_pipe([&](PendingInput& input) { input.run(interpreter); });
+}
+
+void answer_piped_input(Interpreter& interpreter, const std::function<void()>& before_command) {
+  read_pipe([&](PendingInput& input) {
+    std::optional<Form> commands;
+    if (!attempt([&] { commands = interpreter.read(input.take()); })) {
+      answer(false);
+    }
+    for (std::size_t i = 0; commands && i < commands->size(); ++i) {
+      interpreter.restart_limits();
+      before_command();
+      answer(attempt([&] { interpreter.run_command((*commands)[i]); }));
+    }
+  });
 }
 
 void run_repl(Interpreter& interpreter, const std::function<void()>& before_command) {
   print_diagnostic(
-      "Type commands of the rule language. Ctrl-C drops or stops one, and Ctrl-D leaves.");
+      "Type commands of the rule language, or `help`. Ctrl-C drops or stops one, and Ctrl-D "
+      "leaves.");
   LineEditor editor;
   PendingInput input;
   for (bool is_open = true; is_open;) {
@@ -77,10 +120,11 @@ void run_repl(Interpreter& interpreter, const std::function<void()>& before_comm
       catch_interrupt();
       interpreter.restart_limits();
       before_command();
-      try {
-        input.run(interpreter);
-      } catch (const Error& error) {
-        print_diagnostic(error.what());
+      if (const std::optional<std::string> help = help_for(input.text(), interpreter.names())) {
+        input.drop();
+        print_diagnostic(*help);
+      } else {
+        attempt([&] { input.run(interpreter); });
       }
       wipe_status();
     }

@@ -6,12 +6,15 @@
 
 namespace roe::cli {
 
-/// Runs each command as soon as its last line is complete, so that another program can hold a
-/// dialogue with roe. The first error comes out as an `Error`.
+/// Runs each command as soon as its last line is complete. The first error comes out as an `Error`.
 void run_piped_input(Interpreter& interpreter);
 
-/// The same with prompts, line editing and a history. An error or Ctrl-C ends only the command, and
-/// each has the time limit to itself. Calls `before_command` when one has been typed.
+/// The same, but it answers each command with a line `(done)` or `(error)` and goes on, and each
+/// has the limits to itself. Calls `before_command` when one has come.
+void answer_piped_input(Interpreter& interpreter, const std::function<void()>& before_command);
+
+/// The same with prompts, line editing, a history and `help` in place of those answers. Ctrl-C ends
+/// only the command.
 void run_repl(Interpreter& interpreter, const std::function<void()>& before_command);
 
 }  // namespace roe::cli

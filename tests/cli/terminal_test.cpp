@@ -97,6 +97,16 @@ constexpr const char* kEndless =
     R"((function n () i64 :merge new) (set (n) 0) )"
     R"((rule ((= x (n))) ((set (n) (+ x 1))) :name "next") (run-schedule (saturate (run))))";
 
+TEST_F(OnATerminal, HelpListsTheCommandsAndExplainsOne) {
+  Terminal terminal(scratch.path(), "");
+  ASSERT_TRUE(terminal.type_at("roe> ", "help\n"));
+  ASSERT_TRUE(terminal.shows("rewrite birewrite rule"));
+  ASSERT_TRUE(terminal.type_at("roe> ", "(help check)\n"));
+  ASSERT_TRUE(terminal.shows("(check facts...)"));
+  ASSERT_TRUE(terminal.type_at("roe> ", "help extrat\n"));
+  ASSERT_TRUE(terminal.shows("did you mean `extract`"));
+}
+
 TEST_F(OnATerminal, TheReplSurvivesErrorsAndKeepsAHistory) {
   {
     Terminal terminal(scratch.path(), "");
