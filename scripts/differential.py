@@ -20,6 +20,16 @@ DECLARATIONS = """\
 (function low (T) i64 :merge (min old new)) (function seen (T) Ns :merge (set-union old new))
 (ruleset one) (ruleset two) (unstable-combined-ruleset both one two)
 """
+EXTENSIONS = """\
+(sort Opt (Maybe i64)) (sort Table (Map i64 i64)) (sort Thunk (UnstableFn () i64))
+(sort Step (UnstableFn (i64) i64)) (sort Fold (UnstableFn (i64 i64 i64) i64))
+(function cost_table_G (T T) i64 :merge (min old new))
+(primitive wrap (i64) i64 (% (+ _0 1) 4))
+(primitive twin (T) T (G _0 _0))
+(primitive mix (i64 i64 i64) i64 (wrap (+ _0 (* _1 _2))))
+(primitive ratio (i64) Opt (unstable-catch (unstable-fn "/" 3 _0)))
+(let-scheduler lasting (back-off :match-limit 100000 :node-limit {}))
+"""
 
 
 class Generator:
@@ -31,6 +41,7 @@ class Generator:
         self.pattern = ""  # What that rule matches first.
         # A program that hides rows may leave a class with no term, so it does not extract.
         self.hides = self.random.random() < 0.4
+        self.extended = self.random.random() < 0.6  # It uses egglog-experimental's forms.
 
     def chance(self, odds: float) -> bool:
         return self.random.random() < odds
@@ -44,8 +55,17 @@ class Generator:
     def number(self, binding: bool) -> str:
         if (binding or self.numbers) and self.chance(0.7):
             name = self.variable(self.numbers, "n", binding)
-            return name if binding or self.chance(0.6) else f"(% (+ {name} 1) 4)"
+            return name if binding or self.chance(0.6) else self.computed(name)
         return str(self.random.randrange(3))
+
+    def computed(self, number: str) -> str:
+        forms = [
+            "(wrap {})",
+            "(maybe-unwrap-or (ratio {}) 2)",
+            '(unstable-maybe-match (ratio {}) (unstable-fn "wrap") 0)',
+            '(map-fold-kv (unstable-fn "mix") 1 (map-of {} 2 1 3))',
+        ]
+        return (self.random.choice(forms) if self.extended else "(% (+ {} 1) 4)").format(number)
 
     def call(self, depth: int, binding: bool = False) -> str:
         head = (
@@ -85,7 +105,17 @@ class Generator:
             return f"(= {known} (L {vector})) (= {element} (vec-get {vector} {index}))"
         return f"(= {known} {self.call(1, True)})" if kind == 5 else f"(mark {known})"
 
+    def extended_action(self) -> str:
+        kind = self.random.randrange(3 if self.terms else 2)
+        if kind == 0:
+            return f"(mark (twin {self.term(1)}))"
+        if kind == 1:
+            return f"(set (cost_table_G {self.term(1)} {self.term(0)}) {self.random.randrange(9)})"
+        return f"(edge {self.term(0)} (unstable-fresh! T :cost {self.random.randrange(3)}))"
+
     def action(self) -> str:
+        if self.extended and self.chance(0.2):
+            return self.extended_action()
         kind = self.random.randrange(9 if self.hides else 7)
         first = self.term(1)
         if kind < 3:
@@ -111,23 +141,52 @@ class Generator:
         actions = [self.action() for _ in range(self.random.randint(1, 2))]
         self.terms, self.numbers = [], []
         ruleset = self.random.choice(["one", "two"])
-        return f'(rule ({" ".join(facts)}) ({" ".join(actions)}) :ruleset {ruleset} :name "{name}")'
+        options = f':ruleset {ruleset} :name "{name}"'
+        if self.extended and self.hides and self.chance(0.3):
+            options += " :internal-include-subsumed"
+        return f"(rule ({' '.join(facts)}) ({' '.join(actions)}) {options})"
+
+    def run(self) -> str:
+        runs = ["(run both 2)", "(run one 1) (run two 2)", "(run-schedule one both)"]
+        if self.extended:
+            size = self.random.randrange(20, 60)
+            runs += [
+                f"(run both 3 :until (<= {size} (get-size!)))",
+                f"(run both 3 :until (<= {size} (get-node-size!)))",
+                "(run-schedule (repeat 2 (run-with lasting both)))",
+                f"(run-schedule (repeat 2 (eval {self.call(2)}) (run one) (print-size G) two))",
+                f"(run-schedule (push) (union {self.call(1)} (A)) both (print-size) (pop) one)",
+            ]
+        return self.random.choice(runs)
+
+    def questions(self) -> list[str]:
+        lines = ["(print-size)"]
+        if self.extended:
+            lines.append(f"(print-table-stats {self.random.choice(['G', 'edge', 'low', 'N'])})")
+        if not self.hides:
+            lines += [f"(extract {name})" for name in self.globals]
+        if self.extended and not self.hides:
+            # Which further variants a greedy search finds is open.
+            count, options = self.random.choice([(3, ""), (1, ":extractor greedy-dag")])
+            lines.append(f"(multi-extract {count} :dag {' '.join(self.globals)} {options})")
+        return lines
 
     def program(self) -> str:
         lines = [DECLARATIONS.format(*(self.random.randrange(5) for _ in range(3)))]
+        if self.extended:
+            lines.append(EXTENSIONS.format(self.random.choice([20, 40, 100000])))
         for _ in range(2):
             for _ in range(self.random.randint(2, 4)):
                 lines.append(f"(let $g{len(self.globals)} {self.call(3)})")
                 self.globals.append(f"$g{len(self.globals)}")
             lines += [self.action() for _ in range(self.random.randrange(5))]
             lines += [self.rule(len(lines) + index) for index in range(self.random.randint(2, 4))]
-            lines.append(
-                self.random.choice(
-                    ["(run both 2)", "(run one 1) (run two 2)", "(run-schedule one both)"]
-                )
-            )
-            lines.append("(print-size)")
-            lines += [f"(extract {name})" for name in self.globals if not self.hides]
+            lines += [self.run(), *self.questions()]
+        if self.extended and not self.hides:
+            # Which of two equally cheap terms stays is open, so little is compared after this.
+            kept = " ".join(f'"{name}"' for name in self.globals[:2])
+            lines += [f'(keep-best "mark" {kept})', "(print-size mark)", "(print-size edge)"]
+            lines.append(f"(multi-extract 3 {self.globals[0]})")
         return "\n".join(lines) + "\n"
 
 

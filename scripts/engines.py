@@ -41,6 +41,21 @@ def egglog_version(python: str) -> str:
     return version
 
 
+def result_of(record: dict[str, Any]) -> dict[str, Any]:
+    """What egglog_runner.py reports of the same command."""
+    if record["command"] == "multi-extract":
+        return {"variant_counts": [len(terms) for terms in record["variants"]]}
+    if record["command"] == "print-table-stats":
+        figures: list[float] = []
+        for table in record["tables"]:
+            figures += [table["size"], *(column["distinct"] for column in table["columns"])]
+            for degrees in table["out_degrees"]:
+                keys = ("min", "p25", "median", "mean", "p75", "max")
+                figures += [round(degrees[key], 4) for key in keys]
+        return {"figures": figures}
+    return {key: record[key] for key in ("cost", "size", "sizes") if key in record}
+
+
 def run_roe(roe: Path, file: Path, flags: list[str], timeout: float) -> Outcome:
     """Times the whole process."""
     start = time.perf_counter()
@@ -54,10 +69,7 @@ def run_roe(roe: Path, file: Path, flags: list[str], timeout: float) -> Outcome:
     except subprocess.TimeoutExpired:
         return Outcome(timeout, timed_out=True)
     seconds = time.perf_counter() - start
-    records = map(json.loads, done.stdout.splitlines())
-    results = [
-        {key: each[key]} for each in records for key in ("cost", "size", "sizes") if key in each
-    ]
+    results = [each for line in done.stdout.splitlines() if (each := result_of(json.loads(line)))]
     return Outcome(seconds, results, done.stderr or "killed" if done.returncode else None)
 
 
