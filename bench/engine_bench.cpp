@@ -150,7 +150,7 @@ void extract(State& state) {
   const RandomGraph random(argument(state, 0), static_cast<int>(state.range(1)), workers);
   const Value root{random.sort, random.class_count - 1};
   while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(BestTerms(random.graph, {&root, 1}).best(root));
+    benchmark::DoNotOptimize(BestTerms(LiveGraph(random.graph, {&root, 1})).best(root));
   }
   count_rate(state, "rows", random.graph.size().rows);
 }

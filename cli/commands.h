@@ -17,7 +17,7 @@ void add_bench(CommandLine& line);
 void add_compare(CommandLine& line);
 
 /// An option that names an extraction method.
-void declare_method(Options options, const std::string& name, ExtractionMethod& method,
-                    const std::string& help);
+void declare_method(Options options, const std::string& name, const std::string& help,
+                    const std::function<void(ExtractionMethod)>& take);
 
 }  // namespace roe::cli

@@ -22,8 +22,9 @@ void declare_settings(Options options, RunSettings& settings) {
                  "Back off from a rule above this many matches (default: 1000)");
   options.amount("--ban-length", settings.ban_length,
                  "Back off for this many iterations at first (default: 5)");
-  declare_method(options, "--extractor", settings.extractor,
-                 "Least tree cost (the default), low DAG cost or least DAG cost");
+  declare_method(options, "--extractor",
+                 "Least tree cost (the default), low DAG cost or least DAG cost",
+                 [&settings](ExtractionMethod chosen) { settings.extractor = chosen; });
   options.seconds("--extract-time-limit", settings.extract_time_limit,
                   "The longest search for one term of low DAG cost (default: 10)");
   options.flag("--exact-floats", settings.exact_floats, "Keep 0.0 and -0.0 apart");

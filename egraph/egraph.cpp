@@ -53,6 +53,7 @@ void EGraph::set_cost_table(TableId constructor, TableId costs) {
   auto changed = std::make_shared<Schema>(schema(constructor));
   changed->cost_table = costs;
   schemas_[index_of(constructor)] = std::move(changed);
+  states_[index_of(costs)].holds_costs = true;
 }
 
 const ColumnIndex& EGraph::index(TableId id, std::span<const std::uint32_t> columns,
@@ -325,6 +326,11 @@ void EGraph::seal() {
     Table& table = tables_[index_of(id)];
     TableState& state = states_[index_of(id)];
     flag_log_.record(id, table, sealed_size_.words);
+    if (state.holds_costs && (table.size() != table.sealed() || !table.flaggings().empty())) {
+      changed_classes_.stop();
+    } else if (schema(id).makes_terms()) {
+      changed_classes_.record(table, sealed_size_.rows / 4 + 64);
+    }
     table.seal(epoch_);
     state.touched = false;
     if (!state.untidy && table.live() != table.size()) {
@@ -357,6 +363,7 @@ void EGraph::roll_back(Workers& workers) {
   writes_ = {};
   forget_waiting_keys();
   committing_ = false;
+  changed_classes_.stop();
   seal();
   drop_indexes();
 }
@@ -366,6 +373,7 @@ void EGraph::restore(EGraph&& earlier) {
   earlier.embedder_ = embedder_;
   earlier.flag_log_ = std::move(flag_log_);
   earlier.flag_log_.stop();
+  earlier.changed_classes_.stop();
   *this = std::move(earlier);
 }
 
@@ -383,6 +391,7 @@ void EGraph::rewind(const EGraph& earlier) {
   embedder_ = embedder;
   flag_log_ = std::move(flag_log);
   flag_log_.stop();
+  changed_classes_.stop();
 }
 
 void EGraph::adopt(Outcome outcome, Workers& workers) {
@@ -398,6 +407,7 @@ void EGraph::adopt(Outcome outcome, Workers& workers) {
   epoch_ = outcome.epoch;
   ++version_;
   flag_log_.stop();
+  changed_classes_.stop();
 }
 
 void EGraph::compact(Workers& workers) {

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "egraph/changed_classes.h"
 #include "egraph/container_forwarding.h"
 #include "egraph/flag_log.h"
 #include "egraph/large_classes.h"
@@ -67,6 +68,9 @@ struct Schema {
 
   /// Its rows are what egg would count as e-nodes.
   bool holds_nodes() const { return kind == TableKind::Constructor && !hidden; }
+
+  /// Its rows may be in an extracted term.
+  bool makes_terms() const { return !is_function() && extractable && !hidden; }
 };
 
 /// A set of tables over one union-find, changed in transactions.
@@ -99,6 +103,12 @@ class EGraph {
   std::size_t table_count() const { return tables_.size(); }
   const Schema& schema(TableId id) const { return *schemas_[index_of(id)]; }
   const Table& table(TableId id) const { return tables_[index_of(id)]; }
+
+  /// The tables with a column of this sort.
+  std::span<const TableId> tables_using(SortId sort) const {
+    return index_of(sort) < tables_using_.size() ? tables_using_[index_of(sort)]
+                                                 : std::span<const TableId>();
+  }
 
   /// An index over the sealed rows, valid while `version()` stays the same.
   const ColumnIndex& index(TableId id, std::span<const std::uint32_t> columns, Workers& workers,
@@ -219,6 +229,9 @@ class EGraph {
 
   FlagLog& flag_log() { return flag_log_; }
 
+  /// It also stops when a cost that was set changes.
+  ChangedClasses& changed_classes() { return changed_classes_; }
+
   /// From now on, `add` records the row of each class that it makes.
   void keep_origins() {
     origins_.emplace();
@@ -293,6 +306,7 @@ class EGraph {
   struct TableState {
     bool touched = false;
     bool untidy = false;
+    bool holds_costs = false;
     std::size_t swept = 0;  // Rows that rebuilds swept for want of an index.
   };
 
@@ -333,6 +347,7 @@ class EGraph {
   std::size_t committed_classes_ = 0;
   std::size_t retired_classes_ = 0;  // Displaced, or made by a transaction that was undone.
   FlagLog flag_log_;
+  ChangedClasses changed_classes_;
   std::optional<Origins> origins_;
   WorkMeter meter_;
   std::size_t collect_at_ = std::size_t{1} << 20;  // Bytes in the pool.

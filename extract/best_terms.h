@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,23 +12,25 @@
 
 namespace roe {
 
-/// The cheapest terms of an e-graph's values by the rule language's tree cost. Work is done on
-/// demand and kept, so one of these serves any number of extractions from an unchanged graph.
+/// The cheapest terms of a `LiveGraph`'s values by the rule language's tree cost. Work is done on
+/// demand and kept. `KeptTerms` says for which values it still holds once the graph has changed.
 class BestTerms {
  public:
+  using ClassIndex = ExtractionGraph::ClassIndex;
+  using NodeIndex = ExtractionGraph::NodeIndex;
+
   struct Term {
     TermDag::Id id;
     std::uint64_t cost;
   };
 
-  /// See `LiveGraph` for `excerpt`.
-  BestTerms(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt = nullptr);
+  explicit BestTerms(LiveGraph live);
   BestTerms(const BestTerms&) = delete;
   BestTerms& operator=(const BestTerms&) = delete;
   ~BestTerms() = default;
 
-  /// True if the graph is unchanged and all of `roots` can be asked for.
-  bool serves(std::span<const Value> roots) const;
+  const LiveGraph& live() const { return live_; }
+  TreeExtractor<std::uint64_t>& extractor() { return extractor_; }
 
   /// Nothing if the value has no finite term that may be extracted.
   std::optional<Term> best(Value root);
@@ -43,16 +46,13 @@ class BestTerms {
   /// For terms that must outlive this.
   std::shared_ptr<const TermDag> shared_dag() const { return dag_; }
 
+  /// A place for a caller that builds terms of its own kind to keep them.
+  std::any& other_terms() { return other_terms_; }
+
  private:
-  using ClassIndex = ExtractionGraph::ClassIndex;
-  using NodeIndex = ExtractionGraph::NodeIndex;
-
-  void build_children(NodeIndex root);
+  TermDag::Id build(ClassIndex root);
   TermDag::Id add_term(NodeIndex node);
-  std::span<const NodeIndex> nodes_of(ClassIndex index);
 
-  const EGraph& graph_;
-  std::uint64_t version_;
   LiveGraph live_;
   Buffer<std::uint64_t> costs_;
   TreeExtractor<std::uint64_t> extractor_;
@@ -60,6 +60,7 @@ class BestTerms {
   Buffer<TermDag::Id> built_;  // By class, the term's id plus one.
   std::vector<TermDag::Id> children_;
   std::optional<Groups> nodes_by_class_;
+  std::any other_terms_;
 };
 
 }  // namespace roe

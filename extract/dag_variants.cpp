@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "extract/tree/reach.h"
 #include "extract/tree/tree_extractor.h"
 
 namespace roe {
@@ -10,10 +11,11 @@ namespace {
 
 class VariantSearch {
  public:
-  VariantSearch(const EGraph& graph, std::span<const Value> roots, const ExtractionOptions& options)
-      : live_(graph, roots),
+  VariantSearch(EGraph& graph, std::span<const Value> roots, const CostModel& costs,
+                const ExtractionOptions& options)
+      : live_(reached_part(graph, roots, true)),
         options_(options),
-        costs_(real_costs(live_)),
+        costs_(costs.node_costs(live_)),
         trees_(live_.terms(), costs_),
         nodes_(live_.terms().nodes_by_class()) {}
 
@@ -37,15 +39,10 @@ class VariantSearch {
   }
 
  private:
-  static std::vector<double> real_costs(const LiveGraph& live) {
-    const Buffer<std::uint64_t> declared = live.declared_costs();
-    return {declared.begin(), declared.end()};
-  }
-
   std::optional<Extraction> extract_without(
       ExtractionGraph::ClassIndex left_out,
       std::span<const ExtractionGraph::ClassIndex> roots) const try {
-    std::vector<double> costs = costs_;
+    Buffer<double> costs = costs_;
     for (const ExtractionGraph::NodeIndex node : nodes_[left_out]) {
       costs[node] = kLeftOut;
     }
@@ -58,12 +55,7 @@ class VariantSearch {
   std::vector<ExtractionGraph::NodeIndex> candidates(ExtractionGraph::ClassIndex root,
                                                      std::size_t most) {
     constexpr std::size_t kSpareCandidates = 16;
-    std::vector<ExtractionGraph::NodeIndex> nodes;
-    std::ranges::copy_if(nodes_[root], std::back_inserter(nodes), [this](auto node) {
-      return std::ranges::all_of(live_.terms().children(node),
-                                 [this](auto child) { return trees_.solve(child); });
-    });
-    std::ranges::sort(nodes, [this](auto a, auto b) { return trees_.is_better(a, b); });
+    std::vector<ExtractionGraph::NodeIndex> nodes = trees_.best_first(nodes_[root]);
     if (nodes.size() > most + kSpareCandidates) {
       nodes.resize(most + kSpareCandidates);
       const auto chosen = extract(live_.terms(), costs_, {&root, 1}, options_).choices[root];
@@ -76,18 +68,20 @@ class VariantSearch {
 
   LiveGraph live_;
   const ExtractionOptions& options_;
-  std::vector<double> costs_;
+  Buffer<double> costs_;
   TreeExtractor<double> trees_;
   Groups nodes_;
 };
 
 }  // namespace
 
-std::vector<std::vector<LiveExtraction::Terms>> dag_variants(const EGraph& graph,
+std::vector<std::vector<LiveExtraction::Terms>> dag_variants(EGraph& graph,
                                                              std::span<const Value> roots,
                                                              std::size_t most,
+                                                             const CostModel& costs,
                                                              const ExtractionOptions& options) {
-  VariantSearch search(graph, roots, options);
+  costs.require_sums();
+  VariantSearch search(graph, roots, costs, options);
   std::vector<std::vector<LiveExtraction::Terms>> lists;
   lists.reserve(roots.size());
   for (const Value root : roots) {

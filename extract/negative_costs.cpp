@@ -3,18 +3,19 @@
 #include <fmt/core.h>
 
 #include "extract/best_terms.h"
+#include "extract/tree/reach.h"
 #include "support/source.h"
 
 namespace roe {
 namespace {
 
 // The constructor's call, with each argument's best term.
-std::string call_text(const EGraph& graph, const Schema& schema, Key key) {
+std::string call_text(EGraph& graph, const Schema& schema, Key key) {
   constexpr std::uint64_t kMostShownBytes = 1 << 16;
   std::vector<Value> arguments(key.size());
   std::ranges::transform(schema.columns, key, arguments.begin(),
                          [](SortId sort, Word word) { return Value{sort, word}; });
-  BestTerms terms(graph, arguments);
+  BestTerms terms(reached_part(graph, arguments));
   std::string text = "(" + schema.name;
   for (const Value argument : arguments) {
     const std::optional<BestTerms::Term> term = terms.best(argument);
@@ -26,7 +27,10 @@ std::string call_text(const EGraph& graph, const Schema& schema, Key key) {
 
 }  // namespace
 
-std::string negative_cost_warning(const EGraph& graph) {
+const std::string& NegativeCosts::warning(EGraph& graph) {
+  if (version_ == graph.version()) {
+    return warning_;
+  }
   std::string warning;
   std::size_t count = 0;
   for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
@@ -35,7 +39,7 @@ std::string negative_cost_warning(const EGraph& graph) {
       continue;
     }
     const Table& costs = graph.table(*schema.cost_table);
-    for (RowId row = 0; row < costs.sealed(); ++row) {
+    for (RowId row = costs.first_after(read_up_to_); row < costs.sealed(); ++row) {
       const std::int64_t cost = costs.is_dead(row) ? 0 : graph.values().to_i64(costs.result(row));
       if (cost < 0 && count++ == 0) {
         warning = fmt::format("`set-cost` gave {} the cost {}, which is ignored: it is negative",
@@ -43,7 +47,10 @@ std::string negative_cost_warning(const EGraph& graph) {
       }
     }
   }
-  return count > 1 ? fmt::format("{} ({} rows have such a cost)", warning, count) : warning;
+  warning_ = count > 1 ? fmt::format("{} ({} rows have such a cost)", warning, count) : warning;
+  version_ = graph.version();
+  read_up_to_ = count == 0 ? graph.epoch() : 0;
+  return warning_;
 }
 
 }  // namespace roe

@@ -6,8 +6,20 @@
 
 namespace roe {
 
-/// Extraction ignores a negative `set-cost`, as egglog does. If a row has one, this gives a warning
-/// that names the first such row and counts the others. Otherwise it gives "".
-std::string negative_cost_warning(const EGraph& graph);
+/// Extraction ignores a negative `set-cost`, as egglog does. This watches a graph for them.
+class NegativeCosts {
+ public:
+  /// Names the first row with such a cost and counts the others, or is "". While there is none, it
+  /// reads only the costs that were set since the last call.
+  const std::string& warning(EGraph& graph);
+
+  /// Call when the graph goes back to an earlier state.
+  void note_undone() { read_up_to_ = 0; }
+
+ private:
+  std::uint64_t version_ = 0;
+  Epoch read_up_to_ = 0;
+  std::string warning_;
+};
 
 }  // namespace roe

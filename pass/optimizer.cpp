@@ -87,6 +87,16 @@ Result Optimizer::optimize(const std::vector<Term>& terms, const Budget& budget)
   options.row_limit = budget.row_limit.value_or(options.row_limit);
   options.time_limit = budget.time_limit.value_or(options.time_limit);
   options.memory_limit = budget.memory_limit.value_or(options.memory_limit);
+  if (!budget.goal.empty()) {
+    options.goal = budget.goal;
+  }
+  if (budget.on_iteration) {
+    options.on_iteration = [&budget, &own = shared_->options.on_iteration](
+                               Graph& graph, const Progress& progress) {
+      const bool goes_on = !own || own(graph, progress);
+      return budget.on_iteration(graph, progress) && goes_on;
+    };
+  }
   std::stop_source either;
   const auto stop = [&either] { either.request_stop(); };
   const std::stop_callback on_own(options.stop, stop);

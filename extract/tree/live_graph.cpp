@@ -51,40 +51,78 @@ LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots, const Ex
   for (std::uint32_t index = 0; index < tables; ++index) {
     // No term has a relation's row as a child.
     const Schema& schema = graph.schema(TableId{index});
-    const bool wanted =
-        schema.kind == TableKind::Constructor ||
-        (schema.kind == TableKind::Relation && is_root_sort[index_of(schema.result())]);
-    if (wanted && schema.extractable && !schema.hidden) {
+    if (schema.makes_terms() &&
+        (schema.kind != TableKind::Relation || is_root_sort[index_of(schema.result())])) {
       const Table& table = graph.table(TableId{index});
       add_rows(TableId{index}, excerpt != nullptr ? Key(excerpt->rows[index])
                                                   : Key(table.row(0), table.row(table.sealed())));
     }
   }
   add_values(roots);
-  if (terms_.child_count() >= ExtractionGraph::kNone) {
-    throw Error("cannot extract from a graph with 2^32 arguments or more");
+}
+
+LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots, std::span<const Row> rows)
+    : graph_(graph) {
+  if (rows.size() > graph.classes().size() / 32) {
+    class_indexes_ = Buffer<ClassIndex>(graph.classes().size(), ExtractionGraph::kNone);
   }
-  label_values();
+  for (const Value root : roots) {
+    include(root);
+  }
+  for (const Row row : rows) {
+    add_row(graph.schema(row.table), row, graph.table(row.table).row(row.row));
+  }
+  add_values(roots);
+}
+
+LiveGraph::ClassIndex LiveGraph::find_class(Word id) const {
+  if (id < class_indexes_.size()) {
+    return class_indexes_[id];
+  }
+  const RowId row = few_class_indexes_.find({&id, 1});
+  return row == kNoRow ? ExtractionGraph::kNone : few_class_indexes_.result(row);
 }
 
 LiveGraph::ClassIndex LiveGraph::find(Value value) const {
   if (graph_.values().sort(value.sort).is_class()) {
-    return value.word < class_indexes_.size() ? class_indexes_[value.word] : ExtractionGraph::kNone;
+    return find_class(value.word);
   }
   const auto found = value_indexes_.find(value.key());
   return found == value_indexes_.end() ? ExtractionGraph::kNone : found->second;
 }
 
+LiveGraph::ClassIndex LiveGraph::add_class(Word word) {
+  words_.push_back(word);
+  return terms_.add_class();
+}
+
 LiveGraph::ClassIndex LiveGraph::include(Value value) {
-  if (graph_.values().sort(value.sort).is_class()) {
-    ClassIndex& index = class_indexes_[value.word];
-    return index == ExtractionGraph::kNone ? index = terms_.add_class() : index;
+  if (!graph_.values().sort(value.sort).is_class()) {
+    const auto [entry, is_new] = value_indexes_.try_emplace(value.key(), terms_.class_count());
+    if (is_new) {
+      values_.emplace_back(value, add_class(value.word));
+    }
+    return entry->second;
   }
-  const auto [entry, is_new] = value_indexes_.try_emplace(value.key(), terms_.class_count());
-  if (is_new) {
-    values_.emplace_back(value, terms_.add_class());
+  ClassIndex index = find_class(value.word);
+  if (index == ExtractionGraph::kNone) {
+    index = add_class(value.word);
+    if (value.word < class_indexes_.size()) {
+      class_indexes_[value.word] = index;
+    } else {
+      few_class_indexes_.append({&value.word, 1}, index);
+    }
   }
-  return entry->second;
+  return index;
+}
+
+void LiveGraph::add_row(const Schema& schema, Row row, const Word* words) {
+  const std::uint32_t arity = schema.arity();
+  for (std::uint32_t column = 0; column < arity; ++column) {
+    terms_.add_child(include({schema.columns[column], words[column]}));
+  }
+  terms_.add_node(include({schema.result(), words[arity]}), index_of(row.table));
+  rows_.push_back(row.row);
 }
 
 void LiveGraph::add_rows(TableId id, Key words) {
@@ -92,11 +130,7 @@ void LiveGraph::add_rows(TableId id, Key words) {
   const std::size_t arity = schema.arity();
   for (RowId row = 0; !words.empty(); ++row, words = words.subspan(arity + 1)) {
     if ((words[arity] & (kDead | kSubsumed)) == 0) {
-      for (std::uint32_t column = 0; column < arity; ++column) {
-        terms_.add_child(include({schema.columns[column], words[column]}));
-      }
-      terms_.add_node(include({schema.result(), words[arity]}), index_of(id));
-      rows_.push_back(row);
+      add_row(schema, {id, row}, words.data());
     }
   }
 }
@@ -114,6 +148,10 @@ void LiveGraph::add_values(std::span<const Value> roots) {
     }
     terms_.add_node(index, 0);
   }
+  if (terms_.child_count() >= ExtractionGraph::kNone) {
+    throw Error("cannot extract from a graph with 2^32 arguments or more");
+  }
+  label_values();
 }
 
 bool LiveGraph::is_left_out(Value multiset, std::span<const Value> roots) {

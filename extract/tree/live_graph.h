@@ -33,18 +33,29 @@ class LiveGraph {
   /// takes the place of the graph's rows, and then classes and rows have its numbers.
   LiveGraph(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt = nullptr);
 
+  /// Of these rows alone, in a time that the rest of the graph does not affect.
+  LiveGraph(const EGraph& graph, std::span<const Value> roots, std::span<const Row> rows);
+
+  const EGraph& source() const { return graph_; }
   const ExtractionGraph& terms() const { return terms_; }
 
-  /// False if it serves only the roots that it was made for.
-  bool is_whole() const { return reached_.empty(); }
+  /// If so, it serves only the roots that it was made for.
+  bool may_lack_multisets() const { return !reached_.empty(); }
 
   /// `kNone` for a value that is not included.
   ClassIndex find(Value value) const;
+  ClassIndex find_class(Word id) const;
+  Word word_of(ClassIndex index) const { return words_[index]; }
 
   /// A node is a row, or else a value.
   bool is_row(NodeIndex node) const { return node < rows_.size(); }
   Row row_of(NodeIndex node) const { return {TableId{terms_.label(node)}, rows_[node]}; }
   Value value_of(NodeIndex node) const { return values_[node - rows_.size()].first; }
+
+  /// The order of its children does not matter: it is a multiset.
+  bool is_unordered(NodeIndex node) const {
+    return !is_row(node) && graph_.values().sort(value_of(node).sort).kind == SortKind::MultiSet;
+  }
 
   /// The rule language's costs: a constructor's own, 1 for a base value, 0 for a container.
   Buffer<std::uint64_t> declared_costs() const;
@@ -56,6 +67,8 @@ class LiveGraph {
 
  private:
   ClassIndex include(Value value);
+  ClassIndex add_class(Word word);
+  void add_row(const Schema& schema, Row row, const Word* words);
   void add_rows(TableId id, Key words);
   void add_values(std::span<const Value> roots);
   bool is_left_out(Value multiset, std::span<const Value> roots);
@@ -64,7 +77,9 @@ class LiveGraph {
 
   const EGraph& graph_;
   ExtractionGraph terms_;
-  Buffer<ClassIndex> class_indexes_;  // By class id.
+  Buffer<ClassIndex> class_indexes_;  // By class id, unless the rows are few.
+  Table few_class_indexes_{1};
+  Buffer<Word> words_;
   std::unordered_map<std::uint64_t, ClassIndex> value_indexes_;
   Buffer<RowId> rows_;
   std::vector<std::pair<Value, ClassIndex>> values_;

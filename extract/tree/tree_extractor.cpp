@@ -111,6 +111,29 @@ bool TreeExtractor<Cost>::is_better(NodeIndex a, NodeIndex b) const {
   return first == second ? wins_tie(a, b) : first < second;
 }
 
+template <class Cost>
+std::vector<ExtractionGraph::NodeIndex> TreeExtractor<Cost>::best_first(
+    std::span<const NodeIndex> nodes, std::size_t most) {
+  std::vector<std::pair<Level, NodeIndex>> priced;
+  for (const NodeIndex node : nodes) {
+    if (node_costs_[node] <= std::numeric_limits<Cost>::max() &&
+        std::ranges::all_of(graph_.children(node), [this](auto child) { return solve(child); })) {
+      priced.emplace_back(level_of(node), node);
+    }
+  }
+  const auto precedes = [this](const auto& a, const auto& b) {
+    return a.first == b.first ? wins_tie(a.second, b.second) : a.first < b.first;
+  };
+  if (most < priced.size()) {
+    std::ranges::nth_element(priced, priced.begin() + static_cast<std::ptrdiff_t>(most), precedes);
+    priced.resize(most);
+  }
+  std::ranges::sort(priced, precedes);
+  std::vector<NodeIndex> best(priced.size());
+  std::ranges::transform(priced, best.begin(), [](const auto& entry) { return entry.second; });
+  return best;
+}
+
 template class TreeExtractor<std::uint64_t>;
 template class TreeExtractor<double>;
 

@@ -47,6 +47,35 @@ class TreeExtractor {
   /// Orders nodes whose children are settled, as the terms that they head.
   bool is_better(NodeIndex a, NodeIndex b) const;
 
+  /// Up to `most` of the nodes that head a finite term, in that order. It settles their children.
+  std::vector<NodeIndex> best_first(std::span<const NodeIndex> nodes,
+                                    std::size_t most = ExtractionGraph::kNone);
+
+  /// Calls `build(class)` for each class of a settled root's term, children first, but for those
+  /// that are built already and what lies below them. That call must make `is_built` true.
+  template <class IsBuilt, class Build>
+  void build_term(ClassIndex root, const IsBuilt& is_built, const Build& build) const {
+    if (is_built(root)) {
+      return;
+    }
+    for (std::vector<ClassIndex> pending = {root}; !pending.empty();) {
+      const ClassIndex index = pending.back();
+      const std::size_t before = pending.size();
+      if (!is_built(index)) {
+        std::ranges::remove_copy_if(graph_.children(choice(index)), std::back_inserter(pending),
+                                    is_built);
+        if (pending.size() != before) {
+          continue;
+        }
+        build(index);
+      }
+      pending.pop_back();
+    }
+  }
+
+  /// For each class, the nodes of which it is a child.
+  const Groups& parents() const { return parents_; }
+
  private:
   using Level = typename CheapestFirst<Cost>::Level;  // Its `tie` is the term's height.
 

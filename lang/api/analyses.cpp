@@ -23,7 +23,7 @@ void Analyses::add(EGraph& graph, SortId sort, detail::ErasedAnalysis analysis) 
     throw Error("an analysis needs both `make` and `join`");
   }
   for (const Entry& entry : entries_) {
-    if (entry.sort == sort && entry.code->type == analysis.type) {
+    if (entry.sort == sort && entry.code && entry.code->type == analysis.type) {
       throw Error(fmt::format(
           "sort {} already has an analysis of this type; wrap one of them in a struct", name));
     }
@@ -43,6 +43,17 @@ void Analyses::add(EGraph& graph, SortId sort, detail::ErasedAnalysis analysis) 
                                        .hidden = true,
                                        .rows_per_class = code->equal_to ? 2U : 1U})});
   settled_at_ = 0;
+}
+
+TableId Analyses::list_classes(EGraph& graph, SortId sort, std::string name) {
+  entries_.push_back({nullptr, sort,
+                      graph.add_table({.name = std::move(name),
+                                       .kind = TableKind::Function,
+                                       .columns = {sort, kUnitSort},
+                                       .hidden = true,
+                                       .rows_per_class = 1})});
+  settled_at_ = 0;
+  return entries_.back().table;
 }
 
 void Analyses::drop_popped(const EGraph& graph) {
@@ -158,7 +169,11 @@ void Analyses::make_facts(Session& session, TableId table, RowId row, bool only_
       continue;
     }
     const Word known = graph.read(entry.table, {&a_class, 1});
-    if (known != kNoValue && only_first_facts) {
+    if (known != kNoValue && (only_first_facts || !entry.code)) {
+      continue;
+    }
+    if (!entry.code) {
+      updates_.push_back({entry.table, a_class, kUnit});
       continue;
     }
     auto fact = call_embedder([&] {
@@ -177,8 +192,8 @@ void Analyses::unite_with_terms(Session& session, Epoch since) const {
   std::deque<Term> terms;  // They must outlive the compiler's memory of them.
   for (const Entry& entry : entries_) {
     const Table& facts = graph.table(entry.table);
-    for (RowId row = facts.first_after(since); entry.code->equal_to && row < facts.sealed();
-         ++row) {
+    for (RowId row = facts.first_after(since);
+         entry.code && entry.code->equal_to && row < facts.sealed(); ++row) {
       const auto equal_to = [&] { return entry.code->equal_to(fact_at(graph, facts.result(row))); };
       if (std::optional<Term> term = facts.is_dead(row) ? std::nullopt : call_embedder(equal_to)) {
         const Register known = compile.action().given(facts.value(row, 0));
@@ -194,7 +209,7 @@ void Analyses::unite_with_terms(Session& session, Epoch since) const {
 
 const void* Analyses::fact(const EGraph& graph, const void* type, Value a_class) const {
   for (const Entry& entry : entries_) {
-    if (entry.sort == a_class.sort && entry.code->type == type) {
+    if (entry.sort == a_class.sort && entry.code && entry.code->type == type) {
       const Word word = graph.read(entry.table, {&a_class.word, 1});
       return word == kNoValue ? nullptr : fact_at(graph, word);
     }

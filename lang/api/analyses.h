@@ -19,6 +19,9 @@ class Analyses {
   /// Throws `Error` if the sort has no classes, or has an analysis of this type.
   void add(EGraph& graph, SortId sort, detail::ErasedAnalysis analysis);
 
+  /// Adds a hidden table that is kept in the same way, and has a row for each class of the sort.
+  TableId list_classes(EGraph& graph, SortId sort, std::string name);
+
   /// Between transactions. If a limit of the runner is met, it goes on only until every class has
   /// a fact, and leaves the rest for the next call.
   void settle(detail::Session& session);
@@ -34,7 +37,7 @@ class Analyses {
 
  private:
   struct Entry {
-    std::shared_ptr<const detail::ErasedAnalysis> code;
+    std::shared_ptr<const detail::ErasedAnalysis> code;  // Null for a list of classes.
     SortId sort;
     TableId table;
   };

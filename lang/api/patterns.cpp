@@ -48,6 +48,14 @@ Op parse_op(const Handles& handles, Form call) {
              : located(call[0].span(), [&] { return handles.op(name); });
 }
 
+Forms joined(std::span<const Forms> facts) {
+  Forms forms;
+  for (const Forms& fact : facts) {
+    forms += fact;
+  }
+  return forms;
+}
+
 }  // namespace
 
 Pattern::Pattern(detail::Session& session, std::span<const Term> facts,
@@ -60,17 +68,18 @@ Pattern::Pattern(detail::Session& session, std::span<const Term> facts,
     if (facts_.empty()) {
       root_ = left;
     }
+    if (const std::optional<Sort> sort =
+            fact.kind() == Term::Kind::Variable && where ? fact.sort() : std::nullopt) {
+      lists_root_ = lists_root_ || facts_.empty();
+      facts_.push_back(Forms::list({session.class_list(session.handles().id_of(*sort)), left}));
+      continue;
+    }
     facts_.push_back(is_equation ? Forms::list({"=", left, form(fact[1], true)}) : left);
   }
 }
 
-Forms Pattern::facts(std::size_t first) const {
-  Forms forms;
-  for (const Forms& fact : std::span(facts_).subspan(first)) {
-    forms += fact;
-  }
-  return forms;
-}
+Forms Pattern::facts() const { return joined(facts_); }
+Forms Pattern::conditions() const { return joined(std::span(facts_).subspan(lists_root_ ? 0 : 1)); }
 
 Forms Pattern::form(const Term& term, bool binds) {
   for (const Term& call : subterms(term)) {

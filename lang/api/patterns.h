@@ -17,15 +17,17 @@ namespace roe {
 /// The facts of one rule or query, and their variables.
 class Pattern {
  public:
-  /// Errors are placed at `where`, if it is given.
+  /// `where` is given for a rule, and errors are placed there.
   Pattern(detail::Session& session, std::span<const Term> facts,
           std::optional<std::source_location> where);
 
   /// The first fact, or the left side of it if it is an equation.
   const Forms& root() const { return root_; }
 
-  /// The facts from `first` on.
-  Forms facts(std::size_t first = 0) const;
+  Forms facts() const;
+
+  /// The facts that the root does not stand for.
+  Forms conditions() const;
 
   /// The form of a term that uses the pattern's variables.
   Forms form(const Term& term) { return form(term, false); }
@@ -49,6 +51,7 @@ class Pattern {
   std::optional<std::source_location> where_;
   std::vector<Forms> facts_;
   Forms root_ = Forms::list({});
+  bool lists_root_ = false;  // It is a variable, and the first fact gives it each class in turn.
   std::vector<Term> variables_;
   std::size_t wildcards_ = 0;
   std::shared_ptr<const Document> document_;

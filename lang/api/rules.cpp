@@ -57,9 +57,7 @@ class RuleWriter {
 
   Pattern& pattern() { return pattern_; }
 
-  // The facts from `first` on, with the guard.
-  Forms facts(std::size_t first) {
-    Forms forms = pattern_.facts(first);
+  Forms guarded(Forms forms) {
     if (options_.guard) {
       const auto test = [guard = options_.guard](const Graph& graph, const Match& match) {
         return guard(graph, match) ? std::optional(Term()) : std::nullopt;
@@ -234,7 +232,7 @@ Op Rules::add_primitive(std::string_view name, const std::vector<Sort>& paramete
 void Rules::add_rewrite(const Term& left, const Term& right, const RuleOptions& options,
                         std::source_location where) {
   RuleWriter rule(Access::session(*this), {left}, options, where);
-  const Forms conditions = rule.facts(1);
+  const Forms conditions = rule.guarded(rule.pattern().conditions());
   rule.add({"rewrite", rule.pattern().root(), rule.pattern().form(right),
             conditions.empty() ? Forms() : Forms{":when", Forms::list({conditions})},
             options.subsume ? ":subsume" : Forms()});
@@ -256,7 +254,8 @@ void Rules::add_rewrite(const Term& left, RightSide right, const RuleOptions& op
       },
       true, "?@left");
   rule.add({"rule",
-            Forms::list({Forms::list({"=", "?@left", rule.pattern().root()}), rule.facts(1)}),
+            Forms::list({Forms::list({"=", "?@left", rule.pattern().root()}),
+                         rule.guarded(rule.pattern().conditions())}),
             Forms::list({Forms::list({"union", "?@left", call})})});
 }
 
@@ -270,7 +269,8 @@ void Rules::add_rule(const std::vector<Term>& facts, const std::vector<Term>& ac
   for (const Term& action : actions) {
     action_forms += rule.pattern().form(action);
   }
-  rule.add({"rule", Forms::list({rule.facts(0)}), Forms::list({action_forms})});
+  rule.add(
+      {"rule", Forms::list({rule.guarded(rule.pattern().facts())}), Forms::list({action_forms})});
 }
 
 void Rules::add_erased_analysis(const Sort& sort, detail::ErasedAnalysis analysis) {

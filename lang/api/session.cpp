@@ -218,6 +218,21 @@ std::string Session::add_primitive(std::string name, std::vector<SortId> paramet
   return name;
 }
 
+std::string Session::class_list(SortId sort) {
+  const SortInfo& info = store().values().sort(sort);
+  if (!info.is_class()) {
+    throw Error(fmt::format("a variable alone matches the classes of its sort, and {} has none",
+                            abbreviate(info.name)));
+  }
+  std::string name = info.name + "@classes";
+  if (context().scope.names.find<TableId>(name) == nullptr) {
+    declare([&](Interpreter& /*interpreter*/) {
+      context().scope.names.declare(name, {}, analyses_.list_classes(store(), sort, name));
+    });
+  }
+  return name;
+}
+
 std::string Session::global_for(const Term& a_class) {
   const Value value = handles_.value_of(a_class);
   std::string name = fmt::format("$class@{}", value.word);

@@ -78,6 +78,7 @@ class Session final : public Embedder {
   Session& operator=(const Session&) = delete;
   ~Session() override = default;
 
+  Interpreter& interpreter() { return interpreter_; }
   Context& context() { return interpreter_.context(); }
   EGraph& store() { return interpreter_.engine().graph; }
   Runner& runner() { return interpreter_.runner(); }
@@ -122,6 +123,9 @@ class Session final : public Embedder {
   /// A primitive that calls the embedder. If `name` is empty, it gets one. Returns the name.
   std::string add_primitive(std::string name, std::vector<SortId> parameters, SortId result,
                             PrimitiveCallback callback, bool reads_graph);
+
+  /// The name of a hidden table that has a row for each class of the sort. Declares it if need be.
+  std::string class_list(SortId sort);
 
   /// A global that holds a class, by which text can name it.
   std::string global_for(const Term& a_class);

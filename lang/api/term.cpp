@@ -105,11 +105,13 @@ Term Access::call(const Op& op, std::vector<Term> args) {
   return term;
 }
 
-Term Access::text(Term::Kind kind, std::string_view text, std::uint64_t bits) {
+Term Access::text(Term::Kind kind, std::string_view text, std::uint64_t bits,
+                  std::optional<Sort> sort) {
   auto node = std::make_unique<TextNode>();
   node->kind = kind;
   node->hash = std::hash<std::string_view>()(text);
   node->text = text;
+  node->sort = std::move(sort);
   Term term;
   term.kind_ = kind;
   term.bits_ = bits;
@@ -234,7 +236,7 @@ std::optional<Sort> Term::sort() const {
     case Kind::Variable:
       break;
   }
-  return std::nullopt;
+  return static_cast<const TextNode*>(node_)->sort;
 }
 
 bool Term::is(const Op& op) const {
@@ -307,6 +309,10 @@ Term var(std::string_view name) {
   name.remove_prefix(name.starts_with('?') ? 1 : 0);
   check_name(std::string("?").append(name));
   return Access::text(Term::Kind::Variable, name);
+}
+
+Term var(std::string_view name, const Sort& sort) {
+  return Access::text(Term::Kind::Variable, Access::text_of(var(name)), 0, sort);
 }
 
 Term eq(Term a, Term b) { return Access::named("=")(std::move(a), std::move(b)); }

@@ -49,6 +49,7 @@ struct CallNode : TermNode {
 /// Of a string or a variable.
 struct TextNode : TermNode {
   std::string text;
+  std::optional<Sort> sort;  ///< Of a variable that was given one.
 };
 
 /// What the classes of one sort in one graph share. The term's low 32 bits are the class's id.
@@ -68,7 +69,8 @@ struct Access {
 
   /// Unchecked.
   static Term call(const Op& op, std::vector<Term> args);
-  static Term text(Term::Kind kind, std::string_view text, std::uint64_t bits = 0);
+  static Term text(Term::Kind kind, std::string_view text, std::uint64_t bits = 0,
+                   std::optional<Sort> sort = {});
 
   /// Class 0 of a graph, from which `with_bits` makes the others.
   static Term first_class(const Sort& sort, std::uint64_t graph);

@@ -12,20 +12,10 @@
 namespace roe {
 namespace {
 
-constexpr std::array<std::string_view, 14> kScheduledCommands = {"eval",
-                                                                 "union",
-                                                                 "set",
-                                                                 "delete",
-                                                                 "subsume",
-                                                                 "panic",
-                                                                 "push",
-                                                                 "pop",
-                                                                 "extract",
-                                                                 "multi-extract",
-                                                                 "keep-best",
-                                                                 "print-size",
-                                                                 "print-function",
-                                                                 "print-table-stats"};
+constexpr std::array<std::string_view, 15> kScheduledCommands = {
+    "eval",          "union",     "set",        "delete",         "subsume",
+    "panic",         "push",      "pop",        "extract",        "extract-top",
+    "multi-extract", "keep-best", "print-size", "print-function", "print-table-stats"};
 
 // `[ruleset] [:until facts...]`, where the ruleset may stand in `[at, end)` and `:until` at
 // `until`.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lang/check/overloads.h"
 #include "lang/commands/interpreter.h"
 #include "lang/commands/keep_best.h"
 #include "support/suggestion.h"
@@ -37,6 +38,35 @@ struct ExtractorItems {
   Extractor extractor = Extractor::Default;
 };
 
+Primitive combining_primitive(const PrimitiveCatalog& catalog, Form name) {
+  constexpr std::array kCall = {kI64Sort, kI64Sort, kI64Sort};
+  for (const Overload& overload : catalog.overloads(name.name("a primitive's name"))) {
+    const std::optional<Primitive> primitive = resolve(overload, kCall);
+    if (primitive && primitive->effect != Effect::Writes) {
+      return *primitive;
+    }
+  }
+  name.fail_expecting("a primitive from two i64 to one, such as `max`");
+}
+
+// Folds the costs from the left. They are taken as whole numbers, and saturate.
+double combined(EGraph& graph, const Primitive& combine, std::span<const double> costs) {
+  const auto word_of = [&graph](double cost) {
+    return graph.values().from_i64(static_cast<std::int64_t>(std::min(cost, 0x1p61)));
+  };
+  double total = costs.empty() ? 0 : costs.front();
+  for (std::size_t i = 1; i < costs.size(); ++i) {
+    const Word result =
+        evaluate_once(graph, combine, std::array{word_of(total), word_of(costs[i])});
+    if (result == kNoValue) {
+      throw Error(
+          fmt::format("`{}` has no value for the costs {} and {}", combine.name, total, costs[i]));
+    }
+    total = static_cast<double>(graph.values().to_i64(result));
+  }
+  return total;
+}
+
 }  // namespace
 
 // Prints a best term without fetching the graph from a device. Returns false if it cannot.
@@ -52,15 +82,19 @@ bool Interpreter::print_from_device(const CompiledValues& value) {
   return excerpt.has_value();
 }
 
+void Interpreter::print_best(Value value, const printed::BestTerm& term) {
+  constexpr std::size_t kMostKept = 8;
+  print(term);
+  context_.values().pool().pin(value.word);
+  extracted_.push_back(value);
+  if (extracted_.size() > kMostKept) {
+    extracted_.erase(extracted_.begin());
+  }
+}
+
 void Interpreter::print_extraction(Value value, std::uint64_t variants, Extractor extractor) {
   if (variants == 0) {
-    constexpr std::size_t kMostKept = 8;
-    print(printer_.best(value, extractor));
-    context_.values().pool().pin(value.word);
-    extracted_.push_back(value);
-    if (extracted_.size() > kMostKept) {
-      extracted_.erase(extracted_.begin());
-    }
+    print_best(value, printer_.best(value, extractor));
   } else {
     print(
         printed::Variants{std::move(printer_.variants({&value, 1}, variants, extractor).front())});
@@ -77,6 +111,11 @@ std::vector<Value> Interpreter::extracted() const {
 
 Interpreter::Execution Interpreter::extract(Form form) {
   constexpr std::string_view kUsage = "(extract expression [variants] [:extractor greedy-dag])";
+  for (std::size_t i = 1; i < form.size(); ++i) {
+    if (form[i].is(":combine")) {
+      return extract_combining(form);
+    }
+  }
   ExtractorItems given(form);
   std::vector<Form>& items = given.items;
   if (items.size() == 3 && (items[0].is(":variants") || items[1].is(":variants"))) {
@@ -97,6 +136,29 @@ Interpreter::Execution Interpreter::extract(Form form) {
     const std::vector<Value> values = evaluate(compiled);
     print_extraction(
         values[0], values.size() == 1 ? 0 : variant_count(context_.values(), values[1]), extractor);
+  };
+}
+
+Interpreter::Execution Interpreter::extract_combining(Form form) {
+  if (form.size() != 4 || !form[2].is(":combine")) {
+    form.fail("write `(extract expression :combine primitive)`, with no variants or extractor");
+  }
+  return [this, combine = combining_primitive(scope_.catalog, form[3]),
+          evaluate = evaluator({{form[1], {}}})] {
+    const Value value = evaluate().front();
+    CostModel costs = printer_.pricing().costs;
+    costs.total = [&](const LiveGraph&, auto, double own, std::span<const double> children) {
+      return add_costs(own, combined(engine_.graph, combine, children));
+    };
+    print_best(value, printer_.best(value, costs));
+  };
+}
+
+Interpreter::Execution Interpreter::extract_top(Form form) {
+  form.require_size(3, 3, "(extract-top expression count)");
+  return [this, evaluate = evaluator({{form[1], {}}, {form[2], kI64Sort}})] {
+    const std::vector<Value> values = evaluate();
+    print(printed::Variants{printer_.top(values[0], variant_count(context_.values(), values[1]))});
   };
 }
 
@@ -149,9 +211,9 @@ Interpreter::Execution Interpreter::keep_best(Form form) {
       }
     }
     std::erase_if(globals, [this](GlobalId id) { return engine_.graph.is_cleared(id); });
-    keep_best_terms(engine_.graph, tables, globals, printer_.options_for(given.extractor),
-                    runner_.workers());
-    printer_.forget();
+    keep_best_terms(engine_.graph, tables, globals, printer_.pricing().costs,
+                    printer_.options_for(given.extractor), runner_.workers());
+    printer_.kept().forget();
     extracted_.clear();
   };
 }

@@ -110,7 +110,7 @@ RunnerOptions Interpreter::runner_options() {
 void Interpreter::record(const IterationReport& report) {
   totals_.add(report);
   if (report.changed) {
-    printer_.forget();
+    printer_.kept().forget_if_outdated();
   }
   if (options_.runner.on_iteration) {
     options_.runner.on_iteration(report);
@@ -149,7 +149,7 @@ void Interpreter::run_command(Form command) {
         execution();
       }
     } catch (const std::bad_alloc&) {
-      printer_.forget();  // The extraction that it keeps may be half done.
+      printer_.kept().forget();  // The extraction that it keeps may be half done.
       throw;
     }
   });
@@ -189,7 +189,7 @@ std::vector<NamedValue> Interpreter::globals() {
 
 std::span<const Interpreter::Command> Interpreter::commands() {
   using I = Interpreter;
-  static constexpr std::array<Command, 33> kCommands = {{
+  static constexpr std::array<Command, 34> kCommands = {{
       {"let", &I::let},
       {"rule", &I::add_rules, Rows::Anywhere},
       {"rewrite", &I::add_rules, Rows::Anywhere},
@@ -211,6 +211,7 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {"for", &I::for_each, Rows::OnHost, true},
       {"with-ruleset", &I::with_ruleset, Rows::Anywhere, true},
       {"multi-extract", &I::multi_extract, Rows::OnHost, true},
+      {"extract-top", &I::extract_top, Rows::OnHost, true},
       {"primitive", &I::primitive, Rows::Anywhere, true},
       {"let-scheduler", &I::let_scheduler, Rows::Anywhere, true},
       {"keep-best", &I::keep_best, Rows::OnHost, true},
@@ -247,8 +248,8 @@ Interpreter::Execution Interpreter::prepare(Form form) {
     declare(context_, form);
     return {};
   }
-  if (!is_table() && std::ranges::count(kActionWords, head) == 0 && !head.starts_with("unstable-f") &&
-      scope_.catalog.overloads(head).empty()) {
+  if (!is_table() && std::ranges::count(kActionWords, head) == 0 &&
+      !head.starts_with("unstable-f") && scope_.catalog.overloads(head).empty()) {
     std::vector<std::string_view> known = {"sort",     "datatype", "constructor",
                                            "function", "relation", "ruleset"};
     known.insert(known.end(), kActionWords.begin(), kActionWords.end());
@@ -378,7 +379,7 @@ void Interpreter::save(std::uint64_t pushes) {
 }
 
 void Interpreter::restore() {
-  printer_.forget();
+  printer_.note_undone();
   extracted_.clear();
   totals_.retire_rules(engine_.rules, saved_.back().engine.rules.rule_count());
   runner_.restore(std::move(saved_.back().engine));

@@ -71,6 +71,7 @@ class Interpreter {
 
   /// Goes back to where `original` is, which has the same tables and rules.
   void rewind(const Interpreter& original) {
+    printer_.note_undone();
     runner_.rewind(original.engine_);
     runner_.schedulers() = original.runner_.schedulers();
   }
@@ -91,6 +92,7 @@ class Interpreter {
   const Engine& engine() const { return engine_; }
   Context& context() { return context_; }
   Runner& runner() { return runner_; }
+  TermPrinter& printer() { return printer_; }
   const Names& names() const { return scope_.names; }
 
   /// In the order of their `let`s.
@@ -147,6 +149,8 @@ class Interpreter {
 
   // In extracting_commands.cpp.
   Execution extract(Form form);
+  Execution extract_combining(Form form);
+  Execution extract_top(Form form);
   Execution multi_extract(Form form);
   Execution keep_best(Form form);
 
@@ -194,6 +198,7 @@ class Interpreter {
   Source load(const std::filesystem::path& path) const;
   void print(const printed::Output& output) const;
   bool print_from_device(const CompiledValues& value);
+  void print_best(Value value, const printed::BestTerm& term);
   void print_extraction(Value value, std::uint64_t variants,
                         Extractor extractor = Extractor::Default);
   void warn(Span place, std::string_view message) const;

@@ -18,7 +18,7 @@ void for_each_live_row(const Table& table, const Visit& visit) {
 }
 
 std::vector<LiveGraph::Row> rows_to_keep(const EGraph& graph, const std::set<TableId>& tables,
-                                         const std::set<GlobalId>& globals,
+                                         const std::set<GlobalId>& globals, const CostModel& costs,
                                          const ExtractionOptions& options) {
   std::vector<Value> roots;
   std::vector<const Schema*> holders;
@@ -38,7 +38,7 @@ std::vector<LiveGraph::Row> rows_to_keep(const EGraph& graph, const std::set<Tab
     roots.push_back({graph.global_sort(global), graph.global(global)});
   }
   try {
-    for (const LiveGraph::Row row : LiveExtraction(graph, roots, {}, options).rows()) {
+    for (const LiveGraph::Row row : LiveExtraction(graph, roots, costs, options).rows()) {
       if (!tables.contains(row.table)) {
         named.push_back(row);
       }
@@ -46,8 +46,7 @@ std::vector<LiveGraph::Row> rows_to_keep(const EGraph& graph, const std::set<Tab
   } catch (const NoTermError& error) {
     throw Error(fmt::format(
         "`keep-best` cannot extract a value of {}: each of its terms is endless, or uses a row "
-        "that "
-        "is unextractable, subsumed or deleted",
+        "that is unextractable, subsumed or deleted",
         error.root() < holders.size() ? fmt::format("`{}`", abbreviate(holders[error.root()]->name))
                                       : "a global"));
   }
@@ -58,9 +57,9 @@ std::vector<LiveGraph::Row> rows_to_keep(const EGraph& graph, const std::set<Tab
 
 // A commit takes removals first, so each row that is written comes back as a new one.
 void keep_best_terms(EGraph& graph, const std::set<TableId>& tables,
-                     const std::set<GlobalId>& globals, const ExtractionOptions& options,
-                     Workers& workers) {
-  const std::vector<LiveGraph::Row> kept = rows_to_keep(graph, tables, globals, options);
+                     const std::set<GlobalId>& globals, const CostModel& costs,
+                     const ExtractionOptions& options, Workers& workers) {
+  const std::vector<LiveGraph::Row> kept = rows_to_keep(graph, tables, globals, costs, options);
   graph.transact(workers, [&] {
     for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
       const Table& table = graph.table(TableId{index});

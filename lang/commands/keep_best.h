@@ -3,6 +3,7 @@
 #include <set>
 
 #include "egraph/egraph.h"
+#include "extract/cost_model.h"
 #include "extract/extraction.h"
 
 namespace roe {
@@ -11,7 +12,7 @@ namespace roe {
 /// Every row that stays is new to every rule, and other named globals lose their values. Throws
 /// `Error`, and changes nothing, if one of the values has no term.
 void keep_best_terms(EGraph& graph, const std::set<TableId>& tables,
-                     const std::set<GlobalId>& globals, const ExtractionOptions& options,
-                     Workers& workers);
+                     const std::set<GlobalId>& globals, const CostModel& costs,
+                     const ExtractionOptions& options, Workers& workers);
 
 }  // namespace roe

@@ -8,7 +8,8 @@
 #include "egraph/values/value_text.h"
 #include "extract/dag_variants.h"
 #include "extract/live_extraction.h"
-#include "extract/negative_costs.h"
+#include "extract/live_terms.h"
+#include "extract/tree/reach.h"
 
 namespace roe {
 namespace {
@@ -17,19 +18,31 @@ std::uint64_t whole_cost(double cost) {
   return cost < 0x1p64 ? static_cast<std::uint64_t>(cost) : ~std::uint64_t{0};
 }
 
+std::vector<RootedTerm> written(const LiveTerms& terms, const LiveTerms::Ids& ids) {
+  const auto dag = std::make_shared<TermDag>();
+  std::vector<RootedTerm> list;
+  for (const TermDag::Id term : terms.write(ids, *dag)) {
+    list.push_back({dag, term});
+  }
+  return list;
+}
+
 }  // namespace
 
 void TermPrinter::check_costs() {
-  if (std::exchange(costs_checked_at_, graph_.version()) != graph_.version()) {
-    const std::string before = std::exchange(cost_warning_, negative_cost_warning(graph_));
-    if (!cost_warning_.empty() && cost_warning_ != before) {
-      warn_(cost_warning_);
+  if (const std::string& warning = cost_warning(); warning != last_warning_) {
+    last_warning_ = warning;
+    if (!warning.empty()) {
+      warn_(warning);
     }
   }
 }
 
-BestTerms& TermPrinter::terms_for(std::span<const Value> roots) {
-  return terms_ && terms_->serves(roots) ? *terms_ : terms_.emplace(graph_, roots);
+void TermPrinter::fail_without_term(Value value) const {
+  throw Error(fmt::format(
+      "cannot extract this value of sort {}: each of its terms is endless, or uses a row that is "
+      "unextractable, subsumed or deleted, or a multiset that is too long to print",
+      graph_.values().sort(value.sort).name));
 }
 
 bool TermPrinter::is_base(Value value) const {
@@ -61,18 +74,18 @@ Value TermPrinter::redirect(Value value) const {
   return value;
 }
 
-std::optional<printed::BestTerm> TermPrinter::best_tree(Value value) {
-  BestTerms& terms = terms_for({&value, 1});
+printed::BestTerm TermPrinter::best_tree(Value value) {
+  BestTerms& terms = kept_.terms_for({&value, 1});
   const std::optional<BestTerms::Term> term = terms.best(value);
   if (!term) {
-    return std::nullopt;
+    fail_without_term(value);
   }
   return printed::BestTerm{term->cost, text(terms.shared_dag(), term->id)};
 }
 
-std::optional<printed::BestTerm> TermPrinter::best_dag(Value value,
-                                                       const ExtractionOptions& options) const try {
-  const LiveExtraction extraction(graph_, {&value, 1}, {}, options);
+printed::BestTerm TermPrinter::best_dag(Value value, const ExtractionOptions& options) const try {
+  const LiveExtraction extraction(reached_part(graph_, {&value, 1}, pricing_.costs.has_callback()),
+                                  {&value, 1}, pricing_.costs, options);
   const Extraction& result = extraction.result();
   if (!result.warning.empty()) {
     warn_(result.warning);
@@ -82,11 +95,25 @@ std::optional<printed::BestTerm> TermPrinter::best_dag(Value value,
                            text(std::make_shared<TermDag>(std::move(terms.dag)), terms.roots[0]),
                            whole_cost(result.lower_bound)};
 } catch (const NoTermError&) {
-  return std::nullopt;
+  fail_without_term(value);
+}
+
+printed::BestTerm TermPrinter::best(Value value, const CostModel& costs) try {
+  check_costs();
+  value = redirect(value);
+  LiveTerms terms(graph_, {&value, 1}, costs);
+  const auto [ids, is_optimal] = terms.cheapest({&value, 1});
+  if (!is_optimal) {
+    warn_("this term may not be the cheapest: the cost is not monotone, or falls without end");
+  }
+  const auto [dag, term] = written(terms, ids).front();
+  return {whole_cost(terms.space().cost(ids.front())), text(dag, term)};
+} catch (const NoTermError&) {
+  fail_without_term(value);
 }
 
 ExtractionOptions TermPrinter::options_for(Extractor extractor) const {
-  ExtractionOptions options = extraction_;
+  ExtractionOptions options = pricing_.extraction;
   if (extractor == Extractor::GreedyDag && options.method == ExtractionMethod::Tree) {
     options.method = ExtractionMethod::Greedy;
   }
@@ -100,26 +127,21 @@ printed::BestTerm TermPrinter::best(Value value, Extractor extractor) {
     return {1, printed::TermText(base_value_text(graph_.values(), value.sort, value.word)),
             as_tree ? std::nullopt : std::optional<std::uint64_t>(1)};
   }
-  check_costs();
-  value = redirect(value);
-  std::optional<printed::BestTerm> term = as_tree ? best_tree(value) : best_dag(value, options);
-  if (!term) {
-    throw Error(fmt::format(
-        "cannot extract this value of sort {}: each of its terms is endless, or uses a row that is "
-        "unextractable, subsumed or deleted, or a multiset that is too long to print",
-        graph_.values().sort(value.sort).name));
+  if (as_tree && pricing_.costs.has_callback()) {
+    return best(value, pricing_.costs);
   }
-  return std::move(*term);
+  check_costs();
+  return as_tree ? best_tree(redirect(value)) : best_dag(redirect(value), options);
 }
 
 bool TermPrinter::takes_excerpts(SortId sort) const {
-  return extraction_.method == ExtractionMethod::Tree && graph_.values().sort(sort).is_class() &&
-         !scope_.redirections.contains(sort);
+  return pricing_.extraction.method == ExtractionMethod::Tree && !pricing_.costs.has_callback() &&
+         graph_.values().sort(sort).is_class() && !scope_.redirections.contains(sort);
 }
 
 printed::BestTerm TermPrinter::best(SortId sort, const Excerpt& excerpt) const {
   const Value root{sort, excerpt.roots.front()};
-  BestTerms terms(graph_, {&root, 1}, &excerpt);
+  BestTerms terms(LiveGraph(graph_, {&root, 1}, &excerpt));
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): an excerpt's roots have terms.
   const BestTerms::Term term = terms.best(root).value();
   return {term.cost, text(terms.shared_dag(), term.id)};
@@ -133,7 +155,8 @@ std::vector<std::vector<RootedTerm>> TermPrinter::variant_terms(std::span<const 
   std::ranges::transform(values, roots.begin(), [this](Value value) { return redirect(value); });
   std::vector<std::vector<RootedTerm>> lists;
   if (extractor == Extractor::GreedyDag) {
-    for (auto& variants : dag_variants(graph_, roots, most, options_for(extractor))) {
+    for (auto& variants :
+         dag_variants(graph_, roots, most, pricing_.costs, options_for(extractor))) {
       lists.emplace_back();
       for (LiveExtraction::Terms& term : variants) {
         lists.back().push_back({std::make_shared<TermDag>(std::move(term.dag)), term.roots[0]});
@@ -141,7 +164,14 @@ std::vector<std::vector<RootedTerm>> TermPrinter::variant_terms(std::span<const 
     }
     return lists;
   }
-  BestTerms& terms = terms_for(roots);
+  if (pricing_.costs.has_callback()) {
+    LiveTerms terms(graph_, roots, pricing_.costs);
+    for (const Value root : roots) {
+      lists.push_back(written(terms, terms.variants(root, is_base(root) ? 1 : most)));
+    }
+    return lists;
+  }
+  BestTerms& terms = kept_.terms_for(roots);
   for (const Value root : roots) {
     lists.emplace_back();
     for (const TermDag::Id term : terms.variants(root, is_base(root) ? 1 : most)) {
@@ -155,23 +185,37 @@ std::vector<std::vector<printed::TermText>> TermPrinter::variants(std::span<cons
                                                                   std::size_t most,
                                                                   Extractor extractor) {
   std::uint64_t bytes = 0;
-  std::vector<std::vector<printed::TermText>> texts;
+  std::vector<std::vector<printed::TermText>> lists;
   for (const std::vector<RootedTerm>& list : variant_terms(values, most, extractor)) {
-    texts.emplace_back();
-    for (const auto& [dag, term] : list) {
-      bytes += texts.back().emplace_back(text(dag, term)).size();
-      if (bytes > TermDag::kMaxTextBytes) {
-        throw Error(fmt::format(
-            "together these variants are longer than the limit of {} MiB; ask for fewer{}",
-            TermDag::kMaxTextBytes >> 20, use_lets_ ? "" : ", or use --print-lets"));
-      }
+    lists.push_back(texts(list, bytes));
+  }
+  return lists;
+}
+
+std::vector<printed::TermText> TermPrinter::top(Value value, std::size_t most) {
+  check_costs();
+  value = redirect(value);
+  LiveTerms terms(graph_, {&value, 1}, pricing_.costs);
+  std::uint64_t bytes = 0;
+  return texts(written(terms, terms.top(value, most)), bytes);
+}
+
+std::vector<printed::TermText> TermPrinter::texts(std::span<const RootedTerm> terms,
+                                                  std::uint64_t& bytes) const {
+  std::vector<printed::TermText> list;
+  for (const auto& [dag, term] : terms) {
+    bytes += list.emplace_back(text(dag, term)).size();
+    if (bytes > TermDag::kMaxTextBytes) {
+      throw Error(fmt::format(
+          "together these variants are longer than the limit of {} MiB; ask for fewer{}",
+          TermDag::kMaxTextBytes >> 20, use_lets_ ? "" : ", or use --print-lets"));
     }
   }
-  return texts;
+  return list;
 }
 
 void TermPrinter::sort_by_term(std::vector<Value>& values) {
-  BestTerms& terms = terms_for(values);
+  BestTerms& terms = kept_.terms_for(values);
   std::ranges::sort(values, {}, [&](Value value) { return terms.rank(value); });
 }
 
@@ -185,7 +229,7 @@ printed::Rows TermPrinter::rows(TableId id, std::size_t most, bool as_csv) {
       cells.push_back({schema.columns[column], table.value(row, column)});
     }
   }
-  BestTerms& terms = terms_for(cells);
+  BestTerms& terms = kept_.terms_for(cells);
   std::vector<std::uint32_t> ranks(cells.size());
   std::ranges::transform(cells, ranks.begin(), [&](Value cell) { return terms.rank(cell); });
   std::vector<std::size_t> order(table.live());

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "extract/best_terms.h"
+#include "extract/cost_model.h"
 #include "extract/extraction.h"
+#include "extract/kept_terms.h"
+#include "extract/negative_costs.h"
 #include "lang/check/scope.h"
 #include "lang/commands/printed.h"
 #include "lang/commands/shared_terms.h"
@@ -24,16 +26,26 @@ class TermPrinter {
 
   /// With `use_lets`, a best term or variant names each shared subterm once. Variants go
   /// by tree cost whatever `extraction` says, unless the command names an extractor.
-  TermPrinter(const EGraph& graph, const Scope& scope, bool use_lets, ExtractionOptions extraction,
+  TermPrinter(EGraph& graph, const Scope& scope, bool use_lets, ExtractionOptions extraction,
               Warn warn)
       : graph_(graph),
         scope_(scope),
         use_lets_(use_lets),
-        extraction_(extraction),
-        warn_(std::move(warn)) {}
+        pricing_{{}, extraction},
+        warn_(std::move(warn)),
+        kept_(graph) {}
+
+  /// What commands minimize. Rows are printed and ordered by the declared costs in any case.
+  struct Pricing {
+    CostModel costs;
+    ExtractionOptions extraction;
+  };
+  Pricing& pricing() { return pricing_; }
 
   /// Throws `Error` if the value has no term.
   printed::BestTerm best(Value value, Extractor extractor = Extractor::Default);
+  /// By a cost of its own.
+  printed::BestTerm best(Value value, const CostModel& costs);
   /// The same for the one root of an excerpt of cheapest rows. It serves only if `takes_excerpts`.
   printed::BestTerm best(SortId sort, const Excerpt& excerpt) const;
   bool takes_excerpts(SortId sort) const;
@@ -46,6 +58,9 @@ class TermPrinter {
     return with_shared_lets(variant_terms(values, most, extractor));
   }
 
+  /// The cheapest distinct terms of a value.
+  std::vector<printed::TermText> top(Value value, std::size_t most);
+
   ExtractionOptions options_for(Extractor extractor) const;
 
   /// Orders values by their best terms.
@@ -53,28 +68,36 @@ class TermPrinter {
 
   printed::Rows rows(TableId table, std::size_t most, bool as_csv);
 
-  /// Frees what was kept from earlier extractions.
-  void forget() { terms_.reset(); }
+  KeptTerms& kept() { return kept_; }
+  const std::string& cost_warning() { return negative_costs_.warning(graph_); }
+
+  /// Call when the graph goes back to an earlier state.
+  void note_undone() {
+    kept_.forget();
+    negative_costs_.note_undone();
+  }
 
  private:
-  BestTerms& terms_for(std::span<const Value> roots);
   void check_costs();
-  std::optional<printed::BestTerm> best_tree(Value value);
-  std::optional<printed::BestTerm> best_dag(Value value, const ExtractionOptions& options) const;
+  [[noreturn]] void fail_without_term(Value value) const;
+  std::vector<printed::TermText> texts(std::span<const RootedTerm> terms,
+                                       std::uint64_t& bytes) const;
+  printed::BestTerm best_tree(Value value);
+  printed::BestTerm best_dag(Value value, const ExtractionOptions& options) const;
   std::vector<std::vector<RootedTerm>> variant_terms(std::span<const Value> values,
                                                      std::size_t most, Extractor extractor);
   Value redirect(Value value) const;
   bool is_base(Value value) const;
   printed::TermText text(std::shared_ptr<const TermDag> dag, TermDag::Id term) const;
 
-  const EGraph& graph_;
+  EGraph& graph_;
   const Scope& scope_;
   bool use_lets_;
-  ExtractionOptions extraction_;
+  Pricing pricing_;
   Warn warn_;
-  std::optional<BestTerms> terms_;
-  std::uint64_t costs_checked_at_ = 0;  // A version of the graph.
-  std::string cost_warning_;
+  KeptTerms kept_;
+  NegativeCosts negative_costs_;
+  std::string last_warning_;
 };
 
 }  // namespace roe

@@ -3,6 +3,7 @@
 // An e-graph to drive by hand. To optimize a term and no more, `Optimizer` is shorter and faster.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@ namespace roe {
 
 struct RunResult : Progress {
   StopReason stop_reason = StopReason::Finished;
+  bool reached_goal = false;  ///< The options' goal holds. If it ended the run, that is `Finished`.
 };
 
 struct Best {
@@ -84,16 +86,37 @@ class Graph {
   /// Applies the rules until an iteration changes nothing or a limit is met.
   RunResult run(const Options& options = {});
 
-  /// The cheapest terms that equal the roots, by the `extraction` and `cost` of the options.
+  /// The cheapest terms that equal the roots, by the `extraction` and the costs of the options. It
+  /// reads only what the roots reach, and trees by the declared costs are kept until that changes.
   Best extract(const Term& root, const Options& options = {}) const;
   Best extract(const std::vector<Term>& roots, const Options& options = {}) const;
+
+  /// Up to `count` distinct terms that equal the root, cheapest first by tree cost. Top terms
+  /// differ at any depth. Variants differ in their top node, and have the best arguments.
+  std::vector<Best> extract_top(const Term& root, std::size_t count,
+                                const Options& options = {}) const;
+  std::vector<Best> variants(const Term& root, std::size_t count,
+                             const Options& options = {}) const;
+
+  /// `count` random terms that equal the root and cost at most `cost_limit`, or none if there is no
+  /// such term. They may repeat. The same seed gives the same terms on every machine.
+  std::vector<Best> sample(const Term& root, std::size_t count, double cost_limit,
+                           std::uint64_t seed, const Options& options = {}) const;
+
+  /// In the egraph-serialize format. Its roots are these terms, or with none, the globals.
+  std::string to_json(const std::vector<Term>& roots = {}) const;
+
+  /// For Graphviz: about `node_limit` nodes around the roots, whose best terms are marked.
+  std::string to_dot(const std::vector<Term>& roots = {},
+                     std::size_t node_limit = kUnlimited) const;
 
   /// Adds two terms, and gives the chain of rewrites that makes them equal. Throws `Error` if they
   /// are not, or if the rules were made without `explanations`.
   Explanation explain(const Term& a, const Term& b);
 
   /// Runs commands in the rule language within the options' row, time and memory limits, and
-  /// returns what they print. A limit that cuts one short is a warning.
+  /// returns what they print. A limit that cuts one short is a warning. Commands that extract use
+  /// the options' `extraction` and costs.
   std::string execute(std::string_view commands, const Options& options = {});
 
  private:

@@ -7,11 +7,13 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "roe/extract/method.h"
 #include "roe/lang/term.h"
@@ -100,6 +102,15 @@ struct Options {
   /// A node's own cost, with its literals and without its other arguments: 0 or more, or infinity
   /// to rule it out. If empty, each constructor has its declared cost and each literal costs 1.
   std::function<double(const Graph& graph, const Term& node)> cost = {};
+
+  /// In place of `cost`, for tree costs that do not add up, such as depth: the cost of a whole
+  /// term, from its top node and the costs of its arguments. A literal's is 0, and a container is a
+  /// node. The best term is found if a cheaper argument never makes a term dearer.
+  std::function<double(const Graph& graph, const Term& node, std::span<const double> arguments)>
+      total_cost = {};
+
+  /// Facts, such as `eq(a, b)`, that end a run once they have a match together. They add no terms.
+  std::vector<Term> goal = {};
 };
 
 }  // namespace roe

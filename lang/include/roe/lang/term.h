@@ -182,6 +182,10 @@ std::ostream& operator<<(std::ostream& stream, const Term& term);
 /// A pattern's variable. Equal names are one variable, but each use of "_" is a new one.
 Term var(std::string_view name);
 
+/// The same with a sort. Alone, as a rewrite's left side or a rule's fact, it matches every class
+/// of that sort.
+Term var(std::string_view name, const Sort& sort);
+
 /// The fact that two patterns match the same value.
 Term eq(Term a, Term b);
 

@@ -3,6 +3,7 @@
 // Equality saturation in one call: load the rules once, then optimize any number of terms.
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -14,17 +15,20 @@
 
 namespace roe {
 
-/// Limits for one call. Each that is set takes the place of the optimizer's.
+/// Limits and a goal for one call. Each that is set takes the place of the optimizer's.
 struct Budget {
   std::optional<std::size_t> iteration_limit = {};
   std::optional<std::size_t> row_limit = {};
   std::optional<Seconds> time_limit = {};
   std::optional<std::size_t> memory_limit = {};
   std::stop_token stop = {};  ///< The optimizer's own still stops the call too.
+  std::vector<Term> goal = {};
+  /// Called after the optimizer's own, and either can stop the run.
+  std::function<bool(Graph& graph, const Progress& progress)> on_iteration = {};
 };
 
-/// `term`, `terms`, `cost` and `is_optimal`; `stop_reason`, `iterations`, `matches`, `rows` and
-/// `timings`.
+/// `term`, `terms`, `cost` and `is_optimal`; `stop_reason`, `reached_goal`, `iterations`,
+/// `matches`, `rows` and `timings`.
 struct Result : Best, RunResult {};
 
 /// Any number of threads may call one optimizer at once. Each call works on an e-graph of its own,

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "extract/tree/tree_extractor.h"
+
+namespace roe {
+
+/// Terms made of a graph's nodes, for the searches that may take several terms from one class. A
+/// term's children are added before it.
+class TermSpace {
+ public:
+  using ClassIndex = ExtractionGraph::ClassIndex;
+  using NodeIndex = ExtractionGraph::NodeIndex;
+  using Id = std::uint32_t;
+  static constexpr Id kNone = ExtractionGraph::kNone;
+
+  /// Both arguments must outlive this. `costs` is as for `TreeExtractor`.
+  TermSpace(const ExtractionGraph& graph, std::span<const double> costs);
+
+  const ExtractionGraph& graph() const { return graph_; }
+  TreeExtractor<double>& trees() { return trees_; }
+
+  /// `children` may not point into this.
+  Id add(NodeIndex node, std::span<const Id> children, double cost);
+
+  std::size_t size() const { return costs_.size(); }
+  NodeIndex node(Id term) const { return terms_.owner(term); }
+  std::span<const Id> children(Id term) const { return terms_.children(term); }
+  double cost(Id term) const { return costs_[term]; }
+
+  /// The cheapest term of a class, or `kNone` if it has no finite one.
+  Id best(ClassIndex index);
+
+  /// The nodes of a class that head a finite term, best first.
+  std::vector<NodeIndex> nodes(ClassIndex index, std::size_t most = kNone);
+
+  /// For one of those: its own cost, the cost of its cheapest term, and that term.
+  double own_cost(NodeIndex node) const { return node_costs_[node]; }
+  double least_cost(NodeIndex node) const;
+  Id with_best_children(NodeIndex node);
+
+  /// Calls `make(node, children)` once for each subterm of the roots, and gives the roots' results.
+  template <class Made, class Make>
+  std::vector<Made> convert(std::span<const Id> roots, const Make& make) const {
+    std::vector<bool> is_needed(size());
+    for (const Id root : roots) {
+      is_needed[root] = true;
+    }
+    for (Id term = to_u32(size()); term-- != 0;) {
+      for (const Id child : is_needed[term] ? children(term) : std::span<const Id>()) {
+        is_needed[child] = true;
+      }
+    }
+    std::vector<Made> made(size());
+    const auto gather = [&made](std::span<const Id> terms) {
+      std::vector<Made> list(terms.size());
+      std::ranges::transform(terms, list.begin(), [&made](Id term) { return made[term]; });
+      return list;
+    };
+    for (Id term = 0; term < size(); ++term) {
+      if (is_needed[term]) {
+        made[term] = make(node(term), gather(children(term)));
+      }
+    }
+    return gather(roots);
+  }
+
+ private:
+  Id add_over_best(NodeIndex node);
+
+  const ExtractionGraph& graph_;
+  std::span<const double> node_costs_;
+  TreeExtractor<double> trees_;
+  std::optional<Groups> nodes_by_class_;
+  ExtractionGraph terms_;  // Its "nodes" are terms, and their owners are the graph's nodes.
+  Buffer<double> costs_;
+  Buffer<Id> best_;  // By class.
+};
+
+}  // namespace roe
