@@ -4,7 +4,3 @@ roe_add_library(egraph TOGETHER image values USES roe::support PkgConfig::GMP)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(roe_egraph PRIVATE -mprfchw)
 endif()
-
-# Used from its header alone, so consumers need no library for it.
-find_path(ROE_XXHASH_DIR xxhash.h REQUIRED)
-target_include_directories(roe_egraph SYSTEM PRIVATE "${ROE_XXHASH_DIR}")

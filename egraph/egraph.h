@@ -16,6 +16,7 @@
 #include "egraph/changed_classes.h"
 #include "egraph/container_forwarding.h"
 #include "egraph/flag_log.h"
+#include "egraph/input_rows.h"
 #include "egraph/large_classes.h"
 #include "egraph/origins.h"
 #include "egraph/table/table.h"
@@ -121,6 +122,8 @@ class EGraph {
   Word global(GlobalId id) const {
     return committed_form(global_sort(id), globals_[index_of(id)].word);
   }
+  void set_global(GlobalId id, Word value) { globals_[index_of(id)].word = value; }
+  std::size_t global_count() const { return globals_.size(); }
   SortId global_sort(GlobalId id) const { return globals_[index_of(id)].sort; }
 
   /// Takes away the values of all named globals but `kept`. No query that names one of those has a
@@ -166,6 +169,8 @@ class EGraph {
     return !large_classes_.may_lead() && !large_classes_.passed_over().empty();
   }
   void restore_oldest_leaders(Workers& workers);
+  LargeClasses& large_classes() { return large_classes_; }
+  const LargeClasses& large_classes() const { return large_classes_; }
 
   /// These three wait for `commit`, which takes removals first. Writing to a constructor's row
   /// unites its class with `value`.
@@ -226,6 +231,9 @@ class EGraph {
 
   /// Between transactions; wholly or not at all. No container may hold a class that was united.
   void adopt(Outcome outcome, Workers& workers);
+
+  InputRows& input_rows() { return input_rows_; }
+  const InputRows& input_rows() const { return input_rows_; }
 
   FlagLog& flag_log() { return flag_log_; }
 
@@ -346,6 +354,7 @@ class EGraph {
   std::size_t sealed_nodes_ = 0;
   std::size_t committed_classes_ = 0;
   std::size_t retired_classes_ = 0;  // Displaced, or made by a transaction that was undone.
+  InputRows input_rows_;
   FlagLog flag_log_;
   ChangedClasses changed_classes_;
   std::optional<Origins> origins_;

@@ -71,6 +71,9 @@ void EGraph::collect_values(std::span<const Key> held) {
 void EGraph::free_values(std::size_t kept, std::span<const Key> held) {
   Pool& pool = values_.pool();
   try {
+    if (!committing_) {
+      input_rows_.tidy(*this);
+    }
     LiveValues live(pool, containers_);
     live.mark(pool.listed().first(kept));
     for (const Word& word : pool.listed().subspan(kept)) {
@@ -86,6 +89,7 @@ void EGraph::free_values(std::size_t kept, std::span<const Key> held) {
         live.mark({&value.word, 1});
       }
     }
+    live.mark(input_rows_.words());
     live.mark(writes_);
     live.mark(removals_);
     live.mark(origins_ ? origins_->words() : Key());

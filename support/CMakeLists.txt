@@ -8,3 +8,7 @@ endif()
 if(ROE_SANITIZE)
   target_compile_definitions(roe_support PRIVATE ROE_SANITIZED)
 endif()
+
+# Used from its header alone, so consumers need no library for it.
+find_path(ROE_XXHASH_DIR xxhash.h REQUIRED)
+target_include_directories(roe_support SYSTEM PRIVATE "${ROE_XXHASH_DIR}")

@@ -47,10 +47,21 @@ class File {
     return S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
   }
 
-  std::size_t read_some(char* into, std::size_t room) const {
-    const ssize_t got = read(descriptor_, into, room);
-    check(got >= 0);
-    return static_cast<std::size_t>(got);
+  // Appends to `bytes` until it has `most`, or the file ends.
+  void read_up_to(std::size_t most, std::string& bytes) const {
+    std::size_t size = bytes.size();
+    while (size < most) {
+      if (size == bytes.size()) {
+        bytes.resize(std::min(most, size <= stated_size() ? stated_size() + 1 : 2 * size + 4096));
+      }
+      const ssize_t got = read(descriptor_, bytes.data() + size, bytes.size() - size);
+      check(got >= 0);
+      if (got == 0) {
+        break;
+      }
+      size += static_cast<std::size_t>(got);
+    }
+    bytes.resize(size);
   }
 
   void write_all(std::string_view bytes) const {
@@ -118,15 +129,18 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
     }
   };
   check_size(file.stated_size());
-  std::string bytes(file.stated_size() + 1, '\0');
-  std::size_t size = 0;
-  while (const std::size_t got = file.read_some(bytes.data() + size, bytes.size() - size)) {
-    check_size(size += got);
-    if (size == bytes.size()) {
-      bytes.resize(std::min(2 * size + 4096, max_bytes + 1));
-    }
-  }
-  bytes.resize(size);
+  std::string bytes;
+  file.read_up_to(max_bytes + 1, bytes);
+  check_size(bytes.size());
+  return bytes;
+}
+
+std::string read_file_start(const fs::path& path, std::size_t first,
+                            const std::function<std::size_t(std::string_view)>& wanted) {
+  const File file(path, O_RDONLY, "read", path);
+  std::string bytes;
+  file.read_up_to(first, bytes);
+  file.read_up_to(wanted(bytes), bytes);
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,10 @@ namespace roe {
 /// Reads a file, pipe or device to its end. Throws `Error` with the path and the cause, also if it
 /// holds more than `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
+
+/// Reads `first` bytes, and then as many in all as `wanted` says on seeing those, or to the end.
+std::string read_file_start(const std::filesystem::path& path, std::size_t first,
+                            const std::function<std::size_t(std::string_view start)>& wanted);
 
 /// Writes under a temporary name and renames, so a failure leaves any earlier file as it was. The
 /// new file gets that one's permissions. A pipe or device is written in place, and a path that

@@ -10,6 +10,7 @@
 #include "cli/terminal/progress.h"
 #include "cli/terminal/standard_input.h"
 #include "egraph/image/image_contents.h"
+#include "lang/checkpoint/checkpoint.h"
 #include "support/files.h"
 
 namespace roe::cli {
@@ -33,6 +34,8 @@ struct RunArguments {
   Mode mode = Mode::Normal;
   bool has_idle_flag = false;
   std::string image;
+  std::string save;
+  std::string load;
 
   std::vector<std::string> inputs() const {
     return files.empty() ? std::vector<std::string>{"-"} : files;
@@ -41,7 +44,7 @@ struct RunArguments {
 
 std::vector<fs::path> outputs_of(const RunArguments& arguments) {
   std::vector<fs::path> outputs(arguments.reports.begin(), arguments.reports.end());
-  for (const std::string& path : {arguments.image, arguments.egglog_report}) {
+  for (const std::string& path : {arguments.image, arguments.egglog_report, arguments.save}) {
     if (!path.empty()) {
       outputs.emplace_back(path);
     }
@@ -50,6 +53,18 @@ std::vector<fs::path> outputs_of(const RunArguments& arguments) {
     std::ranges::copy(arguments.exports.paths(file), std::back_inserter(outputs));
   }
   return outputs;
+}
+
+// Only a newer checkpoint may replace the one that is loaded.
+void guard_loaded_checkpoint(RunArguments arguments) {
+  arguments.save.clear();
+  std::error_code ignored;
+  for (const fs::path& output : outputs_of(arguments)) {
+    if (fs::equivalent(output, arguments.load, ignored)) {
+      refuse_usage("`" + output.string() +
+                   "` is the checkpoint that this run loads; give the output another name");
+    }
+  }
 }
 
 void write_output(const fs::path& path, std::string_view bytes) {
@@ -65,6 +80,9 @@ void declare_run(Options options, RunArguments& arguments) {
   options.flag("--print-lets", arguments.print_lets, "Print each shared subterm once, with `let`");
   options.flag("--explain", arguments.explain,
                "Record why terms are equal, for `(explain a b)` and for errors");
+  options.text("--load", arguments.load, "FILE", "Start from this checkpoint");
+  options.text("--save", arguments.save, "FILE",
+               "At the end, write a checkpoint from which a later run can go on");
   options.texts("--report", arguments.reports, "FILE",
                 "Write what each iteration and rule did: a page for FILE.html, or else JSON");
   options.flag("--profile", arguments.profile,
@@ -108,12 +126,18 @@ class ProgramRun {
   ExitStatus run() {
     std::string failure;
     try {
+      if (!arguments_.load.empty()) {
+        Checkpoint::load(interpreter_, arguments_.load);
+      }
       for (const std::string& file : arguments_.inputs()) {
         run_file(file);
         export_graph(file);
       }
       if (!arguments_.image.empty() && !guard_.has_refused()) {
         write_output(arguments_.image, capture_image(interpreter_.engine().graph).to_bytes());
+      }
+      if (!arguments_.save.empty() && !guard_.has_refused()) {
+        write_output(arguments_.save, Checkpoint::to_bytes(interpreter_));
       }
     } catch (const Error& error) {
       print_diagnostic(error.what());
@@ -241,6 +265,7 @@ class ProgramRun {
 
 // A reader that leaves early, as `head` does, ends the process only once its files are written.
 ExitStatus run(const RunArguments& arguments) {
+  guard_loaded_checkpoint(arguments);
   std::optional<DeferredSignals> until_written;
   if (!outputs_of(arguments).empty()) {
     until_written.emplace({SIGPIPE});

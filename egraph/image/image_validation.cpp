@@ -135,24 +135,6 @@ class ImageValidation {
     }
   }
 
-  bool has_right_length(const ImageContents::StoredValue& value) const {
-    const std::vector<Word>& words = value.words;
-    switch (image_.sort(value.sort).kind) {
-      case SortKind::Pair:
-        return words.size() == 2;
-      case SortKind::Maybe:
-        return words.size() <= 1;
-      case SortKind::Map:
-      case SortKind::MultiSet:
-        return words.size() % 2 == 0;
-      case SortKind::Function:
-        return !words.empty() && words[0] < image_.callees.size() &&
-               words.size() == 1 + image_.callees[words[0]].bound.size();
-      default:
-        return true;
-    }
-  }
-
   bool is_positive(Word count) const {
     return count < kPooled
                ? count != 0 && count < kPooled / 2
@@ -171,7 +153,8 @@ class ImageValidation {
               "value", word, "is not of its sort");
       return;
     }
-    require(has_right_length(value), "value", word, "has the wrong length");
+    const auto bound_by = [this](Word callee) { return image_.callees[callee].bound.size(); };
+    require(has_container_length(kind, value.words, image_.callees.size(), bound_by), "value", word, "has the wrong length");
     for (std::size_t i = 0; i < value.words.size(); ++i) {
       const Word element = value.words[i];
       require(element < word && is_value(image_.element_sort(value, i), element) &&

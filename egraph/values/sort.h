@@ -54,6 +54,25 @@ struct SortInfo {
   }
 };
 
+/// Whether a container of this kind can have so many words. A function value's depend on its
+/// callee, which must be below `callees`, and binds `bound_by(callee)` arguments.
+template <class BoundBy>
+bool has_container_length(SortKind kind, Key words, std::size_t callees, const BoundBy& bound_by) {
+  switch (kind) {
+    case SortKind::Pair:
+      return words.size() == 2;
+    case SortKind::Maybe:
+      return words.size() <= 1;
+    case SortKind::Map:
+    case SortKind::MultiSet:
+      return words.size() % 2 == 0;
+    case SortKind::Function:
+      return !words.empty() && words[0] < callees && words.size() == 1 + bound_by(words[0]);
+    default:
+      return true;
+  }
+}
+
 /// A word with its sort.
 struct Value {
   SortId sort;

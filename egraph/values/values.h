@@ -41,6 +41,8 @@ class Values {
   explicit Values(bool exact_floats = false);
 
   bool exact_floats() const { return exact_floats_; }
+  /// Call before there is any value.
+  void keep_floats_exact() { exact_floats_ = true; }
 
   /// A container's parameters must have been added before it.
   SortId add_sort(SortInfo sort);

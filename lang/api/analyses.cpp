@@ -45,6 +45,16 @@ void Analyses::add(EGraph& graph, SortId sort, detail::ErasedAnalysis analysis) 
   settled_at_ = 0;
 }
 
+std::vector<const detail::ErasedAnalysis*> Analyses::of_sort(SortId sort) const {
+  std::vector<const detail::ErasedAnalysis*> found;
+  for (const Entry& entry : entries_) {
+    if (entry.sort == sort && entry.code) {
+      found.push_back(entry.code.get());
+    }
+  }
+  return found;
+}
+
 TableId Analyses::list_classes(EGraph& graph, SortId sort, std::string name) {
   entries_.push_back({nullptr, sort,
                       graph.add_table({.name = std::move(name),

@@ -19,6 +19,9 @@ class Analyses {
   /// Throws `Error` if the sort has no classes, or has an analysis of this type.
   void add(EGraph& graph, SortId sort, detail::ErasedAnalysis analysis);
 
+  /// Those of one sort, in the order in which they were added.
+  std::vector<const detail::ErasedAnalysis*> of_sort(SortId sort) const;
+
   /// Adds a hidden table that is kept in the same way, and has a row for each class of the sort.
   TableId list_classes(EGraph& graph, SortId sort, std::string name);
 

@@ -7,6 +7,7 @@
 #include "egraph/values/big_numbers.h"
 #include "egraph/values/value_text.h"
 #include "lang/api/term_text.h"
+#include "lang/check/declarations.h"
 #include "support/stopwatch.h"
 #include "support/suggestion.h"
 
@@ -49,7 +50,13 @@ void Handles::update() {
   }
   truncate_to(sorts_, graph.values().sort_count());
   truncate_to(first_classes_, sorts_.size());
-  truncate_to(ops_, graph.table_count());
+  if (ops_.size() > graph.table_count()) {
+    truncate_to(ops_, graph.table_count());
+    // A `pop` may have gone back to a scope that the roe command saved, which has none of these.
+    for (std::uint32_t index = 0; index < sorts_.size(); ++index) {
+      add_opaque(SortId{index});
+    }
+  }
   while (sorts_.size() < graph.values().sort_count()) {
     add_sort(SortId{to_u32(sorts_.size())});
   }
@@ -77,11 +84,14 @@ void Handles::add_sort(SortId id) {
   const SortInfo& info = context_.values().sort(id);
   const Sort& added = sorts_.emplace_back(Access::sort({info.name, info.kind, index_of(id)}));
   first_classes_.push_back(info.is_class() ? Access::first_class(added, serial_) : Term());
-  Names& names = context_.scope.names;
-  if (info.is_class() && !context_.scope.relation_sorts.contains(id)) {
-    if (const std::string name = added.opaque().name(); names.kind_of(name).empty()) {
-      names.declare(name, {},
-                    context_.graph().add_table({.name = name, .columns = {kI64Sort, id}}));
+  add_opaque(id);
+}
+
+void Handles::add_opaque(SortId id) {
+  if (sort(id).is_class() && !context_.scope.relation_sorts.contains(id)) {
+    const std::string name = sort(id).opaque().name();
+    if (context_.scope.names.kind_of(name).empty()) {
+      declare_opaque_constructor(context_, name, id);
     }
   }
 }

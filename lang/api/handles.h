@@ -66,6 +66,7 @@ class Handles {
   // What a class's term holds: its id, and above that its generation.
   std::uint64_t bits_of(Word id) const;
   void add_sort(SortId id);
+  void add_opaque(SortId id);
   void add_op(TableId id);
   Term leaf_term(Value value) const;
   std::optional<TableId> find_table(const Op& op) const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "lang/api/term_text.h"
+#include "lang/check/declarations.h"
 #include "lang/check/schedule_forms.h"
 
 namespace roe::detail {
@@ -37,6 +38,14 @@ Word call_embedder_primitive(const Call& call) {
 
 Rules unowned_rules(Session* session) {
   return Access::rules(std::shared_ptr<Session>(std::shared_ptr<Session>(), session));
+}
+
+std::string class_list_name(const SortInfo& sort) {
+  if (!sort.is_class()) {
+    throw Error(fmt::format("a variable alone matches the classes of its sort, and {} has none",
+                            abbreviate(sort.name)));
+  }
+  return sort.name + "@classes";
 }
 
 const Session* quiescent(const Session* session) {
@@ -75,6 +84,10 @@ Session::Session(const Session& original, MakeAccelerator make_accelerator)
       unnamed_primitives_(original.unnamed_primitives_),
       schedule_(original.schedule_) {
   store().set_embedder(*this);
+}
+
+std::shared_ptr<Session> Session::blank() const {
+  return std::make_shared<Session>(Session(options_), make_accelerator_);
 }
 
 InterpreterOptions Session::interpreter_options() {
@@ -194,13 +207,19 @@ Session::Outcome Session::change(const Action& action) {
 }
 
 std::string Session::add_primitive(std::string name, std::vector<SortId> parameters, SortId result,
-                                   PrimitiveCallback callback, bool reads_graph) {
+                                   PrimitiveCallback callback, bool reads_graph,
+                                   std::string description) {
   require(Activity::Idle);
   if (!callback) {
     throw Error("the callback is empty");
   }
   Scope& scope = context().scope;
-  if (name.empty()) {
+  if (description.empty()) {
+    description = fmt::format("the primitive `{}`", name);
+  }
+  // A checkpoint may have brought some of these names.
+  for (const bool is_unnamed = name.empty();
+       is_unnamed && (name.empty() || !scope.catalog.overloads(name).empty());) {
     name = fmt::format("callback@{}", ++unnamed_primitives_);
   }
   scope.names.check_free(name, {});
@@ -210,6 +229,11 @@ std::string Session::add_primitive(std::string name, std::vector<SortId> paramet
   auto code = std::make_shared<EmbedderPrimitive>();
   code->name = name;
   code->callback = std::move(callback);
+  std::vector<SortId> sorts = parameters;
+  sorts.push_back(result);
+  context().journal.push_back(
+      {reads_graph ? Declaration::Kind::Callback : Declaration::Kind::PureCallback, {},
+       std::move(sorts), name, std::move(description)});
   scope.catalog
       .add(code->name, std::move(parameters), result, call_embedder_primitive,
            reads_graph ? Effect::Calls : Effect::None)
@@ -218,17 +242,26 @@ std::string Session::add_primitive(std::string name, std::vector<SortId> paramet
   return name;
 }
 
+const PrimitiveCallback& Session::callback(std::string_view primitive) {
+  const Overload& overload = context().scope.catalog.overloads(primitive).front();
+  return static_cast<const EmbedderPrimitive&>(*overload.primitive.native).callback;
+}
+
+void Session::add_analysis(SortId sort, ErasedAnalysis analysis) {
+  analyses_.add(store(), sort, std::move(analysis));
+  context().journal.push_back({Declaration::Kind::Analysis, {}, {sort}});
+}
+
+void Session::add_class_list(SortId sort) {
+  const std::string name = class_list_name(store().values().sort(sort));
+  context().journal.push_back({Declaration::Kind::ClassList, {}, {sort}});
+  context().scope.names.declare(name, {}, analyses_.list_classes(store(), sort, name));
+}
+
 std::string Session::class_list(SortId sort) {
-  const SortInfo& info = store().values().sort(sort);
-  if (!info.is_class()) {
-    throw Error(fmt::format("a variable alone matches the classes of its sort, and {} has none",
-                            abbreviate(info.name)));
-  }
-  std::string name = info.name + "@classes";
+  std::string name = class_list_name(store().values().sort(sort));
   if (context().scope.names.find<TableId>(name) == nullptr) {
-    declare([&](Interpreter& /*interpreter*/) {
-      context().scope.names.declare(name, {}, analyses_.list_classes(store(), sort, name));
-    });
+    declare([&](Interpreter& /*interpreter*/) { add_class_list(sort); });
   }
   return name;
 }
@@ -236,9 +269,8 @@ std::string Session::class_list(SortId sort) {
 std::string Session::global_for(const Term& a_class) {
   const Value value = handles_.value_of(a_class);
   std::string name = fmt::format("$class@{}", value.word);
-  Names& names = context().scope.names;
-  if (names.find<Global>(name) == nullptr) {
-    names.declare(name, {}, Global{store().add_global(value.sort, value.word), value.sort});
+  if (context().scope.names.find<Global>(name) == nullptr) {
+    declare_class_global(context(), name, value);
     can_rewind_ = false;
   }
   return name;

@@ -78,6 +78,9 @@ class Session final : public Embedder {
   Session& operator=(const Session&) = delete;
   ~Session() override = default;
 
+  /// One with the same options and back end, and no declarations.
+  std::shared_ptr<Session> blank() const;
+
   Interpreter& interpreter() { return interpreter_; }
   Context& context() { return interpreter_.context(); }
   EGraph& store() { return interpreter_.engine().graph; }
@@ -120,9 +123,16 @@ class Session final : public Embedder {
   /// The same for a change by the embedder. It also brings the analyses up to date.
   Outcome change(const Action& action);
 
-  /// A primitive that calls the embedder. If `name` is empty, it gets one. Returns the name.
+  /// A primitive that calls the embedder. If `name` is empty, it gets one, and needs a description by
+  /// which a checkpoint can know it. Returns the name.
   std::string add_primitive(std::string name, std::vector<SortId> parameters, SortId result,
-                            PrimitiveCallback callback, bool reads_graph);
+                            PrimitiveCallback callback, bool reads_graph,
+                            std::string description = {});
+  const PrimitiveCallback& callback(std::string_view primitive);
+
+  /// Call these two within `declare`.
+  void add_analysis(SortId sort, ErasedAnalysis analysis);
+  void add_class_list(SortId sort);
 
   /// The name of a hidden table that has a row for each class of the sort. Declares it if need be.
   std::string class_list(SortId sort);

@@ -108,7 +108,7 @@ Forms form_of(const Term& term, const std::function<std::string(const Term&)>& n
   while (!pending.empty()) {
     const Term* next = pending.back();
     pending.pop_back();
-    if (form.text_size() > kMostBytes) {
+    if (form.text().size() > kMostBytes) {
       throw Error(
           fmt::format("written out in full, this pattern is over {} MiB", kMostBytes >> 20));
     }

@@ -350,6 +350,26 @@ void declare_cost_table(Context& context, TableId constructor, Span place) {
   add_cost_table(context, place, schema.name, schema.columns);
 }
 
+void declare_opaque_constructor(Context& context, const std::string& name, SortId sort) {
+  context.journal.push_back({Declaration::Kind::Opaque, {}, {sort}, name});
+  context.scope.names.declare(
+      name, {}, context.graph().add_table({.name = name, .columns = {kI64Sort, sort}}));
+}
+
+GlobalId declare_global(Context& context, Form name, Value value) {
+  const std::string text(name.name("a name"));
+  context.journal.push_back({Declaration::Kind::Global, name, {value.sort}});
+  const GlobalId id = context.graph().add_global(value.sort, value.word, text);
+  context.scope.names.declare(text, name.span(), Global{id, value.sort});
+  return id;
+}
+
+void declare_class_global(Context& context, const std::string& name, Value value) {
+  context.journal.push_back({Declaration::Kind::ClassGlobal, {}, {value.sort}, name});
+  context.scope.names.declare(
+      name, {}, Global{context.graph().add_global(value.sort, value.word), value.sort});
+}
+
 TableId declare_anonymous_constant(Context& context, Form form) {
   const SortId sort = Declarer(context, false).class_sort(form[2]);
   return context.graph().add_table(

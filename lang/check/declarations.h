@@ -16,4 +16,12 @@ TableId declare_anonymous_constant(Context& context, Form form);
 /// Declares the function that `set-cost` writes, for a constructor that has none.
 void declare_cost_table(Context& context, TableId constructor, Span place);
 
+/// The constructor with which an embedder wraps what roe does not look into.
+void declare_opaque_constructor(Context& context, const std::string& name, SortId sort);
+
+GlobalId declare_global(Context& context, Form name, Value value);
+
+/// A global by which an embedder's rule names a class. It is not counted among the program's.
+void declare_class_global(Context& context, const std::string& name, Value value);
+
 }  // namespace roe

@@ -38,9 +38,13 @@ std::vector<std::shared_ptr<FunctionTarget>> function_targets(const Context& con
 Word intern_target(Context& context, SortId sort, const std::shared_ptr<FunctionTarget>& target) {
   auto& callees = context.scope.callees;
   const std::tuple key(target->name, sort, target->bound);
-  const auto found = callees.find(key);
-  return found != callees.end() ? found->second
-                                : callees[key] = context.values().add_callee(target);
+  if (const auto found = callees.find(key); found != callees.end()) {
+    return found->second;
+  }
+  std::vector sorts = {sort};
+  sorts.insert(sorts.end(), target->bound.begin(), target->bound.end());
+  context.journal.push_back({Declaration::Kind::Callee, {}, std::move(sorts), target->name});
+  return callees[key] = context.values().add_callee(target);
 }
 
 Word find_callee(Context& context, SortId sort, const Callee& wanted) {

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "lang/check/journal.h"
 #include "lang/syntax/reader.h"
 #include "rewrite/engine/engine.h"
 #include "rewrite/primitives/primitive_catalog.h"
@@ -104,6 +105,7 @@ struct Scope {
 struct Context {
   Engine& engine;
   Scope& scope;
+  Journal& journal;
   bool strict = false;  ///< Globals must start with `$`, and other variables must not.
 
   /// Warns that `place` is written in an older form, once for each `advice`.

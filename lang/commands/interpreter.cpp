@@ -13,6 +13,7 @@
 #include "lang/commands/named_files.h"
 #include "lang/syntax/shipped_rules.h"
 #include "lang/syntax/text_file.h"
+#include "support/framed_file.h"
 #include "support/suggestion.h"
 
 namespace roe {
@@ -28,6 +29,10 @@ bool may_add_tables(Form command) {
   const std::string_view text = command.span().text();
   return text.find("unstable-fresh!") != std::string_view::npos ||
          text.find("unstable-cost") != std::string_view::npos;
+}
+
+bool is_rule(std::string_view head) {
+  return head == "rule" || head == "rewrite" || head == "birewrite";
 }
 
 bool only_declares(std::string_view head) {
@@ -73,6 +78,7 @@ Interpreter::Interpreter(InterpreterOptions options) : Interpreter(std::move(opt
 Interpreter::Interpreter(const Interpreter& original, InterpreterOptions options)
     : Interpreter(std::move(options), &original) {
   documents_ = original.documents_;
+  journal_ = original.journal_;
   saved_ = original.saved_;
   runner_.schedulers() = original.runner_.schedulers();
   given_advice_ = original.given_advice_;
@@ -83,7 +89,7 @@ Interpreter::Interpreter(InterpreterOptions options, const Interpreter* original
       engine_(original != nullptr ? original->engine_ : Engine{EGraph(options_.exact_floats)}),
       scope_(original != nullptr ? original->scope_ : Scope{Names(engine_.graph.values())}),
       context_{
-          engine_, scope_, options_.strict,
+          engine_, scope_, journal_, options_.strict,
           [this](Span place, std::string_view advice) {
             if (given_advice_.emplace(advice).second) {
               warn(place,
@@ -228,6 +234,26 @@ std::span<const Interpreter::Command> Interpreter::commands() {
   return kCommands;
 }
 
+bool Interpreter::may_declare(Form form) const {
+  constexpr std::array<std::string_view, 4> kYielding = {"with-ruleset", "primitive", "for",
+                                                         "declare"};
+  const std::string_view head = form.head();
+  return is_declaration(head) || is_rule(head) || head == "unstable-cost" ||
+         (std::ranges::count(kYielding, head) != 0 && scope_.names.find<TableId>(head) == nullptr);
+}
+
+void Interpreter::declare_again(Form command, bool strict) {
+  require_well_formed(may_declare(command), "it holds a command that is no declaration");
+  context_.strict = strict;
+  try {
+    if (const Execution execution = prepare(command); is_rule(command.head())) {
+      execution();
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it failed the first time too.
+  }
+  context_.strict = options_.strict;
+}
+
 Interpreter::Execution Interpreter::prepare(Form form) {
   const std::string_view head = form.head();
   if (head.empty()) {
@@ -240,6 +266,10 @@ Interpreter::Execution Interpreter::prepare(Form form) {
           ? command->rows == Rows::OnHost || (runner_.is_host_behind() && may_add_tables(form))
           : head != "ruleset") {
     runner_.update_host();
+  }
+  if (may_declare(form)) {
+    journal_.push_back(
+        {context_.strict ? Declaration::Kind::StrictCommand : Declaration::Kind::Command, form});
   }
   if (is_command) {
     return (this->*command->handler)(form);
@@ -276,8 +306,7 @@ Interpreter::Execution Interpreter::with_ruleset(Form form) {
   form.require_size(2, kAnySize, "(with-ruleset name rules...)");
   const RulesetId ruleset = scope_.names.ruleset(form[1]);
   for (std::size_t i = 2; i < form.size(); ++i) {
-    const std::string_view head = form[i].head();
-    if (head != "rule" && head != "rewrite" && head != "birewrite") {
+    if (!is_rule(form[i].head())) {
       form[i].fail_expecting("a `rule`, `rewrite` or `birewrite`");
     }
     DeclaredRules declared = compile_rules(context_, form[i]);
@@ -374,7 +403,7 @@ Interpreter::Execution Interpreter::pop(Form form) {
 
 void Interpreter::save(std::uint64_t pushes) {
   if (pushes != 0) {
-    saved_.push_back({engine_, scope_, runner_.schedulers(), pushes});
+    saved_.push_back({engine_, scope_, runner_.schedulers(), journal_.size(), pushes});
   }
 }
 
@@ -385,6 +414,7 @@ void Interpreter::restore() {
   runner_.restore(std::move(saved_.back().engine));
   runner_.schedulers() = std::move(saved_.back().schedulers);
   scope_ = std::move(saved_.back().scope);
+  journal_.resize(saved_.back().declarations);
   saved_.pop_back();
 }
 
@@ -432,7 +462,7 @@ Interpreter::Execution Interpreter::let(Form form) {
   form.require_size(3, 3, "(let name expression)");
   check_global_name(form[1]);
   return [this, form, value = compile_values({{form[2], {}}})] {
-    const GlobalId global = define_global(form[1], evaluate(value).front());
+    const GlobalId global = declare_global(context_, form[1], evaluate(value).front());
     if (engine_.history) {
       engine_.history->define(global, value.results.front());
     }
@@ -446,13 +476,6 @@ void Interpreter::check_global_name(Form name) const {
     name.fail(fmt::format("under --strict-mode a global's name starts with `$`; write `${}`",
                           abbreviate(text)));
   }
-}
-
-GlobalId Interpreter::define_global(Form name, Value value) {
-  const GlobalId id =
-      engine_.graph.add_global(value.sort, value.word, std::string(name.span().text()));
-  scope_.names.declare(name.span().text(), name.span(), Global{id, value.sort});
-  return id;
 }
 
 Interpreter::Execution Interpreter::action(Form form) {

@@ -99,6 +99,8 @@ class Interpreter {
   std::vector<NamedValue> globals();
 
  private:
+  friend class Checkpoint;
+
   /// The part of a command that runs after it has been checked. `fail` catches only its errors.
   using Execution = std::function<void()>;
   using Handler = Execution (Interpreter::*)(Form);
@@ -117,6 +119,7 @@ class Interpreter {
     Engine engine;
     Scope scope;
     Schedulers schedulers;
+    std::size_t declarations;  // In the journal.
     std::uint64_t pushes;
   };
 
@@ -126,6 +129,10 @@ class Interpreter {
 
   static std::span<const Command> commands();
   Execution prepare(Form form);
+
+  // `declare_again` makes the declarations of such a command, and does nothing else.
+  bool may_declare(Form form) const;
+  void declare_again(Form command, bool strict);
 
   // In interpreter.cpp.
   Execution add_rules(Form form);
@@ -190,7 +197,6 @@ class Interpreter {
   void record(const IterationReport& report);
   void note_stop(Form command, StopReason reason);
   void check_global_name(Form name) const;
-  GlobalId define_global(Form name, Value value);
   void save(std::uint64_t pushes);
   void restore();
   void require_files(Form place) const;
@@ -207,6 +213,7 @@ class Interpreter {
   std::vector<std::shared_ptr<const Document>> documents_;  // Rules and names point into these.
   Engine engine_;
   Scope scope_;
+  Journal journal_;
   Context context_;
   Runner runner_;
   TermPrinter printer_;

@@ -19,7 +19,7 @@ Interpreter::Execution Interpreter::declare_constant(Form form) {
     EGraph& graph = engine_.graph;
     Word constant = 0;
     graph.transact(runner_.workers(), [&] { constant = graph.add(table, {}); });
-    define_global(form[1], {graph.schema(table).result(), constant});
+    declare_global(context_, form[1], {graph.schema(table).result(), constant});
   };
 }
 

@@ -37,6 +37,35 @@ printed::Statistics RunTotals::statistics(const RuleBook& rules) const {
   return statistics;
 }
 
+void RunTotals::write(ByteWriter& out) const {
+  out.list(tallies_);
+  out.number(totals_.rulesets.size());
+  for (const auto& [name, ruleset] : totals_.rulesets) {
+    out.list(name);
+    out.plain(ruleset.iterations);
+    out.items(std::array{ruleset.search_seconds, ruleset.apply_seconds, ruleset.rebuild_seconds});
+  }
+  out.number(totals_.rules.size());
+  for (const auto& [name, matches, seconds] : totals_.rules) {
+    out.list(name);
+    out.plain(matches);
+    out.plain(seconds);
+  }
+}
+
+void RunTotals::read(ByteReader& in, const RuleBook& rules) {
+  tallies_ = in.list<Tally>();
+  require_well_formed(tallies_.size() <= rules.rule_count(), "it has totals for an unknown rule");
+  for (std::uint32_t left = in.number(); left != 0; --left) {
+    printed::Statistics::Ruleset& ruleset = totals_.rulesets[in.text()];
+    ruleset = {in.plain<std::uint64_t>(), in.plain<double>(), in.plain<double>(),
+               in.plain<double>()};
+  }
+  for (std::uint32_t left = in.number(); left != 0; --left) {
+    totals_.rules.push_back({in.text(), in.plain<std::uint64_t>(), in.plain<double>()});
+  }
+}
+
 // As in egglog, a rule with no name goes by its text.
 void RunTotals::list_rule(const Rule& rule, std::size_t id, printed::Statistics& statistics) const {
   const bool has_text = rule.name.empty() && rule.span.source != nullptr;

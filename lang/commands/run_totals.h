@@ -4,6 +4,7 @@
 
 #include "lang/commands/printed.h"
 #include "rewrite/run/iteration_report.h"
+#include "support/framed_file.h"
 
 namespace roe {
 
@@ -16,6 +17,10 @@ class RunTotals {
   void retire_rules(const RuleBook& rules, std::size_t kept);
 
   printed::Statistics statistics(const RuleBook& rules) const;
+
+  /// For checkpoints.
+  void write(ByteWriter& out) const;
+  void read(ByteReader& in, const RuleBook& rules);
 
  private:
   struct Tally {

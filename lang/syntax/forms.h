@@ -36,7 +36,7 @@ class Forms {
   void close_list() { add_token({Form::Kind::List, true}, ")"); }
 
   bool empty() const { return tokens_.empty(); }
-  std::size_t text_size() const { return text_.size(); }
+  const std::string& text() const { return text_; }
 
  private:
   friend class Document;

@@ -12,7 +12,17 @@ namespace roe {
 /// Holds back the rules that match too much, for a time that doubles with each ban.
 class BackOff : public RuleScheduler {
  public:
+  struct Record {
+    std::uint64_t steps = 0;
+    std::uint64_t bans = 0;
+    std::uint64_t banned_until = 0;
+  };
+
   explicit BackOff(BackOffSettings settings) : settings_(settings) {}
+
+  const BackOffSettings& settings() const { return settings_; }
+  std::unordered_map<RuleId, Record>& records() { return records_; }
+  const std::unordered_map<RuleId, Record>& records() const { return records_; }
 
   std::size_t admit(const EGraph& graph, RuleId rule, RuleState& state) override;
 
@@ -26,12 +36,6 @@ class BackOff : public RuleScheduler {
   bool is_full(const EGraph& graph) const {
     return settings_.node_limit && graph.nodes() >= *settings_.node_limit;
   }
-
-  struct Record {
-    std::uint64_t steps = 0;
-    std::uint64_t bans = 0;
-    std::uint64_t banned_until = 0;
-  };
 
   BackOffSettings settings_;
   std::unordered_map<RuleId, Record> records_;

@@ -22,6 +22,7 @@ class RuleScheduler {
   virtual ~RuleScheduler() = default;
 
   RuleState& state(RuleId rule) { return states_[rule]; }
+  const std::unordered_map<RuleId, RuleState>& states() const { return states_; }
 
   /// Counts a step of the rule, and says how many of its waiting matches are applied in it.
   virtual std::size_t admit(const EGraph& graph, RuleId rule, RuleState& state) = 0;

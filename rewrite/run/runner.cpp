@@ -4,6 +4,22 @@
 #include "rewrite/run/schedule_walk.h"
 
 namespace roe {
+namespace {
+
+void note_input_rows(EGraph& graph, const Action& action, Key registers) {
+  std::vector<Word> key;
+  for (const Action::Instruction& instruction : action.code()) {
+    if ((instruction.op == Action::Op::Add || instruction.op == Action::Op::AddTo) &&
+        graph.schema(instruction.table()).holds_nodes()) {
+      key.resize(graph.table(instruction.table()).arity());
+      std::ranges::transform(action.operands(instruction).first(key.size()), key.begin(),
+                             [registers](Register operand) { return registers[operand]; });
+      graph.input_rows().add(instruction.table(), key);
+    }
+  }
+}
+
+}  // namespace
 
 Runner::Runner(Engine& engine, RunnerOptions options)
     : run_(engine, std::move(options)),
@@ -77,15 +93,22 @@ bool Runner::perform(const Action& action, std::span<Word> registers) {
   }
   placer_.restore_oldest_leaders();
   run_.graph.compact(run_.workers);
+  if (run_.graph.input_rows().is_untidy()) {
+    run_.graph.input_rows().tidy(run_.graph);
+  }
   const Pool::Collectable collectable(run_.graph.values().pool());
   std::optional<History>& history = run_.engine.history;
-  if (!history) {
-    return run_.graph.transact(run_.workers, [&] { action.run(run_.graph, {}, registers); });
+  if (history) {
+    history->begin();
   }
-  history->begin();
-  const bool changed =
-      run_.graph.transact(run_.workers, [&] { history->perform(run_.graph, action, registers); });
-  history->commit();
+  const bool changed = run_.graph.transact(run_.workers, [&] {
+    history ? history->perform(run_.graph, action, registers)
+            : action.run(run_.graph, {}, registers);
+    note_input_rows(run_.graph, action, registers);
+  });
+  if (history) {
+    history->commit();
+  }
   return changed;
 }
 

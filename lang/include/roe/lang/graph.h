@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -109,6 +110,14 @@ class Graph {
   /// For Graphviz: about `node_limit` nodes around the roots, whose best terms are marked.
   std::string to_dot(const std::vector<Term>& roots = {},
                      std::size_t node_limit = kUnlimited) const;
+
+  /// Writes a checkpoint, wholly or not at all. It has everything but the callbacks' code, the
+  /// analyses' facts and the history that `explain` needs.
+  void save(const std::filesystem::path& path) const;
+
+  /// Reads one. It takes from `callbacks` only the language options, the back end, and each
+  /// primitive, guard, right side and analysis that it needs. Throws `Error`, naming a missing one.
+  static Graph load(const std::filesystem::path& path, const Rules& callbacks = Rules());
 
   /// Adds two terms, and gives the chain of rewrites that makes them equal. Throws `Error` if they
   /// are not, or if the rules were made without `explanations`.

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "egraph/values/word.h"
+#include "lang/syntax/reader.h"
+
+namespace roe {
+
+/// One step by which a scope came to have its sorts, tables, rules, globals and primitives. Taking
+/// the steps again gives them the same ids, which is how a checkpoint keeps them.
+struct Declaration {
+  /// The numbers are part of the checkpoint's format.
+  enum class Kind : std::uint8_t {
+    Command = 0,        ///< `form`. It may have failed, after declaring a part of what it names.
+    StrictCommand = 1,  ///< The same, under `Context::strict`.
+    Global = 2,         ///< Of `sorts[0]`. `form` is its name.
+    Callee = 3,         ///< Of `name`, for the function sort `sorts[0]`, binding the other sorts.
+    Opaque = 4,         ///< The constructor `name`, from an i64 to `sorts[0]`.
+    ClassGlobal = 5,    ///< A global `name` of `sorts[0]`, which the embedder made for a class.
+    // These need the embedder.
+    PureCallback = 6,  ///< The primitive `name`. `sorts` has its parameters, then its result.
+    Callback = 7,      ///< The same, and it may read the graph.
+    Analysis = 8,      ///< Of `sorts[0]`.
+    ClassList = 9,     ///< Of `sorts[0]`.
+  };
+
+  Kind kind;
+  std::optional<Form> form = {};
+  std::vector<SortId> sorts = {};
+  std::string name = {};
+  std::string description = {};  ///< Of a callback: what a program knows it by.
+};
+
+using Journal = std::vector<Declaration>;
+
+}  // namespace roe

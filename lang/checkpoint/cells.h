@@ -1,0 +1,64 @@
+#pragma once
+
+// Words in a checkpoint. An interned value is written when it is first needed, and gets the next
+// number. So only live values are kept, and the file does not depend on where the pool put them.
+
+#include <span>
+#include <vector>
+
+#include "lang/check/scope.h"
+#include "support/framed_file.h"
+
+namespace roe {
+
+class CellWriter {
+ public:
+  CellWriter(const Values& values, ByteWriter& out)
+      : values_(values), out_(out), numbers_(Buffer<Word>::zeroed(values.pool().index_bound())) {}
+
+  /// Writes the values that are new, and then the canonical words, which it changes to the file's.
+  /// They keep their flags.
+  void write(std::span<Word> words);
+
+ private:
+  Word number_of(Word word) const { return word < kPooled ? word : numbers_[word - kPooled]; }
+  void list_new(Word word);
+  void write_value(Word word);
+
+  const Values& values_;
+  ByteWriter& out_;
+  Buffer<Word> numbers_;  // By index in the pool; 0 until it is listed.
+  Word next_number_ = kPooled;
+  std::vector<Word> new_;
+};
+
+/// Refuses any word that is not a canonical one of its sort.
+class CellReader {
+ public:
+  /// `leaders` has the leader of each class id.
+  CellReader(Values& values, const Scope& scope, Key leaders, ByteReader& in);
+
+  /// Appends `count` groups of words with these sorts, from one call of `CellWriter::write`. The
+  /// last of each group may have `flags`.
+  void read(std::span<const SortId> sorts, std::size_t count, Buffer<Word>& words, Word flags = 0);
+
+  /// The graph's word for one of the file's.
+  Word translate(SortId sort, Word word);
+
+ private:
+  static constexpr std::uint32_t kUnused = 0;  // It is Unit's id, and so that of no class sort.
+  static constexpr std::uint32_t kDisplaced = ~0U;
+
+  Word translate_other(SortId sort, Word word) const;
+  Word read_value(SortId sort);
+  Word read_big_number(SortId sort);
+  Word read_container(SortId sort);
+
+  Values& values_;
+  const Scope& scope_;
+  ByteReader& in_;
+  Buffer<std::uint32_t> class_sorts_;  // By class id.
+  std::vector<Value> numbered_;
+};
+
+}  // namespace roe

@@ -1,0 +1,186 @@
+#include "lang/checkpoint/checkpoint.h"
+
+#include <fmt/core.h>
+
+#include "lang/check/declarations.h"
+#include "lang/check/function_values.h"
+#include "lang/checkpoint/engine_state.h"
+
+namespace roe {
+namespace {
+
+// A form is read back at its own line and, unless that takes too many spaces, its own column.
+constexpr std::size_t kMostIndent = 200;
+
+void write_declarations(ByteWriter& out, std::span<const Declaration> declarations) {
+  out.number(declarations.size());
+  for (const Declaration& declaration : declarations) {
+    out.number(static_cast<std::size_t>(declaration.kind));
+    out.list(declaration.sorts);
+    if (const std::optional<Form>& form = declaration.form) {
+      const SourceLocation place = locate(form->span());
+      out.list(place.file);
+      out.number(place.line);
+      out.number(std::min<std::size_t>(place.column - 1, kMostIndent));
+      out.list(form->span().text());
+    } else {
+      out.list(declaration.name);
+      out.list(declaration.description);
+    }
+  }
+}
+
+Declaration read_declaration(ByteReader& in, Interpreter& interpreter) {
+  using enum Declaration::Kind;
+  const Values& values = interpreter.context().values();
+  Declaration declaration{in.kind(ClassList), {}, in.list<SortId>()};
+  const bool is_command = declaration.kind == Command || declaration.kind == StrictCommand;
+  const auto is_known = [&](SortId sort) { return index_of(sort) < values.sort_count(); };
+  require_well_formed(
+      is_command == declaration.sorts.empty() && std::ranges::all_of(declaration.sorts, is_known),
+      "a declaration has an unknown sort");
+  if (!is_command && declaration.kind != Global) {
+    declaration.name = in.text();
+    declaration.description = in.text();
+    return declaration;
+  }
+  Source source{.name = in.text(), .text = {}, .first_line = in.number()};
+  source.text.assign(in.number_below(kMostIndent + 1, "a column"), ' ');
+  source.text += in.take(in.number());
+  const Form forms = interpreter.read(std::move(source));
+  require_well_formed(forms.size() == 1, "a declaration is not one form");
+  declaration.form = forms[0];
+  return declaration;
+}
+
+void declare_callee(Context& context, const Declaration& declaration) {
+  const SortId sort = declaration.sorts.front();
+  require_well_formed(context.values().sort(sort).kind == SortKind::Function,
+                      "a function value has a sort of another kind");
+  Callee callee;
+  callee.name = declaration.name;
+  callee.bound.assign(declaration.sorts.begin() + 1, declaration.sorts.end());
+  // The command that first named it may have made it again already.
+  if (!context.scope.callees.contains({callee.name, sort, callee.bound})) {
+    find_callee(context, sort, callee);
+  }
+}
+
+[[noreturn]] void fail_without_embedder(const Values& values, const Declaration& declaration) {
+  const std::string sort = abbreviate(values.sort(declaration.sorts.front()).name);
+  std::string needed = on_one_line(declaration.description);
+  if (declaration.kind == Declaration::Kind::Analysis) {
+    needed = fmt::format("an analysis of sort {}", sort);
+  } else if (declaration.kind == Declaration::Kind::ClassList) {
+    needed = fmt::format("a rule that matches every class of sort {}", sort);
+  }
+  throw Error(fmt::format("it needs {}, which only a program can give, through `Graph::load`",
+                          needed));
+}
+
+std::size_t likely_bytes(const EGraph& graph) {
+  const std::size_t words = graph.size().words + graph.classes().size();
+  return sizeof(Word) * (words + words / 16) + graph.values().pool().bytes();
+}
+
+}  // namespace
+
+std::string Checkpoint::to_bytes(Interpreter& interpreter) {
+  interpreter.runner_.update_host();
+  std::size_t bytes = likely_bytes(interpreter.engine_.graph);
+  for (const Interpreter::Saved& saved : interpreter.saved_) {
+    bytes += likely_bytes(saved.engine.graph);
+  }
+  std::string file(FileFrame::kBytes, '\0');
+  file.reserve(bytes + 256 * interpreter.journal_.size());
+  ByteWriter out(file);
+  out.number(interpreter.engine_.graph.values().exact_floats() ? 1 : 0);
+  out.number(interpreter.given_advice_.size());
+  for (const std::string& advice : interpreter.given_advice_) {
+    out.list(advice);
+  }
+  const std::span<const Declaration> journal = interpreter.journal_;
+  std::size_t written = 0;
+  for (const Interpreter::Saved& saved : interpreter.saved_) {
+    write_declarations(out, journal.first(saved.declarations).subspan(written));
+    written = saved.declarations;
+    out.plain(saved.pushes);
+    write_engine_state(out, saved.engine, saved.scope, saved.schedulers);
+  }
+  write_declarations(out, journal.subspan(written));
+  out.plain(std::uint64_t{0});
+  write_engine_state(out, interpreter.engine_, interpreter.scope_, interpreter.runner_.schedulers());
+  interpreter.totals_.write(out);
+  kFrame.close(file);
+  return file;
+}
+
+// The interpreter itself has only declarations until the last scope. Each `push` copies those so
+// far, and the copy is then given its rows.
+void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, const Bind& bind) {
+  ByteReader in(kFrame.open(file));
+  Engine& engine = interpreter.engine_;
+  if (engine.history) {
+    throw Error("a checkpoint keeps no history, so its graph cannot be explained");
+  }
+  if (in.flag()) {
+    engine.graph.values().keep_floats_exact();
+  } else if (engine.graph.values().exact_floats()) {
+    throw Error("it was saved without exact floats, so its 0.0 and -0.0 are one value already");
+  }
+  for (std::uint32_t left = in.number(); left != 0; --left) {
+    interpreter.given_advice_.insert(in.text());
+  }
+  Workers& workers = interpreter.runner_.workers();
+  for (;;) {
+    for (std::uint32_t left = in.number(); left != 0; --left) {
+      declare_again(interpreter, in, bind);
+    }
+    const auto pushes = in.plain<std::uint64_t>();
+    if (pushes == 0) {
+      break;
+    }
+    interpreter.save(pushes);
+    Interpreter::Saved& saved = interpreter.saved_.back();
+    read_engine_state(in, saved.engine, saved.scope, saved.schedulers, workers);
+  }
+  read_engine_state(in, engine, interpreter.scope_, interpreter.runner_.schedulers(), workers);
+  interpreter.totals_.read(in, engine.rules);
+  require_well_formed(in.left() == 0, "there are bytes after its end");
+}
+
+void Checkpoint::load(Interpreter& interpreter, const std::filesystem::path& path,
+                      const Bind& bind) {
+  const std::string file = kFrame.read(path);
+  try {
+    from_bytes(interpreter, file, bind);
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot load `{}`: {}", path.string(), error.cause()));
+  }
+}
+
+// A global gets its value with the rows.
+void Checkpoint::declare_again(Interpreter& interpreter, ByteReader& in, const Bind& bind) {
+  using enum Declaration::Kind;
+  const Declaration declaration = read_declaration(in, interpreter);
+  Context& context = interpreter.context_;
+  if (declaration.form && declaration.kind == Global) {
+    declare_global(context, *declaration.form, {declaration.sorts.front(), 0});
+  } else if (declaration.form) {
+    interpreter.declare_again(*declaration.form, declaration.kind == StrictCommand);
+  } else if (declaration.kind == ClassGlobal) {
+    declare_class_global(context, declaration.name, {declaration.sorts.front(), 0});
+  } else if (declaration.kind == Callee) {
+    declare_callee(context, declaration);
+  } else if (declaration.kind == Opaque) {
+    require_well_formed(context.values().sort(declaration.sorts.front()).is_class(),
+                        "a constructor has a sort with no classes");
+    declare_opaque_constructor(context, declaration.name, declaration.sorts.front());
+  } else if (bind) {
+    bind(declaration);
+  } else {
+    fail_without_embedder(context.values(), declaration);
+  }
+}
+
+}  // namespace roe

@@ -1,0 +1,36 @@
+#pragma once
+
+// The checkpoint folder writes all that an interpreter holds to a file, and reads it back.
+// Declarations are kept as text and compiled again, and the rest as data. docs/checkpoints.md has
+// the format.
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "lang/commands/interpreter.h"
+#include "support/framed_file.h"
+
+namespace roe {
+
+class Checkpoint {
+ public:
+  static constexpr FileFrame kFrame{"ROECHECK", 1,
+                                    "it is not a checkpoint; `roe run --save` writes those"};
+
+  /// Makes a declaration that needs the embedder, or throws `Error`. Its sorts have been checked.
+  using Bind = std::function<void(const Declaration& declaration)>;
+
+  /// Between commands or iterations.
+  static std::string to_bytes(Interpreter& interpreter);
+
+  /// Into an interpreter that has run nothing. After an `Error` it is of no use.
+  static void from_bytes(Interpreter& interpreter, std::string_view file, const Bind& bind = {});
+  static void load(Interpreter& interpreter, const std::filesystem::path& path,
+                   const Bind& bind = {});
+
+ private:
+  static void declare_again(Interpreter& interpreter, ByteReader& in, const Bind& bind);
+};
+
+}  // namespace roe
