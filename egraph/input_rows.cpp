@@ -7,7 +7,8 @@ namespace {
 
 // Calls `visit(table, row)` once for each row that is listed and present.
 template <class Visit>
-std::vector<std::vector<bool>> mark_listed_rows(const EGraph& graph, Key words, const Visit& visit) {
+std::vector<std::vector<bool>> mark_listed_rows(const EGraph& graph, Key words,
+                                                const Visit& visit) {
   std::vector<std::vector<bool>> marks(graph.table_count());
   while (!words.empty()) {
     const TableId id{words[0]};

@@ -38,16 +38,26 @@ class Request {
   }
 
   // Does better than `result`, in its cost or its bound, if it can.
-  void improve(Extraction& result, ExtractionMethod method, const Deadline& deadline) {
+  void improve(Extraction& result, ExtractionMethod method, const InputNodes& inputs,
+               const Deadline& deadline) {
     const std::vector<ClassIndex> classes = reachable_classes();
     if (deadline.has_passed()) {
       return;
     }
     std::vector<NodeIndex> origins;
     const dag::Problem problem = renumber(classes, origins);
-    dag::Selection start(classes.size());
-    std::ranges::transform(problem.classes(), start.begin(),
+    dag::Start start{dag::Selection(classes.size())};
+    std::ranges::transform(problem.classes(), start.selection.begin(),
                            [&](dag::Class index) { return problem.nodes(index).front(); });
+    if (inputs) {
+      start.inputs = [&] {
+        const std::vector<bool> is_input = inputs();
+        std::vector<bool> renumbered(origins.size());
+        std::ranges::transform(origins, renumbered.begin(),
+                               [&](NodeIndex node) { return is_input[node]; });
+        return renumbered;
+      };
+    }
     const dag::Answer answer = method == ExtractionMethod::Exact
                                    ? dag::search_exactly(problem, start, deadline)
                                    : dag::search_greedily(problem, start, deadline);
@@ -177,7 +187,8 @@ NoTermError::NoTermError(std::size_t root)
       root_(root) {}
 
 Extraction extract(const ExtractionGraph& graph, std::span<const double> costs,
-                   std::span<const ClassIndex> roots, const ExtractionOptions& options) {
+                   std::span<const ClassIndex> roots, const ExtractionOptions& options,
+                   const InputNodes& inputs) {
   const Clock::time_point start = Clock::now();
   for (std::size_t node = 0; node < costs.size(); ++node) {
     if (!(costs[node] >= 0)) {
@@ -189,7 +200,7 @@ Extraction extract(const ExtractionGraph& graph, std::span<const double> costs,
   const Deadline deadline{start, options.time_limit, options.cancel};
   if (options.method != ExtractionMethod::Tree && !deadline.has_passed() &&
       !dag::meets(result.lower_bound, result.dag_cost)) {
-    request.improve(result, options.method, deadline);
+    request.improve(result, options.method, inputs, deadline);
   }
   result.optimal = dag::meets(result.lower_bound, result.dag_cost);
   result.lower_bound = result.optimal ? result.dag_cost : result.lower_bound;

@@ -4,6 +4,7 @@
 // cost least. This is its entrance for any graph; live_extraction.h is that for roe's own.
 
 #include <atomic>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -47,10 +48,13 @@ class NoTermError : public Error {
   std::size_t root_;
 };
 
+/// By node, whether the user put it in. It is asked only if a search needs it.
+using InputNodes = std::function<std::vector<bool>()>;
+
 /// `costs` has one entry for each node. Throws `Error` if one is negative or not a number. Unless
 /// it is cut short, the answer depends on labels and structure, and not on the graph's numbering.
 Extraction extract(const ExtractionGraph& graph, std::span<const double> costs,
                    std::span<const ExtractionGraph::ClassIndex> roots,
-                   const ExtractionOptions& options);
+                   const ExtractionOptions& options, const InputNodes& inputs = {});
 
 }  // namespace roe

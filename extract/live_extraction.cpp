@@ -9,7 +9,8 @@ LiveExtraction::LiveExtraction(LiveGraph live, std::span<const Value> roots, con
     : live_(std::move(live)), roots_(roots.size()) {
   costs.require_sums();
   std::ranges::transform(roots, roots_.begin(), [this](Value root) { return live_.find(root); });
-  result_ = extract(live_.terms(), costs.node_costs(live_), roots_, options);
+  result_ = extract(live_.terms(), costs.node_costs(live_), roots_, options,
+                    [this] { return live_.input_nodes(); });
 }
 
 std::vector<LiveGraph::Row> LiveExtraction::rows() const {

@@ -154,7 +154,8 @@ class ImageValidation {
       return;
     }
     const auto bound_by = [this](Word callee) { return image_.callees[callee].bound.size(); };
-    require(has_container_length(kind, value.words, image_.callees.size(), bound_by), "value", word, "has the wrong length");
+    require(has_container_length(kind, value.words, image_.callees.size(), bound_by), "value", word,
+            "has the wrong length");
     for (std::size_t i = 0; i < value.words.size(); ++i) {
       const Word element = value.words[i];
       require(element < word && is_value(image_.element_sort(value, i), element) &&

@@ -57,16 +57,19 @@ Terms cheapest_paths(const Problem& problem, std::span<const double> node_costs)
   return settle_by_costs(problem, node_costs, std::ranges::max);
 }
 
-Terms cheapest_dags(const Problem& problem, Effort& effort) {
+Terms cheapest_dags(const Problem& problem, std::span<const double> node_costs, Effort& effort) {
   std::vector<Node> counted_for(problem.class_count(), kNone);
   std::vector<Node> pending;
   return settle_upwards(problem, std::plus(), [&](Node node, double below, const Terms& terms) {
     const double rival = terms.costs[problem.owner(node)];
+    if (std::isinf(node_costs[node])) {
+      return rival;
+    }
     if (problem.children(node).size() < 2 || effort.is_used_up()) {
-      return add_costs(problem.cost(node), below);
+      return add_costs(node_costs[node], below);
     }
     if (std::ranges::any_of(problem.children(node), [&](Class child) {
-          return problem.cost(node) + terms.costs[child] >= rival;
+          return node_costs[node] + terms.costs[child] >= rival;
         })) {
       return rival;
     }
@@ -74,7 +77,7 @@ Terms cheapest_dags(const Problem& problem, Effort& effort) {
     for (pending.assign(1, node); !pending.empty() && total < rival;) {
       const Node next = pending.back();
       pending.pop_back();
-      total = add_costs(total, problem.cost(next));
+      total = add_costs(total, node_costs[next]);
       effort.spend(1 + problem.children(next).size());
       for (const Class child : problem.children(next)) {
         if (std::exchange(counted_for[child], node) != node) {

@@ -30,6 +30,6 @@ Terms cheapest_paths(const Problem& problem, std::span<const double> node_costs)
 
 /// Judges each node by the DAG cost of its own term, given the choices below it. Counting that
 /// takes a walk, so once the effort is used up, children are taken to share nothing.
-Terms cheapest_dags(const Problem& problem, Effort& effort);
+Terms cheapest_dags(const Problem& problem, std::span<const double> node_costs, Effort& effort);
 
 }  // namespace roe::dag

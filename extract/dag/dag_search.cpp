@@ -5,6 +5,7 @@
 
 #include "extract/dag/bottom_up.h"
 #include "extract/dag/part_search.h"
+#include "extract/dag/windows.h"
 #include "roe/egraph/error.h"
 
 namespace roe::dag {
@@ -29,18 +30,93 @@ constexpr double kSolverSecondsPerStep = 2e-6;
 class Search {
  public:
   Search(const Problem& problem, const Selection& start, const Deadline& deadline)
-      : problem_(problem), deadline_(deadline), assembled_(problem.class_count(), kNone) {
-    const std::uint64_t steps = greedy_passes(problem) * problem.size();
-    LocalSearch search(problem, start);
-    Effort effort(steps, deadline);
-    search.descend_from(start, effort);
-    if (!deadline.has_passed()) {
-      Effort counting(2 * steps, deadline);
-      Effort second(steps, deadline);
-      search.descend_from(cheapest_dags(problem, counting).selection, second);
+      : problem_(problem),
+        deadline_(deadline),
+        answer_{start},
+        cost_(cost_of(problem, start)),
+        assembled_(problem.class_count(), kNone) {}
+
+  void descend_from(const Selection& selection) {
+    LocalSearch search(problem_, selection);
+    Effort effort(greedy_passes(problem_) * problem_.size(), deadline_);
+    search.descend_from(selection, effort);
+    if (search.best_cost() <= cost_) {
+      answer_.selection = search.best();
+      cost_ = search.best_cost();
     }
+    if (getenv("V") && problem_.size() > 50000)
+      fprintf(stderr, "%.2f size %lu descend %g -> %g\n", seconds_since(deadline_.start),
+              problem_.size(), cost_of(problem_, selection), search.best_cost());
+  }
+
+  void descend_from_cheapest_dags() {
+    if (!deadline_.has_passed()) {
+      Effort counting(2 * greedy_passes(problem_) * problem_.size(), deadline_);
+      descend_from(cheapest_dags(problem_, problem_.costs(), counting).selection);
+    }
+  }
+
+  void descend_from_inputs(const Start& start) {
+    const std::vector<bool> is_input = start.inputs();
+    std::vector<double> costs(problem_.node_count(), kLeftOut);
+    for (const Class index : problem_.classes()) {
+      const bool has_input =
+          std::ranges::any_of(problem_.nodes(index), [&](Node node) { return is_input[node]; });
+      for (const Node node : problem_.nodes(index)) {
+        if (has_input ? is_input[node] : node == start.selection[index]) {
+          costs[node] = problem_.cost(node);
+        }
+      }
+    }
+    Effort counting(2 * greedy_passes(problem_) * problem_.size(), deadline_);
+    Selection selection = cheapest_dags(problem_, costs, counting).selection;
+    for (const Class index : problem_.classes()) {
+      selection[index] = selection[index] == kNone ? start.selection[index] : selection[index];
+    }
+    descend_from(selection);
+  }
+
+  void kicks(std::uint64_t passes) {
+    LocalSearch search(problem_, answer_.selection);
+    Effort effort(passes * problem_.size(), deadline_);
+    search.run(0, effort);
     answer_.selection = search.best();
     cost_ = search.best_cost();
+  }
+
+  void sweep() {
+    Windows windows(problem_, answer_.selection);
+    const auto env = [](const char* n, int d) {
+      return std::size_t(getenv(n) ? atoi(getenv(n)) : d);
+    };
+    for (std::size_t i = 0; i < env("S", 0); ++i) {
+      windows.begin_sweep(env("W", 100) + i % 5, env("Z", 10000));
+      std::uint64_t total = 0;
+      while (const Windows::Window* window = windows.next()) {
+        Search inner(window->problem, window->selection, deadline_);
+        total += window->problem.size();
+        if (env("M", 0) == 0)
+          inner.split_and_search(env("P", 10));
+        if (env("M", 0) == 1)
+          inner.kicks(env("P", 10));
+        if (env("M", 0) == 2) {
+          inner.split_and_search(env("P", 10));
+          const Deadline soon{Clock::now(), 0.001 * (double)env("T", 100)};
+          Search x(window->problem, inner.answer_.selection, soon);
+          x.split_and_search(10);
+          x.close_gaps(load_solver);
+          inner.answer_ = x.answer_;
+        }
+        windows.offer(inner.answer_.selection);
+      }
+      fprintf(stderr, "%.2f sweep %lu -> %g\n", seconds_since(deadline_.start), total,
+              cost_of(problem_, windows.selection()));
+    }
+    answer_.selection = windows.selection();
+    cost_ = cost_of(problem_, answer_.selection);
+    if (env("K", 0))
+      kicks(env("K", 0));
+    fprintf(stderr, "%.2f end %g\n", seconds_since(deadline_.start), cost_);
   }
 
   void split_and_search(std::uint64_t passes) {
@@ -168,17 +244,22 @@ class Search {
 
 }  // namespace
 
-Answer search_greedily(const Problem& problem, const Selection& start, const Deadline& deadline) {
-  Search search(problem, start, deadline);
+Answer search_greedily(const Problem& problem, const Start& start, const Deadline& deadline) {
+  Search search(problem, start.selection, deadline);
+  if (start.inputs)
+    search.descend_from_inputs(start);
+  search.descend_from(start.selection);
+  search.descend_from_cheapest_dags();
   if (problem.size() <= kLargestGreedySplit) {
     search.split_and_search(greedy_passes(problem));
   }
+  search.sweep();
   return search.take_answer();
 }
 
-Answer search_exactly(const Problem& problem, const Selection& start, const Deadline& deadline,
+Answer search_exactly(const Problem& problem, const Start& start, const Deadline& deadline,
                       MakeSolver* (*load)()) {
-  Search search(problem, start, deadline);
+  Search search(problem, start.selection, deadline);
   search.split_and_search(greedy_passes(problem));
   search.close_gaps(load);
   return search.take_answer();

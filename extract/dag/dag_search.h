@@ -4,6 +4,7 @@
 // selection is one e-node for each e-class in use. The problem is simplified and split into parts,
 // and each part gets a local search, a lower bound and, for `exact`, an integer program.
 
+#include <functional>
 #include <string>
 
 #include "extract/dag/dag_problem.h"
@@ -19,13 +20,20 @@ struct Answer {
   std::string warning = {};
 };
 
+struct Start {
+  Selection selection;  ///< With an acyclic choice for every class.
+
+  /// By node, whether the user put it in. A small problem that is proved solved does not ask.
+  std::function<std::vector<bool>()> inputs = {};
+};
+
 /// Improves on `start` for an amount of work that depends only on the problem.
-Answer search_greedily(const Problem& problem, const Selection& start, const Deadline& deadline);
+Answer search_greedily(const Problem& problem, const Start& start, const Deadline& deadline);
 
 /// Starts in the same way, and goes on until the bound meets the cost or the deadline passes.
 /// `load` is called if the solver is needed. If it throws `Error`, the search goes on without, and
 /// warns.
-Answer search_exactly(const Problem& problem, const Selection& start, const Deadline& deadline,
+Answer search_exactly(const Problem& problem, const Start& start, const Deadline& deadline,
                       MakeSolver* (*load)() = load_solver);
 
 }  // namespace roe::dag

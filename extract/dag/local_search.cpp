@@ -28,7 +28,7 @@ void LocalSearch::descend_from(const Selection& selection, Effort& effort) {
 void LocalSearch::run(double goal, Effort& effort) {
   while (best_cost_ > goal && !effort.is_used_up()) {
     if (rounds_++ % 2 == 0) {
-      load(best_, random_below(2) == 0 ? 0 : random_fraction(), effort);
+      load(best_, random_.below(2) == 0 ? 0 : random_.fraction(), effort);
     } else {
       load(shaken_selection(effort), 0, effort);
     }
@@ -71,13 +71,13 @@ void LocalSearch::load(const Selection& selection, double discount, Effort& effo
 // free, and other nodes cost a random part of their price.
 Selection LocalSearch::shaken_selection(Effort& effort) {
   std::vector<double> costs(problem_.costs().begin(), problem_.costs().end());
-  const double noise = random_fraction();
+  const double noise = random_.fraction();
   for (double& cost : costs) {
-    cost *= 1 - noise * random_fraction();
+    cost *= 1 - noise * random_.fraction();
   }
-  const double kept = random_fraction();
+  const double kept = random_.fraction();
   for (const Class index : used_classes(problem_, best_)) {
-    costs[best_[index]] *= random_fraction() < kept ? 0.01 : 1;
+    costs[best_[index]] *= random_.fraction() < kept ? 0.01 : 1;
   }
   effort.spend(pass_steps(problem_));
   return cheapest_trees(problem_, costs).selection;
@@ -109,7 +109,7 @@ void LocalSearch::enqueue_around(WorkingDag::Mark mark, Effort& effort) {
     const std::span<const Node> users = problem_.users(index);
     const std::size_t count = std::min(users.size(), kMostUsersTried);
     effort.spend(count);
-    for (const Node user : users.subspan(random_below(users.size() - count + 1), count)) {
+    for (const Node user : users.subspan(random_.below(users.size() - count + 1), count)) {
       const Class owner = problem_.owner(user);
       if (dag_.uses(owner) != 0 && (dag_.choice(owner) == user) != is_new) {
         enqueue(owner);
@@ -132,9 +132,9 @@ void LocalSearch::descend(Class held, Effort& effort) {
 }
 
 void LocalSearch::kick(Effort& effort) {
-  const Class index = open_[random_below(open_.size())];
+  const Class index = open_[random_.below(open_.size())];
   const auto nodes = problem_.nodes(index);
-  const Node node = nodes.front() + random_below(nodes.size());
+  const Node node = nodes.front() + random_.below(nodes.size());
   dag_.forget_marks();
   const WorkingDag::Mark mark = dag_.mark();
   if (dag_.uses(index) != 0 && node != dag_.choice(index) && dag_.force(node)) {
@@ -146,12 +146,5 @@ void LocalSearch::kick(Effort& effort) {
   }
   effort.spend(dag_.take_steps() + 4);
 }
-
-std::uint32_t LocalSearch::random_below(std::size_t bound) {
-  random_ = random_ * 6364136223846793005ULL + 1442695040888963407ULL;
-  return static_cast<std::uint32_t>((random_ >> 32) * bound >> 32);
-}
-
-double LocalSearch::random_fraction() { return random_below(1U << 30) * 0x1p-30; }
 
 }  // namespace roe::dag

@@ -5,6 +5,7 @@
 
 #include "extract/dag/dag_problem.h"
 #include "extract/dag/effort.h"
+#include "extract/dag/search_random.h"
 #include "extract/dag/working_dag.h"
 
 namespace roe::dag {
@@ -35,8 +36,6 @@ class LocalSearch {
   void enqueue_around(WorkingDag::Mark mark, Effort& effort);
   void descend(Class held, Effort& effort);
   void kick(Effort& effort);
-  std::uint32_t random_below(std::size_t bound);
-  double random_fraction();
 
   const Problem& problem_;
   WorkingDag dag_;
@@ -45,7 +44,7 @@ class LocalSearch {
   std::vector<Class> open_;  // Classes with several nodes that were used when last seen.
   std::vector<Class> queue_;
   std::vector<bool> is_queued_;
-  std::uint64_t random_ = 0;
+  SearchRandom random_;
   std::uint64_t rounds_ = 0;
 };
 

@@ -226,6 +226,16 @@ void LiveGraph::label_values() {
   }
 }
 
+std::vector<bool> LiveGraph::input_nodes() const {
+  std::vector<bool> is_input(terms_.node_count());
+  const std::vector<std::vector<bool>> marks = graph_.input_rows().find(graph_);
+  for (NodeIndex node = 0; is_row(node); ++node) {
+    const auto [table, row] = row_of(node);
+    is_input[node] = row < marks[index_of(table)].size() && marks[index_of(table)][row];
+  }
+  return is_input;
+}
+
 std::uint64_t LiveGraph::declared_cost(const EGraph& graph, Row row) {
   const Schema& schema = graph.schema(row.table);
   if (schema.cost_table && graph.table(*schema.cost_table).live() != 0) {

@@ -52,6 +52,9 @@ class LiveGraph {
   Row row_of(NodeIndex node) const { return {TableId{terms_.label(node)}, rows_[node]}; }
   Value value_of(NodeIndex node) const { return values_[node - rows_.size()].first; }
 
+  /// By node, whether it is one of the graph's `InputRows`. Not for an excerpt.
+  std::vector<bool> input_nodes() const;
+
   /// The order of its children does not matter: it is a multiset.
   bool is_unordered(NodeIndex node) const {
     return !is_row(node) && graph_.values().sort(value_of(node).sort).kind == SortKind::MultiSet;

@@ -42,8 +42,8 @@ class CallbackBinder {
       text += &sort == &callback.sorts.back() ? "-> " : "";
       text += session.store().values().sort(sort).name + ' ';
     }
-    return on_one_line(text + (callback.kind == Declaration::Kind::Callback ? "on terms"
-                                                                            : "on plain values"));
+    return on_one_line(
+        text + (callback.kind == Declaration::Kind::Callback ? "on terms" : "on plain values"));
   }
 
   void bind_callback(const Declaration& wanted) {

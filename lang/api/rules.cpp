@@ -69,18 +69,20 @@ class RuleWriter {
 
   // Declares a primitive that hands each match to `callback`. Returns a call of it on `root` and
   // the pattern's variables.
-  Forms call(std::string_view role, Rules::RightSide callback, bool has_root_sort, const Forms& root) {
+  Forms call(std::string_view role, Rules::RightSide callback, bool has_root_sort,
+             const Forms& root) {
     std::vector<SortId> sorts = passing_failures([&] { return pattern_.compile().output_sorts; });
     const SortId result = has_root_sort ? sorts.front() : kUnitSort;
     auto primitive = [callback = std::move(callback), variables = pattern_.variables()](
                          const Graph& graph, std::span<const Term> values) {
       return callback(graph, Access::match(variables, {values.begin(), values.end()}));
     };
-    const std::string description =
-        fmt::format("the {} of the rule {}on `{}`", role,
-                    options_.name.empty() ? "" : quote(options_.name) + ' ', pattern_.facts().text());
-    return Forms::list({session_.add_primitive("", std::move(sorts), result, primitive, true, description), root,
-                        pattern_.variable_names()});
+    const std::string description = fmt::format(
+        "the {} of the rule {}on `{}`", role,
+        options_.name.empty() ? "" : quote(options_.name) + ' ', pattern_.facts().text());
+    return Forms::list(
+        {session_.add_primitive("", std::move(sorts), result, primitive, true, description), root,
+         pattern_.variable_names()});
   }
 
   // Declares the rule whose form is `items`, followed by its name and its ruleset.
@@ -251,7 +253,8 @@ void Rules::add_rewrite(const Term& left, RightSide right, const RuleOptions& op
   }
   RuleWriter rule(Access::session(*this), {left}, options, where);
   // In an action the left side would be a term to add, so the callback gets it by name.
-  const Forms call = rule.call("right side",
+  const Forms call = rule.call(
+      "right side",
       [right = std::move(right)](const Graph& graph, const Match& match) {
         return std::optional(right(graph, match).value_or(match.root()));
       },

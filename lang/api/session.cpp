@@ -232,8 +232,11 @@ std::string Session::add_primitive(std::string name, std::vector<SortId> paramet
   std::vector<SortId> sorts = parameters;
   sorts.push_back(result);
   context().journal.push_back(
-      {reads_graph ? Declaration::Kind::Callback : Declaration::Kind::PureCallback, {},
-       std::move(sorts), name, std::move(description)});
+      {reads_graph ? Declaration::Kind::Callback : Declaration::Kind::PureCallback,
+       {},
+       std::move(sorts),
+       name,
+       std::move(description)});
   scope.catalog
       .add(code->name, std::move(parameters), result, call_embedder_primitive,
            reads_graph ? Effect::Calls : Effect::None)

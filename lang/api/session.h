@@ -123,8 +123,8 @@ class Session final : public Embedder {
   /// The same for a change by the embedder. It also brings the analyses up to date.
   Outcome change(const Action& action);
 
-  /// A primitive that calls the embedder. If `name` is empty, it gets one, and needs a description by
-  /// which a checkpoint can know it. Returns the name.
+  /// A primitive that calls the embedder. If `name` is empty, it gets one, and needs a description
+  /// by which a checkpoint can know it. Returns the name.
   std::string add_primitive(std::string name, std::vector<SortId> parameters, SortId result,
                             PrimitiveCallback callback, bool reads_graph,
                             std::string description = {});

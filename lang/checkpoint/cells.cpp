@@ -143,8 +143,10 @@ Word CellReader::read_big_number(SortId sort) {
 Word CellReader::read_container(SortId sort) {
   std::vector<Word> items = in_.list<Word>();
   const SortKind kind = values_.sort(sort).kind;
-  require_well_formed(has_container_length(kind, items, values_.callee_count(), [this](Word callee) { return values_.callee(callee).bound.size(); }),
-                      "it holds a container of the wrong length");
+  require_well_formed(
+      has_container_length(kind, items, values_.callee_count(),
+                           [this](Word callee) { return values_.callee(callee).bound.size(); }),
+      "it holds a container of the wrong length");
   if (kind == SortKind::Function) {
     const Callee& callee = values_.callee(items[0]);
     const auto found = scope_.callees.find({callee.name, sort, callee.bound});

@@ -74,8 +74,8 @@ void declare_callee(Context& context, const Declaration& declaration) {
   } else if (declaration.kind == Declaration::Kind::ClassList) {
     needed = fmt::format("a rule that matches every class of sort {}", sort);
   }
-  throw Error(fmt::format("it needs {}, which only a program can give, through `Graph::load`",
-                          needed));
+  throw Error(
+      fmt::format("it needs {}, which only a program can give, through `Graph::load`", needed));
 }
 
 std::size_t likely_bytes(const EGraph& graph) {
@@ -109,7 +109,8 @@ std::string Checkpoint::to_bytes(Interpreter& interpreter) {
   }
   write_declarations(out, journal.subspan(written));
   out.plain(std::uint64_t{0});
-  write_engine_state(out, interpreter.engine_, interpreter.scope_, interpreter.runner_.schedulers());
+  write_engine_state(out, interpreter.engine_, interpreter.scope_,
+                     interpreter.runner_.schedulers());
   interpreter.totals_.write(out);
   kFrame.close(file);
   return file;

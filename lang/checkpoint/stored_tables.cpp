@@ -35,7 +35,7 @@ void write_table(ByteWriter& out, CellWriter& cells, const Table& table,
       for (; row < end && run.size() < kMostRunWords; ++row) {
         if (!table.is_dead(row)) {
           run.append({table.row(row), table.width()});
-          run.back() |= row < is_input.size() && is_input[row] ? kInput : 0;
+          run[run.size() - 1] |= row < is_input.size() && is_input[row] ? kInput : 0;
         }
       }
       if (!run.empty()) {

@@ -106,6 +106,17 @@ TEST_F(Cli, ExtractsFromAnExportAndWithAChosenMethod) {
   expect_error("roe extract s.json --method best", 2, "best");
 }
 
+TEST_F(Cli, ListsTheTopTermsOfACyclicGraph) {
+  scratch.write("g.json", R"({"nodes": {"z": {"op": "Z", "eclass": "n", "cost": 2},
+      "s": {"op": "S", "eclass": "n", "children": ["z"]}}, "root_eclasses": ["n"]})");
+  EXPECT_EQ(shell("roe extract g.json --top 3"), 0);
+  EXPECT_EQ(out, "; class n\nZ ; tree cost 2\n(S Z) ; tree cost 3\n(S (S Z)) ; tree cost 4\n");
+  EXPECT_EQ(shell("roe extract g.json --top 2 --json"), 0);
+  EXPECT_EQ(Json::parse(out), Json::parse(R"json({"top": [{"class": "n", "terms": [
+      {"term": "Z", "tree_cost": 2}, {"term": "(S Z)", "tree_cost": 3}]}]})json"));
+  expect_error("roe extract g.json --top 2 --method exact", 2, "--top goes by tree cost");
+}
+
 TEST_F(Cli, BenchComparesBackEndsOnEachRule) {
   scratch.write("sum.egg", sum_program(5));
   EXPECT_EQ(shell("roe bench sum.egg --backend cpu --backend emulated --json"), 0);

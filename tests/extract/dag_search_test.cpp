@@ -136,11 +136,11 @@ TEST(DagSearch, OnLargerGraphsTheWholeSearchEqualsTheSolverAlone) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     const Problem problem = problem_of(tangled_graph(seed, 20 + seed / 2));
     const double least = least_by_branching(problem, 10);
-    const dag::Answer answer = dag::search_exactly(problem, best_trees(problem), never);
+    const dag::Answer answer = dag::search_exactly(problem, {best_trees(problem)}, never);
     ASSERT_TRUE(is_acyclic(problem, answer.selection)) << seed;
     ASSERT_NEAR(dag::cost_of(problem, answer.selection), least, kRounding) << seed;
     ASSERT_NEAR(answer.lower_bound, least, kRounding) << seed;
-    ASSERT_LE(dag::search_greedily(problem, best_trees(problem), never).lower_bound,
+    ASSERT_LE(dag::search_greedily(problem, {best_trees(problem)}, never).lower_bound,
               least + kRounding);
   }
 }
@@ -167,7 +167,7 @@ TEST(DagSearch, BranchingClosesAGapThatNoRelaxationDoesAndPrintsNothing) {
   const Problem problem = all_pairs(9);
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
-  const dag::Answer answer = dag::search_exactly(problem, best_trees(problem), never);
+  const dag::Answer answer = dag::search_exactly(problem, {best_trees(problem)}, never);
   EXPECT_EQ(testing::internal::GetCapturedStdout() + testing::internal::GetCapturedStderr(), "");
   EXPECT_EQ(answer.lower_bound, 8);
   EXPECT_EQ(answer.warning, "");
@@ -195,7 +195,7 @@ TEST(DagSearch, WithoutTheSolverItWarnsAndStillBoundsTheCost) {
   has_tried = false;
   const Problem problem = all_pairs(9);
   const dag::Answer answer = dag::search_exactly(
-      problem, best_trees(problem), {{}, kLeftOut, &has_tried}, []() -> dag::MakeSolver* {
+      problem, {best_trees(problem)}, {{}, kLeftOut, &has_tried}, []() -> dag::MakeSolver* {
         has_tried = true;
         throw Error("it is not here");
       });

@@ -1,0 +1,202 @@
+#include "lang/checkpoint/checkpoint.h"
+
+#include "lang/embedding.h"
+#include "support/dialogue.h"
+#include "support/files.h"
+#include "support/invariants.h"
+
+namespace roe::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::string checkpoint_of(const std::string& program) {
+  Dialogue dialogue;
+  dialogue(program);
+  return Checkpoint::to_bytes(dialogue.interpreter);
+}
+
+std::string run_from(const std::string& checkpoint, const std::string& program,
+                     InterpreterOptions options = {}) {
+  Dialogue dialogue(std::move(options));
+  Checkpoint::from_bytes(dialogue.interpreter, checkpoint);
+  return dialogue(program);
+}
+
+std::string stored_checkpoint_file(const std::string& name) {
+  return read_file(std::filesystem::path(ROE_TESTS_DIR) / "stored" / name, 1 << 20);
+}
+
+// Every command is preceded by a save and a load, and an error does not end the program.
+void expect_same_with_checkpoints(const std::vector<std::string>& commands) {
+  Dialogue straight;
+  auto resumed = std::make_unique<Dialogue>();
+  for (const std::string& command : commands) {
+    const std::string file = Checkpoint::to_bytes(resumed->interpreter);
+    resumed = std::make_unique<Dialogue>();
+    Checkpoint::from_bytes(resumed->interpreter, file);
+    expect_rebuilt(resumed->graph());
+    std::string expected;
+    std::string printed;
+    ASSERT_EQ(error_from([&] { printed = (*resumed)(command); }),
+              error_from([&] { expected = straight(command); }))
+        << testing::PrintToString(commands);
+    ASSERT_EQ(printed, expected) << command << " in " << testing::PrintToString(commands);
+  }
+}
+
+std::vector<std::string> split_commands(const std::string& program) {
+  Dialogue reader;
+  std::vector<std::string> commands;
+  for (const Form form : reader.interpreter.read({"test.egg", program})) {
+    commands.emplace_back(form.span().text());
+  }
+  return commands;
+}
+
+TEST(Checkpoints, BetweenAnyTwoCommandsChangeNothingThatIsPrinted) {
+  check_property(40, [](Choices& choices) {
+    RandomPrograms programs(choices);
+    std::string program = RandomPrograms::declarations() + R"(
+        (function fired () i64 :merge (+ old new)) (set (fired) 0)
+        (rule ((F x)) ((set (fired) 1)))
+        (let-scheduler slow (back-off :match-limit 2 :ban-length 2)))" +
+                          programs.commands();
+    for (int step = 0; step < 12; ++step) {
+      const std::string term = programs.term(2);
+      program += choices.pick<std::string>(
+          {"(run 1)", "(push)", "(pop)", "(run-schedule (run-with slow))",
+           "(extract " + term + " 3)",
+           fmt::format("(let $g{0} {1}) (rule ((G $g{0} x)) ((linked x x)))", step, term),
+           "(subsume (F " + term + "))", "(delete (G (A) (B)))", "(union (A) " + term + ")",
+           fmt::format("(relation r{0} (T)) (rule ((F x)) ((r{0} x)))", step % 3),
+           "(extract (fired))"});
+    }
+    expect_same_with_checkpoints(
+        split_commands(program + "(run 1) (extract (fired))" + RandomPrograms::dump()));
+  });
+}
+
+TEST(Checkpoints, KeepEveryKindOfValueAndDeclaration) {
+  expect_same_with_checkpoints(
+      split_commands(stored_checkpoint_file("before.egg") + stored_checkpoint_file("after.egg")));
+}
+
+TEST(Checkpoints, OfFormatVersion1Open) {
+  Dialogue straight;
+  straight(stored_checkpoint_file("before.egg"));
+  EXPECT_EQ(
+      run_from(stored_checkpoint_file("version1.checkpoint"), stored_checkpoint_file("after.egg")),
+      straight(stored_checkpoint_file("after.egg")));
+}
+
+TEST(Checkpoints, KeepTheRulesPlaces) {
+  const std::string file = checkpoint_of("(relation r ()) (r)\n  (rule ((r)) ((panic \"no\")))");
+  EXPECT_ERROR(run_from(file, "(run 1)"), "test.egg:2:16");
+}
+
+TEST(Checkpoints, ThatAreDamagedAreRefusedWithTheCause) {
+  const std::string whole = checkpoint_of("(datatype T (A) (F T)) (F (A))");
+  for (std::size_t at = 1; at < whole.size(); ++at) {
+    EXPECT_ERROR(run_from(whole.substr(0, at), ""), "truncated");
+    std::string altered = whole;
+    altered[at] ^= 4;
+    EXPECT_ERROR(run_from(altered, ""), at < 8                ? "not a checkpoint"
+                                        : at < 16             ? "format version"
+                                        : at >= 24 && at < 32 ? "header"
+                                                              : "checksum");
+  }
+  EXPECT_ERROR(run_from(whole + '\n', ""), "goes on past");
+  EXPECT_ERROR(run_from("", ""), "not a checkpoint");
+}
+
+TEST(Checkpoints, ThatAreAlteredUnderATrueChecksumAreRefusedOrSound) {
+  const std::string whole = checkpoint_of(stored_checkpoint_file("before.egg"));
+  int refused = 0;
+  check_property(600, [&](Choices& choices) {
+    std::string file = whole;
+    file[FileFrame::kBytes + choices.below(file.size() - FileFrame::kBytes)] ^=
+        static_cast<char>(1 << choices.below(8));
+    Checkpoint::kFrame.close(file);
+    Dialogue dialogue;
+    if (error_from([&] { Checkpoint::from_bytes(dialogue.interpreter, file); }) != "no error") {
+      ++refused;
+    } else {
+      expect_rebuilt(dialogue.graph());
+    }
+  });
+  EXPECT_GT(refused, 200);
+}
+
+TEST(Checkpoints, HaveNoHistory) {
+  EXPECT_ERROR(run_from(checkpoint_of("(sort T)"), "", {.explain = true}), "keeps no history");
+}
+
+struct SavedGraph : Language {
+  void add_callbacks() {
+    const Op twice = rules.add_primitive("twice", [](std::int64_t n) { return 2 * n; });
+    rules.add_rewrite(add(num(a), num(a)), num(twice(a)),
+                      {.name = "double", .guard = [this](const Graph&, const Match& match) {
+                         return match[a].as_i64() != 13;
+                       }});
+    rules.add_rewrite(mul(a, b),
+                      [this](const Graph&, const Match& match) { return std::optional(match[a]); },
+                      {.name = "first"});
+    rules.add_analysis<bool>(
+        expr, {.make = [this](const Graph&, const Term& node) { return node.op() == num; },
+               .join = std::logical_or()});
+  }
+
+  Scratch scratch;
+  const std::filesystem::path path = scratch.path() / "graph.checkpoint";
+};
+
+TEST_F(SavedGraph, BindsItsCallbacksAgain) {
+  add_callbacks();
+  Graph graph(rules);
+  graph.add({mul(add(num(2), num(2)), x), add(num(13), num(13))});
+  graph.save(path);
+
+  Graph loaded = Graph::load(path, rules);
+  const Term product = loaded.rules().parse(R"((Mul (Add (Num 2) (Num 2)) (Name "x")))");
+  EXPECT_FALSE(loaded.data<bool>(product));
+  EXPECT_TRUE(loaded.data<bool>(loaded.rules().parse("(Num 2)")));
+  EXPECT_EQ(loaded.run().matches, graph.run().matches);
+  EXPECT_EQ(loaded.extract(product).term.to_string(), "(Num 4)");
+  EXPECT_TRUE(loaded.data<bool>(product));
+  EXPECT_FALSE(loaded.find(loaded.rules().parse("(Num 26)")));
+  EXPECT_EQ(loaded.rows(), graph.rows());
+
+  loaded.save(path);
+  EXPECT_EQ(Graph::load(path, rules).rows(), graph.rows());
+}
+
+TEST_F(SavedGraph, NamesAMissingCallback) {
+  Rules fewer = rules;
+  add_callbacks();
+  Graph(rules).save(path);
+  EXPECT_ERROR(Graph::load(path), "it needs the primitive `twice`");
+  Rules other = fewer;
+  other.add_primitive("twice", [](double n) { return 2 * n; });
+  EXPECT_ERROR(Graph::load(path, other), "have it as `f64 -> f64");
+  fewer.add_primitive("twice", [](std::int64_t n) { return 2 * n; });
+  EXPECT_ERROR(Graph::load(path, fewer), "the guard of the rule \"double\"");
+  EXPECT_ERROR(run_from(scratch.read("graph.checkpoint"), ""),
+               "`twice`, which only a program can give");
+}
+
+TEST_F(SavedGraph, TakesTheOpsOfTheRulesThatItWasLoadedWith) {
+  add_sum_rules();
+  const Term any = var("e", expr);
+  rules.add_rewrite(any, mul(any, num(1)));
+  Graph graph(rules);
+  graph.add(long_sum(3));
+  graph.run({.iteration_limit = 1});
+  graph.save(path);
+  Graph loaded = Graph::load(path, rules);
+  EXPECT_EQ(loaded.run().iterations, graph.run().iterations);
+  EXPECT_TRUE(loaded.equal(long_sum(3), mul(add(num(2), add(num(1), num(0))), num(1))));
+}
+
+}  // namespace
+}  // namespace roe::test
