@@ -53,8 +53,8 @@ class Request {
       start.inputs = [&] {
         const std::vector<bool> is_input = inputs();
         std::vector<bool> renumbered(origins.size());
-        std::ranges::transform(origins, renumbered.begin(),
-                               [&](NodeIndex node) { return is_input[node]; });
+        std::transform(origins.begin(), origins.end(), renumbered.begin(),
+                       [&](NodeIndex node) { return is_input[node]; });
         return renumbered;
       };
     }
