@@ -1,267 +1,218 @@
 #include "extract/dag/dag_search.h"
 
 #include <algorithm>
-#include <memory>
 
 #include "extract/dag/bottom_up.h"
-#include "extract/dag/part_search.h"
 #include "extract/dag/windows.h"
-#include "roe/egraph/error.h"
 
 namespace roe::dag {
 namespace {
 
-// Each stage of the greedy search may take this many passes over a small problem, and fewer over a
-// large one.
+// From this size on, windows gain more than the same work on the whole.
+constexpr std::uint64_t kSmallestWindowed = 20'000;
+
+// A larger problem is not simplified for `greedy`: too few passes would be left to search it.
+constexpr std::uint64_t kLargestGreedySplit = 1'000'000;
+
+// The solver seldom gains on a larger part.
+constexpr std::uint64_t kLargestSolvedWhole = 50'000;
+
+constexpr std::uint64_t kSweepPasses = 40;  // Over the problem, for all sweeps of `greedy`.
+constexpr std::uint64_t kWindowPasses = 10;
+constexpr unsigned kMostIdleSweeps = 4;
+
+// The used classes of a window. From one sweep to the next that doubles, and then starts again.
+constexpr std::size_t kGreedyWidth = 200;
+constexpr std::size_t kExactWidth = 50;
+constexpr unsigned kWidths = 3;
+
+// Each stage on the whole may take this many passes over a small problem, and fewer over a large
+// one.
 std::uint64_t greedy_passes(const Problem& problem) {
   return std::min<std::uint64_t>(60, 4 + 1'000'000 / (problem.size() + 1));
 }
 
-// A larger problem is not simplified, because too few passes would be left to search it.
-constexpr std::uint64_t kLargestGreedySplit = 1'000'000;
-
-constexpr std::uint64_t kFirstExactPasses = 300;
-constexpr std::uint64_t kMostPasses = 1 << 24;
-
-// The solver cannot be interrupted while it loads or factorises, which takes about this long.
-constexpr double kSolverSecondsPerStep = 2e-6;
-
-// The problem as fixed nodes and independent parts, and the best answer that they have given.
 class Search {
  public:
-  Search(const Problem& problem, const Selection& start, const Deadline& deadline)
+  Search(const Problem& problem, const Start& start, const Deadline& deadline)
       : problem_(problem),
+        start_(start),
         deadline_(deadline),
-        answer_{start},
-        cost_(cost_of(problem, start)),
-        assembled_(problem.class_count(), kNone) {}
+        passes_(greedy_passes(problem)),
+        answer_{start.selection} {}
 
-  void descend_from(const Selection& selection) {
-    LocalSearch search(problem_, selection);
-    Effort effort(greedy_passes(problem_) * problem_.size(), deadline_);
-    search.descend_from(selection, effort);
-    if (search.best_cost() <= cost_) {
+  // Finding the inputs takes a pass over all of them, which most small problems can do without.
+  void search_greedily() {
+    const bool is_large = problem_.size() >= kSmallestWindowed;
+    descend(is_large);
+    if (problem_.size() <= kLargestGreedySplit) {
+      split();
+    }
+    if (is_large && !is_finished()) {
+      bound_whole();
+      sweep_greedily();
+    } else if (!is_finished() && start_.inputs) {
+      LocalSearch search(problem_, answer_.selection);
+      descend_from(search, input_terms());
       answer_.selection = search.best();
-      cost_ = search.best_cost();
-    }
-    if (getenv("V") && problem_.size() > 50000)
-      fprintf(stderr, "%.2f size %lu descend %g -> %g\n", seconds_since(deadline_.start),
-              problem_.size(), cost_of(problem_, selection), search.best_cost());
-  }
-
-  void descend_from_cheapest_dags() {
-    if (!deadline_.has_passed()) {
-      Effort counting(2 * greedy_passes(problem_) * problem_.size(), deadline_);
-      descend_from(cheapest_dags(problem_, problem_.costs(), counting).selection);
     }
   }
 
-  void descend_from_inputs(const Start& start) {
-    const std::vector<bool> is_input = start.inputs();
-    std::vector<double> costs(problem_.node_count(), kLeftOut);
-    for (const Class index : problem_.classes()) {
-      const bool has_input =
-          std::ranges::any_of(problem_.nodes(index), [&](Node node) { return is_input[node]; });
-      for (const Node node : problem_.nodes(index)) {
-        if (has_input ? is_input[node] : node == start.selection[index]) {
-          costs[node] = problem_.cost(node);
-        }
-      }
+  void close_gap(LazySolver& solver) {
+    if (!is_finished() && (!parts_ || parts_->largest_part() > kLargestSolvedWhole)) {
+      sweep_exactly(solver);
     }
-    Effort counting(2 * greedy_passes(problem_) * problem_.size(), deadline_);
-    Selection selection = cheapest_dags(problem_, costs, counting).selection;
-    for (const Class index : problem_.classes()) {
-      selection[index] = selection[index] == kNone ? start.selection[index] : selection[index];
+    if (!is_finished() && (!parts_ || cost() < cost_of(problem_, parts_->answer().selection))) {
+      split();
     }
-    descend_from(selection);
-  }
-
-  void kicks(std::uint64_t passes) {
-    LocalSearch search(problem_, answer_.selection);
-    Effort effort(passes * problem_.size(), deadline_);
-    search.run(0, effort);
-    answer_.selection = search.best();
-    cost_ = search.best_cost();
-  }
-
-  void sweep() {
-    Windows windows(problem_, answer_.selection);
-    const auto env = [](const char* n, int d) {
-      return std::size_t(getenv(n) ? atoi(getenv(n)) : d);
-    };
-    for (std::size_t i = 0; i < env("S", 0); ++i) {
-      windows.begin_sweep(env("W", 100) + i % 5, env("Z", 10000));
-      std::uint64_t total = 0;
-      while (const Windows::Window* window = windows.next()) {
-        Search inner(window->problem, window->selection, deadline_);
-        total += window->problem.size();
-        if (env("M", 0) == 0)
-          inner.split_and_search(env("P", 10));
-        if (env("M", 0) == 1)
-          inner.kicks(env("P", 10));
-        if (env("M", 0) == 2) {
-          inner.split_and_search(env("P", 10));
-          const Deadline soon{Clock::now(), 0.001 * (double)env("T", 100)};
-          Search x(window->problem, inner.answer_.selection, soon);
-          x.split_and_search(10);
-          x.close_gaps(load_solver);
-          inner.answer_ = x.answer_;
-        }
-        windows.offer(inner.answer_.selection);
-      }
-      fprintf(stderr, "%.2f sweep %lu -> %g\n", seconds_since(deadline_.start), total,
-              cost_of(problem_, windows.selection()));
+    while (!is_finished() && !parts_->is_finished()) {
+      parts_->narrow_gaps(solver);
+      take(parts_->answer());
     }
-    answer_.selection = windows.selection();
-    cost_ = cost_of(problem_, answer_.selection);
-    if (env("K", 0))
-      kicks(env("K", 0));
-    fprintf(stderr, "%.2f end %g\n", seconds_since(deadline_.start), cost_);
-  }
-
-  void split_and_search(std::uint64_t passes) {
-    Effort effort(2 * passes * problem_.size(), deadline_);
-    if (!deadline_.has_passed() &&
-        add(presolve(as_part(problem_, answer_.selection), std::vector(problem_.node_count(), true),
-                     effort))) {
-      search_parts(passes);
-    }
-  }
-
-  // Each round gives every part more effort, the smallest first, so that none starves the others.
-  void close_gaps(MakeSolver* (*load)()) {
-    std::uint64_t passes = kFirstExactPasses;
-    for (bool is_first = true;
-         !parts_.empty() && !meets(answer_.lower_bound, cost_) && !deadline_.has_passed();
-         is_first = false) {
-      const bool has_new_parts = shrink_parts(is_first);
-      search_parts(has_new_parts ? kFirstExactPasses : 8 * passes);
-      if (std::ranges::none_of(parts_, &PartSearch::has_shrunk)) {
-        solve_parts(load, 20 * passes);
-        passes = std::min(3 * passes, kMostPasses);
-      }
-    }
+    answer_.warning = solver.warning();
   }
 
   Answer take_answer() { return std::move(answer_); }
 
  private:
-  bool add(std::optional<Presolved> presolved) {
-    if (!presolved) {
-      return false;
+  double cost() const { return cost_of(problem_, answer_.selection); }
+  bool is_finished() const { return deadline_.has_passed() || meets(answer_.lower_bound, cost()); }
+
+  void take(const Answer& other) {
+    answer_.lower_bound = std::max(answer_.lower_bound, other.lower_bound);
+    if (cost_of(problem_, other.selection) < cost()) {
+      answer_.selection = other.selection;
     }
-    for (const Node node : presolved->fixed) {
-      assembled_[problem_.owner(node)] = node;
-    }
-    settled_cost_ += presolved->fixed_cost;
-    for (Part& part : presolved->parts) {
-      parts_.push_back(std::make_unique<PartSearch>(std::move(part)));
-    }
-    return true;
   }
 
-  // The first round simplifies every part, because the greedy search may have stopped halfway.
-  bool shrink_parts(bool all) {
-    bool any = false;
-    for (std::unique_ptr<PartSearch>& part : std::exchange(parts_, {})) {
-      Effort effort(10 * kFirstExactPasses * part->part().problem.size(), deadline_);
-      if (!effort.is_late() && (all || part->has_shrunk()) && add(part->presolve_rest(effort))) {
-        any = true;
-      } else {
-        parts_.push_back(std::move(part));
+  void split() { take(parts_.emplace(problem_, answer_, passes_, deadline_).answer()); }
+
+  void descend(bool from_inputs) {
+    LocalSearch search(problem_, start_.selection);
+    if (from_inputs && start_.inputs) {
+      descend_from(search, input_terms());
+    }
+    descend_from(search, start_.selection);
+    if (!deadline_.has_passed()) {
+      descend_from(search, sharing_terms(problem_.costs()));
+    }
+    answer_.selection = search.best();
+  }
+
+  void descend_from(LocalSearch& search, const Selection& selection) const {
+    Effort effort(passes_ * problem_.size(), deadline_);
+    search.descend_from(selection, effort);
+  }
+
+  Selection sharing_terms(std::span<const double> costs) const {
+    Effort effort(2 * passes_ * problem_.size(), deadline_);
+    return cheapest_dags(problem_, costs, effort).selection;
+  }
+
+  // A class that has an input keeps to its inputs, unless they lead to no term.
+  Selection input_terms() const {
+    const std::vector<bool> is_input = start_.inputs();
+    std::vector<double> costs(problem_.node_count(), kLeftOut);
+    for (const Class index : problem_.classes()) {
+      const bool has_input =
+          std::ranges::any_of(problem_.nodes(index), [&](Node node) { return is_input[node]; });
+      for (const Node node : problem_.nodes(index)) {
+        if (has_input ? is_input[node] : node == start_.selection[index]) {
+          costs[node] = problem_.cost(node);
+        }
       }
     }
-    std::ranges::sort(parts_, {}, [](const std::unique_ptr<PartSearch>& part) {
-      return std::pair(part->part().problem.size(), part->part().origins[0]);
+    Selection selection = sharing_terms(costs);
+    for (const Class index : problem_.classes()) {
+      selection[index] = selection[index] == kNone ? start_.selection[index] : selection[index];
+    }
+    return selection;
+  }
+
+  // What an ascent has not yet charged along the dearest path counts too.
+  void bound_whole() {
+    Effort effort(passes_ * problem_.size(), deadline_);
+    const DualBound bound = ascend(problem_, effort);
+    if (!deadline_.has_passed()) {
+      const std::vector<double> paths = cheapest_paths(problem_, bound.surcharges).costs;
+      for (const Class root : problem_.roots()) {
+        answer_.lower_bound = std::max(answer_.lower_bound, bound.value + paths[root]);
+      }
+    }
+  }
+
+  // `improve(window, sweep)` gives a selection for the window.
+  template <class Improve>
+  void sweep(std::size_t least_width, Effort& effort, const Improve& improve) {
+    constexpr std::size_t kSizePerClass = 100;
+    Windows windows(problem_, answer_.selection);
+    for (unsigned sweep = 0, idle = 0;
+         idle < kMostIdleSweeps && !is_finished() && !effort.is_used_up(); ++sweep) {
+      const double before = cost();
+      const std::size_t width = least_width << (sweep % kWidths);
+      windows.begin_sweep(width, kSizePerClass * width);
+      while (const Windows::Window* window = effort.is_used_up() ? nullptr : windows.next()) {
+        windows.offer(improve(*window, sweep));
+        effort.spend(windows.take_steps());
+      }
+      answer_.selection = windows.selection();
+      idle = cost() < before ? 0 : idle + 1;
+    }
+  }
+
+  // Simplifying a window finds other gains than searching it as it is, so the two take turns.
+  void sweep_greedily() {
+    Effort effort(kSweepPasses * problem_.size(), deadline_);
+    sweep(kGreedyWidth, effort, [&](const Windows::Window& window, unsigned sweep) {
+      const std::uint64_t steps = kWindowPasses * window.problem.size();
+      effort.spend(sweep % 2 == 0 ? 4 * steps : steps);
+      if (sweep % 2 == 0) {
+        return SplitSearch(window.problem, {window.selection}, kWindowPasses, deadline_)
+            .answer()
+            .selection;
+      }
+      LocalSearch search(window.problem, window.selection);
+      Effort kicks = effort.further(steps);
+      search.run(0, kicks);
+      return search.best();
     });
-    return any;
   }
 
-  void search_parts(std::uint64_t passes) {
-    for (const std::unique_ptr<PartSearch>& part : parts_) {
-      if (!deadline_.has_passed()) {
-        Effort bounding(passes * part->part().problem.size(), deadline_);
-        Effort searching(passes * part->part().problem.size(), deadline_);
-        part->raise_bound(bounding);
-        part->search_locally(searching);
+  // The solver is slow beside the rest, so it gets the narrowest windows, once the easy gains are
+  // in.
+  void sweep_exactly(LazySolver& solver) {
+    Effort effort(std::numeric_limits<std::uint64_t>::max(), deadline_);
+    sweep(kExactWidth, effort, [&](const Windows::Window& window, unsigned sweep) {
+      SplitSearch search(window.problem, {window.selection}, 6 * kWindowPasses, deadline_);
+      if (sweep != 0 && sweep % kWidths == 0 && !search.is_finished()) {
+        search.solve_parts(solver, 30 * kWindowPasses);
       }
-    }
-    take_stock();
-  }
-
-  void solve_parts(MakeSolver* (*load)(), std::uint64_t passes) {
-    for (const std::unique_ptr<PartSearch>& part : parts_) {
-      const std::uint64_t size = part->part().problem.size();
-      if (!deadline_.has_passed() &&
-          static_cast<double>(size) * kSolverSecondsPerStep < deadline_.seconds_left() &&
-          has_solver(load)) {
-        Effort effort(passes * (size + 1000), deadline_);
-        part->solve(*make_solver_, effort);
-      }
-    }
-    take_stock();
-  }
-
-  bool has_solver(MakeSolver* (*load)()) {
-    if (make_solver_ == nullptr && answer_.warning.empty()) {
-      try {
-        make_solver_ = load();
-      } catch (const Error& error) {
-        answer_.warning = "exact extraction went on without its solver: " + error.cause();
-      }
-    }
-    return make_solver_ != nullptr;
-  }
-
-  // Puts the parts' selections together, and retires the parts that are solved.
-  void take_stock() {
-    double bound = settled_cost_;
-    for (const std::unique_ptr<PartSearch>& part : parts_) {
-      for (const Class index : used_classes(part->part().problem, part->best())) {
-        const Node node = part->part().origins[part->best()[index]];
-        assembled_[problem_.owner(node)] = node;
-      }
-      bound += part->bound();
-      settled_cost_ += part->is_solved() ? part->cost() : 0;
-    }
-    std::erase_if(parts_, [](const auto& part) { return part->is_solved(); });
-    answer_.lower_bound = std::max(answer_.lower_bound, bound);
-    if (const double cost = cost_of(problem_, assembled_); cost < cost_) {
-      answer_.selection = assembled_;
-      cost_ = cost;
-    }
+      return search.answer().selection;
+    });
   }
 
   const Problem& problem_;
+  const Start& start_;
   const Deadline& deadline_;
+  std::uint64_t passes_;
   Answer answer_;
-  double cost_;
-  std::vector<std::unique_ptr<PartSearch>> parts_;
-  Selection assembled_;
-  double settled_cost_ = 0;  // Of the fixed nodes and the solved parts.
-  MakeSolver* make_solver_ = nullptr;
+  std::optional<SplitSearch> parts_;
 };
 
 }  // namespace
 
 Answer search_greedily(const Problem& problem, const Start& start, const Deadline& deadline) {
-  Search search(problem, start.selection, deadline);
-  if (start.inputs)
-    search.descend_from_inputs(start);
-  search.descend_from(start.selection);
-  search.descend_from_cheapest_dags();
-  if (problem.size() <= kLargestGreedySplit) {
-    search.split_and_search(greedy_passes(problem));
-  }
-  search.sweep();
+  Search search(problem, start, deadline);
+  search.search_greedily();
   return search.take_answer();
 }
 
 Answer search_exactly(const Problem& problem, const Start& start, const Deadline& deadline,
                       MakeSolver* (*load)()) {
-  Search search(problem, start.selection, deadline);
-  search.split_and_search(greedy_passes(problem));
-  search.close_gaps(load);
+  Search search(problem, start, deadline);
+  LazySolver solver(load);
+  search.search_greedily();
+  search.close_gap(solver);
   return search.take_answer();
 }
 

@@ -2,23 +2,15 @@
 
 // The dag folder extracts by DAG cost, which pays for a shared subterm once and is NP-hard. A
 // selection is one e-node for each e-class in use. The problem is simplified and split into parts,
-// and each part gets a local search, a lower bound and, for `exact`, an integer program.
+// and each part gets a local search, a lower bound and, for `exact`, an integer program. A large
+// problem is also improved one window at a time.
 
 #include <functional>
-#include <string>
+#include <vector>
 
-#include "extract/dag/dag_problem.h"
-#include "extract/dag/effort.h"
-#include "extract/dag/solver.h"
+#include "extract/dag/split_search.h"
 
 namespace roe::dag {
-
-/// A valid selection, and a cost that none is below.
-struct Answer {
-  Selection selection;
-  double lower_bound = 0;
-  std::string warning = {};
-};
 
 struct Start {
   Selection selection;  ///< With an acyclic choice for every class.

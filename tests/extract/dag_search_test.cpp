@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "extract/dag/bottom_up.h"
-#include "extract/dag/part_search.h"
+#include "extract/dag/windows.h"
 #include "random_graphs.h"
 
 namespace roe::test {
@@ -142,6 +142,57 @@ TEST(DagSearch, OnLargerGraphsTheWholeSearchEqualsTheSolverAlone) {
     ASSERT_NEAR(answer.lower_bound, least, kRounding) << seed;
     ASSERT_LE(dag::search_greedily(problem, {best_trees(problem)}, never).lower_bound,
               least + kRounding);
+  }
+}
+
+TEST(DagSearch, AWindowClosesNoCycleAndSavesWhatItSays) {
+  double saved = 0;
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    const Problem problem = problem_of(tangled_graph(seed, 60));
+    dag::Windows windows(problem, best_trees(problem));
+    for (std::size_t width = 1; width < 30; width *= 3) {
+      windows.begin_sweep(width, 10 + seed * 4);
+      while (const dag::Windows::Window* window = windows.next()) {
+        const Selection chosen =
+            dag::SplitSearch(window->problem, {window->selection}, 20, never).answer().selection;
+        const double saving = dag::cost_of(window->problem, window->selection) -
+                              dag::cost_of(window->problem, chosen);
+        const double before = dag::cost_of(problem, windows.selection());
+        windows.offer(chosen);
+        ASSERT_TRUE(is_acyclic(problem, windows.selection())) << seed;
+        ASSERT_LE(dag::cost_of(problem, windows.selection()), before - saving + kRounding) << seed;
+        saved += saving;
+      }
+    }
+  }
+  EXPECT_GT(saved, 0);
+}
+
+// Each root has a leaf of its own, or costs nothing with one dear leaf that all can share. Only
+// moving most of the roots at once pays. Making it larger keeps a search from finding that by luck.
+CostedGraph one_shared_leaf(std::uint32_t roots) {
+  CostedGraph costed;
+  costed.add(0, roots - 1, {});
+  for (std::uint32_t root = 1; root <= roots; ++root) {
+    costed.roots.push_back(root);
+    costed.add(root, 1, {});
+    costed.add(root, 0, {0});
+  }
+  return costed;
+}
+
+TEST(DagSearch, GreedyNeverLosesToTheInputs) {
+  for (const std::uint32_t roots : {50U, 10'000U}) {
+    const Problem problem = problem_of(one_shared_leaf(roots));
+    const auto inputs = [&] {
+      std::vector<bool> is_input(problem.node_count());
+      for (dag::Node node = 0; node < problem.node_count(); node += 2) {
+        is_input[node] = true;
+      }
+      return is_input;
+    };
+    const dag::Answer answer = dag::search_greedily(problem, {best_trees(problem), inputs}, never);
+    EXPECT_EQ(dag::cost_of(problem, answer.selection), roots - 1);
   }
 }
 
