@@ -68,8 +68,12 @@ Pattern::Pattern(detail::Session& session, std::span<const Term> facts,
     if (facts_.empty()) {
       root_ = left;
     }
-    if (const std::optional<Sort> sort =
-            fact.kind() == Term::Kind::Variable && where ? fact.sort() : std::nullopt) {
+    if (fact.kind() == Term::Kind::Variable && where && (fact.sort() || facts.size() == 1)) {
+      const std::optional<Sort> sort = fact.sort();
+      if (!sort) {
+        throw Error(fmt::format("the variable `{}` stands alone, so it needs a sort: `var(name, sort)`",
+                                abbreviate(Access::text_of(fact))));
+      }
       lists_root_ = lists_root_ || facts_.empty();
       facts_.push_back(Forms::list({session.class_list(session.handles().id_of(*sort)), left}));
       continue;

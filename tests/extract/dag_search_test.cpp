@@ -168,31 +168,30 @@ TEST(DagSearch, AWindowClosesNoCycleAndSavesWhatItSays) {
   EXPECT_GT(saved, 0);
 }
 
-// Each root has a leaf of its own, or costs nothing with one dear leaf that all can share. Only
-// moving most of the roots at once pays. Making it larger keeps a search from finding that by luck.
-CostedGraph one_shared_leaf(std::uint32_t roots) {
-  CostedGraph costed;
-  costed.add(0, roots - 1, {});
-  for (std::uint32_t root = 1; root <= roots; ++root) {
-    costed.roots.push_back(root);
-    costed.add(root, 1, {});
-    costed.add(root, 0, {0});
-  }
-  return costed;
-}
-
+// Each pair of points is a root that costs 1, or nothing with both points. All points together cost
+// less than all pairs, but no point pays until half of the others are there.
 TEST(DagSearch, GreedyNeverLosesToTheInputs) {
-  for (const std::uint32_t roots : {50U, 10'000U}) {
-    const Problem problem = problem_of(one_shared_leaf(roots));
-    const auto inputs = [&] {
-      std::vector<bool> is_input(problem.node_count());
-      for (dag::Node node = 0; node < problem.node_count(); node += 2) {
-        is_input[node] = true;
+  for (const std::uint32_t points : {60U, 150U}) {
+    const double price = (points - 2) / 2.0;
+    CostedGraph costed;
+    std::vector<bool> is_input(points, true);
+    for (std::uint32_t point = 0; point < points; ++point) {
+      costed.add(point, price, {});
+    }
+    for (std::uint32_t pair = 0; pair < points * points; ++pair) {
+      if (pair / points < pair % points) {
+        costed.roots.push_back(costed.graph.class_count());
+        costed.add(costed.roots.back(), 1, {});
+        costed.add(costed.roots.back(), 0, {pair / points, pair % points});
+        is_input.insert(is_input.end(), {false, true});
       }
-      return is_input;
+    }
+    const Problem problem = problem_of(costed);
+    const auto cost_from = [&](const dag::Start& start) {
+      return dag::cost_of(problem, dag::search_greedily(problem, start, never).selection);
     };
-    const dag::Answer answer = dag::search_greedily(problem, {best_trees(problem), inputs}, never);
-    EXPECT_EQ(dag::cost_of(problem, answer.selection), roots - 1);
+    EXPECT_EQ(cost_from({best_trees(problem), [&] { return is_input; }}), points * price);
+    EXPECT_GT(cost_from({best_trees(problem)}), points * price);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "lang/checkpoint/checkpoint.h"
 
+#include <fmt/core.h>
+
 #include "lang/embedding.h"
 #include "support/dialogue.h"
 #include "support/files.h"
@@ -48,8 +50,9 @@ void expect_same_with_checkpoints(const std::vector<std::string>& commands) {
 std::vector<std::string> split_commands(const std::string& program) {
   Dialogue reader;
   std::vector<std::string> commands;
-  for (const Form form : reader.interpreter.read({"test.egg", program})) {
-    commands.emplace_back(form.span().text());
+  const Form forms = reader.interpreter.read({"test.egg", program});
+  for (std::size_t i = 0; i < forms.size(); ++i) {
+    commands.emplace_back(forms[i].span().text());
   }
   return commands;
 }
@@ -129,7 +132,7 @@ TEST(Checkpoints, ThatAreAlteredUnderATrueChecksumAreRefusedOrSound) {
 }
 
 TEST(Checkpoints, HaveNoHistory) {
-  EXPECT_ERROR(run_from(checkpoint_of("(sort T)"), "", {.explain = true}), "keeps no history");
+  EXPECT_ERROR(run_from(checkpoint_of("(sort T)"), "", {.explains = true}), "keeps no history");
 }
 
 struct SavedGraph : Language {

@@ -11,7 +11,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-struct Extracting : Language {
+struct GraphExtraction : Language {
   static std::vector<std::string> listed(const std::vector<Best>& terms) {
     std::vector<std::string> lines(terms.size());
     std::ranges::transform(terms, lines.begin(), [](const Best& best) {
@@ -33,7 +33,7 @@ struct Extracting : Language {
   }
 };
 
-TEST_F(Extracting, TopTermsDifferAtAnyDepthAndVariantsAtTheTop) {
+TEST_F(GraphExtraction, TopTermsDifferAtAnyDepthAndVariantsAtTheTop) {
   const Graph graph = cyclic_graph();
   EXPECT_THAT(listed(graph.extract_top(mul(y, y), 3)),
               ElementsAre(R"(5 (Add (Name "x") (Num 1)))", R"(8 (Mul (Name "y") (Name "y")))",
@@ -44,7 +44,7 @@ TEST_F(Extracting, TopTermsDifferAtAnyDepthAndVariantsAtTheTop) {
   EXPECT_EQ(graph.extract_top(x, 0).size(), 0);
 }
 
-TEST_F(Extracting, SamplesFollowTheirSeedAndLimit) {
+TEST_F(GraphExtraction, SamplesFollowTheirSeedAndLimit) {
   const Graph graph = cyclic_graph();
   const std::vector<std::string> drawn = listed(graph.sample(mul(y, y), 50, 11, 7));
   const std::vector<std::string> cheapest = listed(graph.extract_top(mul(y, y), 3));
@@ -54,7 +54,7 @@ TEST_F(Extracting, SamplesFollowTheirSeedAndLimit) {
   EXPECT_EQ(graph.sample(mul(y, y), 50, 4, 7).size(), 0);
 }
 
-TEST_F(Extracting, CommandsUseTheOptionsCosts) {
+TEST_F(GraphExtraction, CommandsUseTheOptionsCosts) {
   Graph graph = cyclic_graph();
   const Options dear_sums{
       .cost = [&](const Graph&, const Term& node) { return node.op() == add ? 100.0 : 1.0; }};
@@ -64,7 +64,7 @@ TEST_F(Extracting, CommandsUseTheOptionsCosts) {
   EXPECT_THAT(graph.execute("(extract " + product + ")"), HasSubstr("Add"));
 }
 
-TEST_F(Extracting, ATotalCostFindsTheShallowestSum) {
+TEST_F(GraphExtraction, ATotalCostFindsTheShallowestSum) {
   add_sum_rules();
   Graph graph(rules);
   const Term sum = graph.add(long_sum(4));
@@ -81,7 +81,7 @@ TEST_F(Extracting, ATotalCostFindsTheShallowestSum) {
       "-1");
 }
 
-TEST_F(Extracting, ACostIsAskedOnlyOfWhatTheRootReaches) {
+TEST_F(GraphExtraction, ACostIsAskedOnlyOfWhatTheRootReaches) {
   Graph graph(rules);
   graph.add(long_sum(3000));
   const Term root = graph.add(mul(x, y));
@@ -90,7 +90,7 @@ TEST_F(Extracting, ACostIsAskedOnlyOfWhatTheRootReaches) {
   EXPECT_EQ(asked, 3);
 }
 
-TEST_F(Extracting, ACallbackSeesTheBestTermOfEachIteration) {
+TEST_F(GraphExtraction, ACallbackSeesTheBestTermOfEachIteration) {
   std::vector<double> costs;
   rules.add_rewrite(mul(a, num(1)), a);
   rules.add_rewrite(add(a, num(0)), mul(a, num(1)));
@@ -108,7 +108,7 @@ TEST_F(Extracting, ACallbackSeesTheBestTermOfEachIteration) {
   EXPECT_THAT(costs, ElementsAre(5, 2));
 }
 
-TEST_F(Extracting, AGraphIsWrittenAsJsonAndDot) {
+TEST_F(GraphExtraction, AGraphIsWrittenAsJsonAndDot) {
   const Graph graph = cyclic_graph();
   const nlohmann::json json = nlohmann::json::parse(graph.to_json({mul(y, y)}));
   std::multiset<std::string> root_ops;

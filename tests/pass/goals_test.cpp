@@ -50,7 +50,7 @@ TEST_F(Goals, ABareVariableMatchesEveryClassOfItsSort) {
     EXPECT_TRUE(graph.equal(text.parse("(Id (F (Id (A))))"), text.parse("(F (A))")));
     EXPECT_EQ(graph.execute("(print-size Id)"), "2\n");
     if (explanations) {
-      EXPECT_THAT(graph.explain(text.parse("(A)"), text.parse("(Id (A))")).to_string(),
+      EXPECT_THAT(graph.explain(text.parse("(A)"), text.parse("(Id (A))")).steps.at(0).rule,
                   testing::HasSubstr("wrap"));
     }
   }
