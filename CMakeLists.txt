@@ -6,6 +6,7 @@ option(ROE_EGRAPH_ONLY "Build only roe::lang and what it uses" OFF)
 option(ROE_BUILD_COMMAND "Build the roe command" ${PROJECT_IS_TOP_LEVEL})
 option(ROE_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 option(ROE_INSTALL "Add the rules for installing and for CPack" ${PROJECT_IS_TOP_LEVEL})
+option(ROE_PYTHON_MODULE "Build the Python package's module, as `pip install` does" OFF)
 option(ROE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(ROE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 
@@ -43,6 +44,10 @@ if(NOT ROE_EGRAPH_ONLY)
   add_subdirectory(gpu)
   add_subdirectory(lowering)
   add_subdirectory(pass)
+  add_subdirectory(bindings/c)
+endif()
+if(ROE_PYTHON_MODULE)
+  add_subdirectory(bindings/python)
 endif()
 
 # As the installed package does, for a parent project.

@@ -40,7 +40,7 @@ install(FILES "${PROJECT_BINARY_DIR}/roeConfig.cmake" "${PROJECT_BINARY_DIR}/roe
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The roe project" CACHE STRING "The maintainer of the .deb")
-  set(CPACK_PACKAGE_DESCRIPTION "The roe command, with the static libraries, headers and rules.")
+  set(CPACK_PACKAGE_DESCRIPTION "The roe command, with the libraries, headers and rules.")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   # dpkg-shlibdeps would require the solver, which is loaded only if it is there.

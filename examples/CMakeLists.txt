@@ -4,7 +4,7 @@
 #   cmake -S examples -B build -DROE_GIT_URL=URL -DROE_GIT_TAG=COMMIT
 
 cmake_minimum_required(VERSION 3.25)
-project(roe_examples LANGUAGES CXX)
+project(roe_examples LANGUAGES C CXX)
 
 option(ROE_LLVM_EXAMPLE "Build the LLVM plugin, if LLVM is found" ON)
 
@@ -31,6 +31,12 @@ if(TARGET roe::pass)
   add_executable(example_serve tensor/serve.cpp)
   target_link_libraries(example_serve PRIVATE roe::pass)
   add_subdirectory(circuit)
+endif()
+
+if(TARGET roe::c)
+  add_executable(example_c c/start.c)
+  target_link_libraries(example_c PRIVATE roe::c)
+  set_target_properties(example_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 endif()
 
 if(ROE_LLVM_EXAMPLE AND TARGET roe::pass)

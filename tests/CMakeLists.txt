@@ -31,6 +31,12 @@ target_compile_options(roe_allocation_tests PRIVATE -O0)
 roe_set_options(roe_allocation_tests)
 gtest_discover_tests(roe_allocation_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 
+add_executable(roe_c_tests bindings/c_api_test.cpp)
+target_link_libraries(roe_c_tests PRIVATE roe::c GTest::gmock_main)
+target_compile_options(roe_c_tests PRIVATE -O0)
+roe_set_options(roe_c_tests)
+gtest_discover_tests(roe_c_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+
 # The tests of the device and of the host's threads, which scripts/check-races builds with ThreadSanitizer.
 if(ROE_SANITIZE MATCHES "thread")
   file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp)
@@ -80,6 +86,11 @@ endforeach()
 roe_set_options(example_serve)
 add_test(NAME Example.serve COMMAND example_serve)
 set_tests_properties(Example.serve PROPERTIES PASS_REGULAR_EXPRESSION "^class 0\nclass 2\n$")
+roe_set_options(example_c)
+target_compile_options(example_c PRIVATE -Wall -Wextra -Wpedantic -Werror)
+set_target_properties(example_c PROPERTIES LINKER_LANGUAGE CXX)  # For the sanitizers' C++ parts.
+add_test(NAME Example.c COMMAND ${ROE_PYTHON}
+  ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_tutorial.py $<TARGET_FILE:example_c>)
 add_test(NAME Scripts.gpu_check COMMAND ${ROE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_gpu_check.py)
 add_test(NAME Guide.experiments COMMAND ${ROE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/run_guide.py
   ${PROJECT_SOURCE_DIR}/docs/experiments.md ${PROJECT_SOURCE_DIR}/examples/taming $<TARGET_FILE:roe>)

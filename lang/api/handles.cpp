@@ -123,7 +123,8 @@ Op Handles::op(std::string_view name) const {
     return op(*id);
   }
   const std::span<const Overload> overloads = scope.catalog.overloads(name);
-  if (overloads.size() == 1 && overloads.front().primitive.native) {
+  if (overloads.size() == 1 && overloads.front().primitive.native &&
+      overloads.front().repeated == 0) {
     const Primitive& primitive = overloads.front().primitive;
     detail::OpData data{.name = std::string(name), .result = sort(primitive.result)};
     for (const SortId parameter : primitive.parameters) {
@@ -184,7 +185,9 @@ Term Handles::leaf_term(Value value) const {
     case SortKind::F64:
       return values.to_f64(value.word);
     case SortKind::String:
-      return values.to_string(value.word);
+      return Access::text(
+          Term::Kind::String, values.to_string(value.word), 0,
+          value.sort == kStringSort ? std::nullopt : std::optional(sort(value.sort)));
     case SortKind::BigInt:
       return big_integer(BigIntView(values, value.word).get());
     case SortKind::BigRat:

@@ -59,8 +59,8 @@ Forms joined(std::span<const Forms> facts) {
 }  // namespace
 
 Pattern::Pattern(detail::Session& session, std::span<const Term> facts,
-                 std::optional<std::source_location> where)
-    : session_(session), where_(where) {
+                 std::optional<RulePlace> where)
+    : session_(session), where_(std::move(where)) {
   for (const Term& fact : facts) {
     const bool is_equation =
         fact.kind() == Term::Kind::Call && fact.op().name() == "=" && fact.args().size() == 2;
@@ -68,11 +68,12 @@ Pattern::Pattern(detail::Session& session, std::span<const Term> facts,
     if (facts_.empty()) {
       root_ = left;
     }
-    if (fact.kind() == Term::Kind::Variable && where && (fact.sort() || facts.size() == 1)) {
+    if (fact.kind() == Term::Kind::Variable && where_ && (fact.sort() || facts.size() == 1)) {
       const std::optional<Sort> sort = fact.sort();
       if (!sort) {
-        throw Error(fmt::format("the variable `{}` stands alone, so it needs a sort: `var(name, sort)`",
-                                abbreviate(Access::text_of(fact))));
+        throw Error(
+            fmt::format("the variable `{}` stands alone, so it needs a sort: `var(name, sort)`",
+                        abbreviate(Access::text_of(fact))));
       }
       lists_root_ = lists_root_ || facts_.empty();
       facts_.push_back(Forms::list({session.class_list(session.handles().id_of(*sort)), left}));
@@ -104,7 +105,7 @@ Forms Pattern::form(const Term& term, bool binds) {
 }
 
 std::shared_ptr<const Document> Pattern::document(const Forms& forms) const {
-  return where_ ? std::make_shared<const Document>(forms, where_->file_name(), where_->line())
+  return where_ ? std::make_shared<const Document>(forms, where_->file, where_->line)
                 : std::make_shared<const Document>(forms, "<query>", 1);
 }
 

@@ -4,7 +4,6 @@
 // compiler serve both, and an error can show the rule.
 
 #include <memory>
-#include <source_location>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,8 +17,7 @@ namespace roe {
 class Pattern {
  public:
   /// `where` is given for a rule, and errors are placed there.
-  Pattern(detail::Session& session, std::span<const Term> facts,
-          std::optional<std::source_location> where);
+  Pattern(detail::Session& session, std::span<const Term> facts, std::optional<RulePlace> where);
 
   /// The first fact, or the left side of it if it is an equation.
   const Forms& root() const { return root_; }
@@ -48,7 +46,7 @@ class Pattern {
   Forms form(const Term& term, bool binds);
 
   detail::Session& session_;
-  std::optional<std::source_location> where_;
+  std::optional<RulePlace> where_;
   std::vector<Forms> facts_;
   Forms root_ = Forms::list({});
   bool lists_root_ = false;  // It is a variable, and the first fact gives it each class in turn.

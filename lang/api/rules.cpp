@@ -53,7 +53,10 @@ class RuleWriter {
  public:
   RuleWriter(Session& session, std::vector<Term> facts, const RuleOptions& options,
              std::source_location where)
-      : session_(session), options_(options), pattern_(session, with_conditions(facts), where) {}
+      : session_(session),
+        options_(options),
+        pattern_(session, with_conditions(facts),
+                 session.rule_place().value_or(RulePlace{where.file_name(), where.line()})) {}
 
   Pattern& pattern() { return pattern_; }
 

@@ -105,6 +105,11 @@ InterpreterOptions Session::interpreter_options() {
     }
   };
   options.on_warning = std::bind_front(&Session::warn, this);
+  options.on_run = [this](Span /*command*/, StopReason reason) {
+    if (log_ != nullptr) {
+      log_->stop_reasons.push_back(reason);
+    }
+  };
   options.on_command = [this](Form /*command*/) {
     handles_.update();
     analyses_.settle(*this);
@@ -124,6 +129,19 @@ void Session::note_iteration(const IterationReport& report) {
     progress->timings.search += Seconds(report.search_seconds);
     progress->timings.apply += Seconds(report.apply_seconds);
     progress->timings.rebuild += Seconds(report.rebuild_seconds + analysis_seconds);
+  }
+  if (log_ != nullptr) {
+    RunLog::Iteration logged{std::string(report.ruleset),
+                             report.changed,
+                             report.rows,
+                             report.search_seconds + report.apply_seconds,
+                             report.rebuild_seconds + analysis_seconds,
+                             {}};
+    for (const RuleReport& rule : report.rules) {
+      logged.rules.push_back({label_of(context().engine.rules[rule.rule].rule), rule.matches,
+                              rule.search_seconds + rule.apply_seconds});
+    }
+    log_->iterations.push_back(std::move(logged));
   }
 }
 
@@ -208,7 +226,7 @@ Session::Outcome Session::change(const Action& action) {
 
 std::string Session::add_primitive(std::string name, std::vector<SortId> parameters, SortId result,
                                    PrimitiveCallback callback, bool reads_graph,
-                                   std::string description) {
+                                   std::string description, bool is_variadic) {
   require(Activity::Idle);
   if (!callback) {
     throw Error("the callback is empty");
@@ -237,10 +255,11 @@ std::string Session::add_primitive(std::string name, std::vector<SortId> paramet
        std::move(sorts),
        name,
        std::move(description)});
-  scope.catalog
-      .add(code->name, std::move(parameters), result, call_embedder_primitive,
-           reads_graph ? Effect::Calls : Effect::None)
-      .primitive.native = code;
+  Overload& overload =
+      scope.catalog.add(code->name, std::move(parameters), result, call_embedder_primitive,
+                        reads_graph ? Effect::Calls : Effect::None);
+  overload.primitive.native = code;
+  overload.repeated = is_variadic ? 1 : 0;
   can_rewind_ = false;
   return name;
 }

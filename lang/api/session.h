@@ -13,6 +13,7 @@
 #include "lang/api/analyses.h"
 #include "lang/api/term_evaluator.h"
 #include "lang/commands/interpreter.h"
+#include "roe/lang/detail/bindings.h"
 
 namespace roe {
 
@@ -40,6 +41,12 @@ decltype(auto) passing_failures(const Work& work) {
     std::rethrow_exception(failure.thrown);
   }
 }
+
+/// Where an embedder wrote a rule.
+struct RulePlace {
+  std::string file;
+  std::uint32_t line;
+};
 
 namespace detail {
 
@@ -127,7 +134,7 @@ class Session final : public Embedder {
   /// by which a checkpoint can know it. Returns the name.
   std::string add_primitive(std::string name, std::vector<SortId> parameters, SortId result,
                             PrimitiveCallback callback, bool reads_graph,
-                            std::string description = {});
+                            std::string description = {}, bool is_variadic = false);
   const PrimitiveCallback& callback(std::string_view primitive);
 
   /// Call these two within `declare`.
@@ -152,6 +159,10 @@ class Session final : public Embedder {
     std::string* printed = nullptr;
   };
   Listeners& listeners() { return listeners_; }
+  RunLog*& log() { return log_; }
+
+  /// If set, it stands for the place in C++ of each rule that is added.
+  std::optional<RulePlace>& rule_place() { return rule_place_; }
 
   /// Goes back to the unchanged session that this one was copied from, and keeps its memory and
   /// plans. Returns false, and does nothing, if something has been declared since.
@@ -170,6 +181,8 @@ class Session final : public Embedder {
   Graph view_;
   Activity activity_ = Activity::Idle;
   Listeners listeners_;
+  RunLog* log_ = nullptr;
+  std::optional<RulePlace> rule_place_;
   std::atomic<bool> is_host_behind_ = false;
   std::recursive_mutex fetching_;  // A warning of a failed device may call back.
   bool can_rewind_ = true;

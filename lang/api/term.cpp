@@ -228,7 +228,7 @@ std::optional<Sort> Term::sort() const {
     case Kind::F64:
       return Sort::f64();
     case Kind::String:
-      return Sort::string();
+      return static_cast<const TextNode*>(node_)->sort.value_or(Sort::string());
     case Kind::Call:
       return Access::data(op()).result;
     case Kind::Class:

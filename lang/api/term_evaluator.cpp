@@ -49,7 +49,10 @@ std::vector<Word> TermEvaluator::key_of(const Term& call, TableId table) {
 
 void TermEvaluator::enter(const Term& term, SortId expected) {
   if (term.kind() != Term::Kind::Call) {
-    const auto [sort, word] = leaf_value(term);
+    auto [sort, word] = leaf_value(term);
+    if (sort == kStringSort && expected != kStringSort) {
+      sort = text_sort(term, expected);
+    }
     finish(term, {sort, mode_ == Mode::Find ? word : action_.given(word)}, expected);
     return;
   }
@@ -95,6 +98,35 @@ Value TermEvaluator::leaf_value(const Term& leaf) {
   }
 }
 
+// A string may be of a sort that a binding has declared.
+SortId TermEvaluator::text_sort(const Term& text, SortId expected) const {
+  if (expected != kAnySort && context_.values().sort(expected).kind == SortKind::String) {
+    return expected;
+  }
+  const std::optional<Sort>& own = static_cast<const detail::TextNode*>(Access::node(text))->sort;
+  return own ? handles_.id_of(*own) : kStringSort;
+}
+
+// Only one whose target the rules have named, such as any that came out of the graph.
+std::optional<Value> TermEvaluator::function_value(const Open& open,
+                                                   std::span<const Value> arguments) {
+  const std::optional<Sort>& own = Access::data(open.call->op()).result;
+  if (open.call->op().name() != "unstable-fn" || arguments.empty() ||
+      (*open.call)[0].kind() != Term::Kind::String) {
+    return std::nullopt;
+  }
+  const SortId sort = own ? handles_.id_of(*own) : open.expected;
+  std::vector<SortId> sorts(arguments.size() - 1);
+  std::ranges::transform(arguments.subspan(1), sorts.begin(), &Value::sort);
+  const auto callee = context_.scope.callees.find({(*open.call)[0].as_string(), sort, sorts});
+  if (callee == context_.scope.callees.end()) {
+    return std::nullopt;
+  }
+  sorts.insert(sorts.begin(), kStringSort);
+  words_[0] = mode_ == Mode::Compile ? action_.given(callee->second) : callee->second;
+  return apply({"unstable-fn", make_function_value, std::move(sorts), sort});
+}
+
 Value TermEvaluator::call_table(TableId table) {
   EGraph& graph = context_.graph();
   const Schema& schema = graph.schema(table);
@@ -125,6 +157,9 @@ std::vector<const Overload*> TermEvaluator::overloads_for(const Term& call, Sort
 Value TermEvaluator::call_primitive(const Open& open, std::span<const Value> arguments) {
   const std::string& name = open.call->op().name();
   if (context_.scope.catalog.overloads(name).empty()) {
+    if (const std::optional<Value> function = function_value(open, arguments)) {
+      return *function;
+    }
     throw Error(fmt::format("{} can be part of a rule, but not of a term", brief(*open.call)));
   }
   const std::vector<const Overload*> overloads =
@@ -148,13 +183,16 @@ Value TermEvaluator::call_primitive(const Open& open, std::span<const Value> arg
                           abbreviate(fmt::format("{}", fmt::join(sorts, " "))))
             : fmt::format("cannot infer which `{}` is meant: nothing fixes its sort", name));
   }
-  Primitive& primitive = fitting.front();
+  return apply(std::move(fitting.front()));
+}
+
+Value TermEvaluator::apply(Primitive primitive) {
   const SortId result = primitive.result;
   if (mode_ == Mode::Compile) {
     return {result, action_.compute(std::move(primitive), words_, {})};
   }
   if (primitive.effect == Effect::Writes) {
-    throw Error(fmt::format("`{}` changes the e-graph, so it cannot be looked up", name));
+    throw Error(fmt::format("`{}` changes the e-graph, so it cannot be looked up", primitive.name));
   }
   const bool lacks_argument = std::ranges::count(words_, kNoValue) != 0;
   return {result, lacks_argument ? kNoValue : evaluate_once(context_.graph(), primitive, words_)};

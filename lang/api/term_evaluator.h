@@ -40,6 +40,9 @@ class TermEvaluator {
   void enter(const Term& term, SortId expected);
   void finish(const Term& term, Value value, SortId expected);
   Value leaf_value(const Term& leaf);
+  SortId text_sort(const Term& text, SortId expected) const;
+  std::optional<Value> function_value(const Open& open, std::span<const Value> arguments);
+  Value apply(Primitive primitive);
   Value call_table(TableId table);
   Value call_primitive(const Open& open, std::span<const Value> arguments);
   std::vector<const Overload*> overloads_for(const Term& call, SortId expected,

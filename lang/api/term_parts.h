@@ -49,7 +49,7 @@ struct CallNode : TermNode {
 /// Of a string or a variable.
 struct TextNode : TermNode {
   std::string text;
-  std::optional<Sort> sort;  ///< Of a variable that was given one.
+  std::optional<Sort> sort;  ///< Of a variable that was given one, or a string of a text sort.
 };
 
 /// What the classes of one sort in one graph share. The term's low 32 bits are the class's id.

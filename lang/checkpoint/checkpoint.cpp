@@ -78,6 +78,13 @@ void declare_callee(Context& context, const Declaration& declaration) {
       fmt::format("it needs {}, which only a program can give, through `Graph::load`", needed));
 }
 
+// Rules alone have no history to lose.
+void require_no_lost_history(const Engine& engine) {
+  if (engine.history && (engine.graph.size().rows != 0 || engine.graph.classes().size() != 0)) {
+    throw Error("a checkpoint keeps no history, so its graph cannot be explained");
+  }
+}
+
 std::size_t likely_bytes(const EGraph& graph) {
   const std::size_t words = graph.size().words + graph.classes().size();
   return sizeof(Word) * (words + words / 16) + graph.values().pool().bytes();
@@ -121,9 +128,6 @@ std::string Checkpoint::to_bytes(Interpreter& interpreter) {
 void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, const Bind& bind) {
   ByteReader in(kFrame.open(file));
   Engine& engine = interpreter.engine_;
-  if (engine.history) {
-    throw Error("a checkpoint keeps no history, so its graph cannot be explained");
-  }
   if (in.flag()) {
     engine.graph.values().keep_floats_exact();
   } else if (engine.graph.values().exact_floats()) {
@@ -144,8 +148,10 @@ void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, con
     interpreter.save(pushes);
     Interpreter::Saved& saved = interpreter.saved_.back();
     read_engine_state(in, saved.engine, saved.scope, saved.schedulers, workers);
+    require_no_lost_history(saved.engine);
   }
   read_engine_state(in, engine, interpreter.scope_, interpreter.runner_.schedulers(), workers);
+  require_no_lost_history(engine);
   interpreter.totals_.read(in, engine.rules);
   require_well_formed(in.left() == 0, "there are bytes after its end");
 }

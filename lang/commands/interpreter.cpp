@@ -161,6 +161,14 @@ void Interpreter::run_command(Form command) {
   });
 }
 
+Value Interpreter::evaluate_text(Source source) {
+  const Form forms = read(std::move(source));
+  if (forms.size() != 1) {
+    forms.fail("expected one expression");
+  }
+  return located(forms[0].span(), [&] { return evaluator({{forms[0], {}}})().front(); });
+}
+
 void Interpreter::run_file(const fs::path& path) {
   std::error_code ignored;
   const fs::path identity = fs::weakly_canonical(path, ignored);

@@ -69,6 +69,9 @@ class Interpreter {
   Form read(Source source);
   void run_command(Form command);
 
+  /// Runs one expression as an action, and gives its value.
+  Value evaluate_text(Source source);
+
   /// Goes back to where `original` is, which has the same tables and rules.
   void rewind(const Interpreter& original) {
     printer_.note_undone();

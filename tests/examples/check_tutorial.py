@@ -14,16 +14,16 @@ def squeeze(text: str) -> str:
 
 
 def main() -> None:
-    tutorial = (ROOT / "docs/embedding.md").read_text()
+    tutorial = "".join((ROOT / "docs" / page).read_text() for page in ("embedding.md", "c.md"))
     blocks = re.findall(r"^```(\w+)\n(.*?)^```$", tutorial, re.MULTILINE | re.DOTALL)
     output = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True).stdout
     if ("text", output) not in blocks:
-        sys.exit(f"docs/embedding.md does not show this output:\n{output}")
+        sys.exit(f"docs/ does not show this output:\n{output}")
 
-    code = squeeze(" ".join(path.read_text() for path in (ROOT / "examples").rglob("*.cpp")))
+    code = squeeze(" ".join(path.read_text() for path in (ROOT / "examples").rglob("*.c*")))
     for language, block in blocks:
-        if language == "cpp" and squeeze(block) not in code:
-            sys.exit(f"docs/embedding.md quotes code that no example has:\n{block}")
+        if language in ("c", "cpp") and squeeze(block) not in code:
+            sys.exit(f"docs/ quotes code that no example has:\n{block}")
 
 
 if __name__ == "__main__":

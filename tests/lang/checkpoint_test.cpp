@@ -132,7 +132,10 @@ TEST(Checkpoints, ThatAreAlteredUnderATrueChecksumAreRefusedOrSound) {
 }
 
 TEST(Checkpoints, HaveNoHistory) {
-  EXPECT_ERROR(run_from(checkpoint_of("(sort T)"), "", {.explains = true}), "keeps no history");
+  const std::string rules = "(datatype T (A) (B)) (rewrite (A) (B) :name \"step\")";
+  EXPECT_ERROR(run_from(checkpoint_of(rules + "(A)"), "", {.explains = true}), "keeps no history");
+  EXPECT_THAT(run_from(checkpoint_of(rules), "(A) (run 1) (explain (A) (B))", {.explains = true}),
+              HasSubstr("step"));
 }
 
 struct SavedGraph : Language {

@@ -1,0 +1,97 @@
+#include "engine.h"
+
+namespace roe::python {
+namespace {
+
+thread_local const Caller* innermost_caller = nullptr;
+
+nb::object analysis_of(const std::string& sort) {
+  return Caller::current().callbacks[nb::make_tuple("analysis", sort)];
+}
+
+void require_callback(nb::handle key, const std::string& description) {
+  if (!nb::borrow<nb::dict>(Caller::current().callbacks).contains(key)) {
+    throw Error("it needs " + description + ", which the rules that were given do not have");
+  }
+}
+
+}  // namespace
+
+Caller::Caller(nb::object with_callbacks, nb::handle with_options)
+    : callbacks(std::move(with_callbacks)),
+      options(with_options),
+      outer_(std::exchange(innermost_caller, this)) {}
+
+Caller::~Caller() { innermost_caller = outer_; }
+
+const Caller& Caller::current() { return *innermost_caller; }
+
+LentGraph::LentGraph(const Graph& graph)
+    : engine_(nb::cast(new Engine(&graph), nb::rv_policy::take_ownership)) {
+  engine_.attr("callbacks") = Caller::current().callbacks;
+}
+
+Fact::Fact(nb::object held)
+    : value(held.release().ptr(), [](PyObject* object) {
+        if (nb::is_alive()) {
+          const nb::gil_scoped_acquire gil;
+          nb::handle(object).dec_ref();
+        }
+      }) {}
+
+bool Fact::operator==(const Fact& other) const {
+  const nb::gil_scoped_acquire gil;
+  return nb::handle(value.get()).equal(other.value.get());
+}
+
+detail::PrimitiveCallback python_primitive(const detail::NamedPrimitive& primitive) {
+  return [primitive](const Graph& graph, std::span<const Term> arguments) {
+    const nb::gil_scoped_acquire gil;
+    const nb::object function = Caller::current().callbacks[nb::cast(primitive.name)];
+    const nb::object result = primitive.reads_graph
+                                  ? function(LentGraph(graph).get(), *to_python(arguments))
+                                  : function(*to_python(arguments));
+    if (nb::isinstance<nb::bool_>(result) && primitive.result.name() == "Unit") {
+      return nb::cast<bool>(result) ? std::optional(Term()) : std::nullopt;
+    }
+    return result.is_none() ? std::nullopt : std::optional(to_term(result, &primitive.result));
+  };
+}
+
+Analysis<Fact> python_analysis(const Sort& sort) {
+  Analysis<Fact> analysis;
+  analysis.make = [name = sort.name()](const Graph& graph, const Term& node) {
+    const nb::gil_scoped_acquire gil;
+    return Fact(analysis_of(name).attr("make")(LentGraph(graph).get(), to_python(node)));
+  };
+  analysis.join = [name = sort.name()](const Fact& a, const Fact& b) {
+    const nb::gil_scoped_acquire gil;
+    return Fact(
+        analysis_of(name).attr("join")(nb::handle(a.value.get()), nb::handle(b.value.get())));
+  };
+  if (!analysis_of(sort.name()).attr("equal_to").is_none()) {
+    analysis.equal_to = [name = sort.name()](const Fact& fact) {
+      const nb::gil_scoped_acquire gil;
+      const nb::object term = analysis_of(name).attr("equal_to")(nb::handle(fact.value.get()));
+      return term.is_none() ? std::nullopt : std::optional(to_term(term));
+    };
+  }
+  return analysis;
+}
+
+detail::CallbackSource python_callbacks() {
+  return {[](const detail::NamedPrimitive& wanted) {
+            const nb::gil_scoped_acquire gil;
+            require_callback(nb::cast(wanted.name), wanted.description);
+            return python_primitive(wanted);
+          },
+          [](const Sort& sort) {
+            const nb::gil_scoped_acquire gil;
+            require_callback(nb::make_tuple("analysis", sort.name()),
+                             "an analysis of sort " + sort.name());
+            Analysis<Fact> analysis = python_analysis(sort);
+            return detail::erase_analysis<Fact>(analysis.make, analysis.join, analysis.equal_to);
+          }};
+}
+
+}  // namespace roe::python

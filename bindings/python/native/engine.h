@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "module.h"
+
+namespace roe::python {
+
+/// What Python's `Rules` and `Graph` hold: a graph of its own, or the one that a callback was
+/// given.
+///
+/// C++ holds no Python callback, so the collector sees every cycle through one. They are in this
+/// object's attribute `callbacks`, by name, and C++ finds them through the current `Caller`.
+class Engine {
+ public:
+  explicit Engine(Graph graph)
+      : own_(std::make_unique<Graph>(std::move(graph))), graph_(own_.get()) {}
+
+  /// The library refuses changes that a callback may not make.
+  explicit Engine(const Graph* lent) : graph_(const_cast<Graph*>(lent)) {}
+
+  void give_back() { graph_ = nullptr; }
+
+  /// Waits for other threads, without the GIL. Throws `Error` for a lent graph that is not at hand.
+  std::unique_lock<std::recursive_timed_mutex> lock();
+  Graph& graph() { return *graph_; }
+
+ private:
+  std::unique_ptr<Graph> own_;
+  Graph* graph_;
+  std::thread::id borrower_ = std::this_thread::get_id();
+  std::recursive_timed_mutex mutex_;
+};
+
+using Self = nb::pointer_and_handle<Engine>;
+
+nb::object new_engine(Graph graph, nb::handle callbacks);
+
+/// Where the callbacks of the innermost call into roe on this thread are. Needs the GIL.
+class Caller {
+ public:
+  Caller(nb::object callbacks, nb::handle options);
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
+  ~Caller();
+
+  static const Caller& current();
+
+  const nb::object callbacks;
+  const nb::handle options;
+
+ private:
+  const Caller* outer_;
+};
+
+/// An `Engine` for one callback, which is of no use afterwards. Needs the GIL.
+class LentGraph {
+ public:
+  explicit LentGraph(const Graph& graph);
+  LentGraph(const LentGraph&) = delete;
+  LentGraph& operator=(const LentGraph&) = delete;
+  ~LentGraph() { nb::inst_ptr<Engine>(engine_)->give_back(); }
+
+  nb::handle get() const { return engine_; }
+
+ private:
+  nb::object engine_;
+};
+
+/// Raises `KeyboardInterrupt`, or whatever else a signal's handler does.
+inline void check_signals() {
+  if (PyErr_CheckSignals() != 0) {
+    throw nb::python_error();
+  }
+}
+
+// In callbacks.cpp.
+
+/// An analysis's Python value.
+struct Fact {
+  explicit Fact(nb::object held);
+  bool operator==(const Fact& other) const;
+
+  std::shared_ptr<PyObject> value;
+};
+
+detail::PrimitiveCallback python_primitive(const detail::NamedPrimitive& primitive);
+Analysis<Fact> python_analysis(const Sort& sort);
+detail::CallbackSource python_callbacks();
+
+// In options.cpp.
+
+/// Its callbacks are looked up in the `Caller`'s options.
+Options to_options(const nb::dict& given);
+LanguageOptions to_language(const nb::dict& given);
+nb::tuple progress_fields(const Progress& progress);
+nb::tuple run_fields(const RunResult& run);
+nb::tuple best_fields(const Best& best);
+
+/// `options[key]` must outlive the call.
+std::function<bool(Graph&, const Progress&)> python_hook(const char* key);
+
+}  // namespace roe::python

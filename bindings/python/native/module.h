@@ -1,0 +1,43 @@
+#pragma once
+
+// The native folder is the module roe._native, on which the Python package is written. It converts
+// values, and minds the GIL, threads and Ctrl-C.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "roe/lang/detail/bindings.h"
+#include "roe/pass/optimizer.h"
+
+namespace roe::python {
+
+namespace nb = nanobind;
+
+void bind_terms(nb::module_& module);
+void bind_engine(nb::module_& module);
+void bind_optimizer(nb::module_& module);
+void bind_tensors(nb::module_& module);
+
+// A literal is a plain Python value, and Unit is the empty tuple. An int serves as an f64 where
+// `expected` is that.
+Term to_term(nb::handle value, const Sort* expected = nullptr);
+std::vector<Term> to_terms(nb::handle values);
+nb::object to_python(const Term& term);
+nb::tuple to_python(std::span<const Term> terms);
+
+/// Throws `ValueError` unless `name` is among `names`, whose order is the enum's.
+std::size_t position_of(std::string_view name, std::initializer_list<std::string_view> names);
+
+inline Backend to_backend(std::string_view name) {
+  return static_cast<Backend>(position_of(name, {"auto", "cpu", "cuda", "emulated"}));
+}
+
+/// Gives a Python warning. It needs no GIL.
+void warn(const std::string& message);
+
+}  // namespace roe::python

@@ -1,0 +1,199 @@
+#include <unordered_map>
+
+#include "module.h"
+
+namespace roe::python {
+namespace {
+
+std::string name_of_term(const Term& term) {
+  if (term.kind() == Term::Kind::Call) {
+    return term.op().name();
+  }
+  if (term.kind() == Term::Kind::String) {
+    return term.as_string();
+  }
+  const std::string text = term.to_string();
+  return text.starts_with('?') ? text.substr(1) : text;
+}
+
+const char* kind_of_term(const Term& term) {
+  switch (term.kind()) {
+    case Term::Kind::Call:
+      return "call";
+    case Term::Kind::Variable:
+      return "variable";
+    case Term::Kind::Class:
+      return "class";
+    default:
+      return "text";
+  }
+}
+
+// A call with arguments is known by where it keeps them.
+nb::object fold(const Term& root, const nb::callable& visit) {
+  std::unordered_map<const Term*, nb::object> results;
+  const auto result_of = [&](const Term& term) {
+    return term.args().empty() ? visit(to_python(term), nb::list())
+                               : results.at(term.args().data());
+  };
+  for (const Term& call : subterms(root)) {
+    if (!call.args().empty()) {
+      nb::list below;
+      for (const Term& argument : call.args()) {
+        below.append(result_of(argument));
+      }
+      results.emplace(call.args().data(), visit(call, below));
+    }
+  }
+  return result_of(root);
+}
+
+Term call(const Op& op, const nb::args& arguments) {
+  std::vector<Term> terms(arguments.size());
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    terms[i] = to_term(arguments[i], i < op.parameters().size() ? &op.parameters()[i] : nullptr);
+  }
+  return op(std::move(terms));
+}
+
+void bind_sort(nb::module_& module) {
+  nb::class_<Sort>(module, "Sort", "The type of a term. It serves any rules that declare its name.")
+      .def_prop_ro("name", &Sort::name)
+      .def_prop_ro("is_class", &Sort::is_class, "Whether its terms can be united.")
+      .def_prop_ro("opaque", &Sort::opaque, "The constructor of numbered leaves of this sort.")
+      .def("__eq__", std::equal_to<Sort>(), nb::is_operator())
+      .def("__hash__", [](const Sort& sort) { return std::hash<std::string>()(sort.name()); })
+      .def("__repr__", [](const Sort& sort) { return "<Sort " + sort.name() + ">"; })
+      .def("__getstate__",
+           [](const Sort& sort) { return nb::make_tuple(sort.name(), detail::kind_of(sort)); })
+      .def("__setstate__", [](Sort& sort, std::pair<std::string, std::uint8_t> state) {
+        new (&sort) Sort(detail::make_sort(std::move(state.first), state.second));
+      });
+}
+
+void bind_op(nb::module_& module) {
+  nb::class_<Op>(module, "Op",
+                 "A constructor, function, relation or primitive. Call it to build a term.")
+      .def_prop_ro("name", &Op::name)
+      .def_prop_ro("parameters", [](const Op& op) { return detail::parts_of(op).parameters; })
+      .def_prop_ro("result", &Op::result, "None for the language's overloaded primitives.")
+      .def("__call__", call)
+      .def("__eq__", std::equal_to<Op>(), nb::is_operator())
+      .def("__hash__", [](const Op& op) { return std::hash<std::string>()(op.name()); })
+      .def("__repr__", [](const Op& op) { return "<Op " + op.name() + ">"; })
+      .def("__getstate__",
+           [](const Op& op) {
+             const auto [name, parameters, result, is_overloaded, is_opaque] = detail::parts_of(op);
+             return nb::make_tuple(name, parameters, result, is_overloaded, is_opaque);
+           })
+      .def("__setstate__", [](Op& op, const nb::tuple& state) {
+        new (&op) Op(
+            detail::make_op({nb::cast<std::string>(state[0]), nb::cast<std::vector<Sort>>(state[1]),
+                             nb::cast<std::optional<Sort>>(state[2]), nb::cast<bool>(state[3]),
+                             nb::cast<bool>(state[4])}));
+      });
+}
+
+void bind_term(nb::module_& module) {
+  nb::class_<Term>(module, "Term",
+                   "A call, a pattern's variable, or a class of a graph. It never changes, and is "
+                   "compared by structure. Literals are plain Python values.")
+      .def_prop_ro("kind", kind_of_term)
+      .def_prop_ro("name", name_of_term, "Of a call's op, or of a variable.")
+      .def_prop_ro("op", [](const Term& term) { return term.op(); })
+      .def_prop_ro("args", [](const Term& term) { return to_python(term.args()); })
+      .def_prop_ro("sort", &Term::sort)
+      .def("fold", fold, nb::arg("visit"),
+           "Calls visit(subterm, results of its arguments) from the leaves up, once for a shared "
+           "call, and returns the last result. It does not recurse.")
+      .def("with_lets", &Term::to_string_with_lets, "The text, with each shared call written once.")
+      .def("__str__", &Term::to_string)
+      .def("__repr__", &Term::to_string_with_lets)
+      .def("__eq__", std::equal_to<Term>(), nb::is_operator())
+      .def("__hash__", &Term::hash)
+      .attr("__match_args__") = nb::make_tuple("name", "args");
+}
+
+}  // namespace
+
+Term to_term(nb::handle value, const Sort* expected) {
+  if (nb::isinstance<Term>(value)) {
+    return nb::cast<Term>(value);
+  }
+  if (nb::isinstance<nb::bool_>(value)) {
+    return nb::cast<bool>(value);
+  }
+  if (nb::isinstance<nb::str>(value)) {
+    const nb::bytes text(value.attr("encode")());
+    return std::string_view(text.c_str(), text.size());
+  }
+  if (nb::isinstance<nb::tuple>(value) && nb::len(value) == 0) {
+    return {};
+  }
+  const bool is_index = PyIndex_Check(value.ptr()) != 0;
+  if (double real = 0; (!is_index || (expected != nullptr && expected->name() == "f64")) &&
+                       nb::try_cast(value, real)) {
+    return real;
+  }
+  if (std::int64_t whole = 0; is_index && nb::try_cast(value, whole)) {
+    return whole;
+  }
+  if (is_index) {
+    throw std::overflow_error("this integer does not fit an i64");
+  }
+  throw nb::type_error(nb::str("expected a Term, bool, int, float, str or (), not {}")
+                           .format(nb::type_name(value.type()))
+                           .c_str());
+}
+
+std::vector<Term> to_terms(nb::handle values) {
+  std::vector<Term> terms;
+  for (const nb::handle value : values) {
+    terms.push_back(to_term(value));
+  }
+  return terms;
+}
+
+nb::object to_python(const Term& term) {
+  switch (term.kind()) {
+    case Term::Kind::Unit:
+      return nb::make_tuple();
+    case Term::Kind::Bool:
+      return nb::bool_(term.as_bool());
+    case Term::Kind::I64:
+      return nb::int_(term.as_i64());
+    case Term::Kind::F64:
+      return nb::float_(term.as_f64());
+    default:
+      return term.kind() == Term::Kind::String && term.sort() == Sort::string()
+                 ? nb::str(term.as_string().data(), term.as_string().size())
+                 : nb::cast(term, nb::rv_policy::copy);
+  }
+}
+
+nb::tuple to_python(std::span<const Term> terms) {
+  nb::list values;
+  for (const Term& term : terms) {
+    values.append(to_python(term));
+  }
+  return nb::tuple(values);
+}
+
+void bind_terms(nb::module_& module) {
+  bind_sort(module);
+  bind_op(module);
+  bind_term(module);
+  module.def(
+      "var",
+      [](std::string_view name, const std::optional<Sort>& sort) {
+        return sort ? var(name, *sort) : var(name);
+      },
+      nb::arg("name"), nb::arg("sort") = nb::none(),
+      "A pattern's variable. With a sort it can stand alone, and matches every class of that "
+      "sort.");
+  module.def("word", [](std::string name) {
+    return detail::make_op({std::move(name), {}, {}, true, false});
+  });
+}
+
+}  // namespace roe::python

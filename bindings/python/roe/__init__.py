@@ -1,0 +1,52 @@
+"""roe, an equality-saturation optimizer.
+
+`Optimizer` finds the cheapest equal term in one call, and `Graph` is an e-graph to drive by hand.
+Both start from `Rules`. `roe.tensor` compiles tensor programs, and `roe.egglog` puts roe's engine
+under the package egglog.
+"""
+
+from ._compare import Comparison, Trial, compare
+from ._errors import Error, Place
+from ._graph import Graph
+from ._native import Op, Sort, Stop, Term, var
+from ._native import version as __version__
+from ._optimizer import Optimizer
+from ._options import Backlog, BackOff, Budget, Options
+from ._patterns import Match, Value, eq, remove, set_value, subsume, unite
+from ._results import Best, Explanation, Progress, Result, RunResult, Step, Timings
+from ._rules import Rules
+
+__all__ = [
+    "BackOff",
+    "Backlog",
+    "Best",
+    "Budget",
+    "Comparison",
+    "Error",
+    "Explanation",
+    "Graph",
+    "Match",
+    "Op",
+    "Optimizer",
+    "Options",
+    "Place",
+    "Progress",
+    "Result",
+    "Rules",
+    "RunResult",
+    "Sort",
+    "Step",
+    "Stop",
+    "Term",
+    "Timings",
+    "Trial",
+    "Value",
+    "__version__",
+    "compare",
+    "eq",
+    "remove",
+    "set_value",
+    "subsume",
+    "unite",
+    "var",
+]

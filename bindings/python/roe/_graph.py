@@ -1,0 +1,187 @@
+from __future__ import annotations
+
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from typing import Any, Unpack
+
+from ._errors import Place
+from ._native import Engine, Op, Term
+from ._options import Options, for_engine
+from ._patterns import Match, Value, variables_in
+from ._results import Best, Explanation, RunResult, Step, progress_fields
+from ._rules import Rules, SortLike
+
+
+class Graph:
+    """Terms in classes of equal ones. There is no rebuild to call, and an error leaves it usable.
+
+    It starts from a copy of the rules, and `graph.rules` declares more. A class is a `Term` that can
+    stand wherever a term can. Threads that share a graph take turns.
+    """
+
+    def __init__(self, rules: Rules | None = None) -> None:
+        self.rules = Rules() if rules is None else rules.copy()
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], callbacks: Rules | None = None) -> Graph:
+        """Reads a checkpoint. It takes only the language options and callbacks from the rules."""
+        language = {} if callbacks is None else callbacks._language
+        functions = {} if callbacks is None else dict(callbacks._engine.callbacks)
+        return cls._around(Engine.from_file(path, language, functions), language)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a checkpoint, wholly or not at all."""
+        self._engine.save(path)
+
+    def copy(self) -> Graph:
+        """An independent copy, in which this graph's classes are valid too."""
+        return Graph(self.rules)
+
+    __copy__ = copy
+
+    def add(self, term: Value) -> Term:
+        """Adds a term, and returns its class; or its value, if its sort has no classes."""
+        return self.add_all([term])[0]
+
+    def add_all(self, terms: Iterable[Value]) -> list[Term]:
+        """The same for many, which is faster."""
+        return list(self._engine.add(terms))
+
+    def unite(self, a: Term, b: Term) -> bool:
+        """Adds two terms and makes them equal. Returns whether the graph changed."""
+        return self._engine.unite(a, b)
+
+    def set(self, call: Term, value: Value) -> bool:
+        """Writes a function's row. Returns whether the graph changed."""
+        return self._engine.set(call, value)
+
+    def subsume(self, call: Term) -> bool:
+        """Hides a row from rules and extraction. Returns whether the graph changed."""
+        return self._engine.subsume(call)
+
+    def remove(self, call: Term) -> bool:
+        """Deletes a row. Returns whether it was there."""
+        return self._engine.remove(call)
+
+    def find(self, term: Value) -> Value | None:
+        """What `add` would return, if the term is here. This also reads a function."""
+        return self._engine.find(term)
+
+    def __contains__(self, term: Term) -> bool:
+        return self.find(term) is not None
+
+    def equal(self, a: Value, b: Value) -> bool:
+        """Whether both terms are here, and are equal."""
+        return self._engine.equal(a, b)
+
+    def nodes(self, term: Term) -> list[Term]:
+        """The calls in a term's class, with classes for arguments."""
+        return self._engine.nodes(term)
+
+    def classes(self, sort: SortLike) -> list[Term]:
+        """The classes of a sort, oldest first."""
+        return self._engine.classes(self.rules.sort(sort))
+
+    def __iter__(self) -> Iterator[Term]:
+        """Every class that has a node, a sort at a time."""
+        sorts = dict.fromkeys(op.result for op, *_ in self._engine.tables())
+        for sort in sorts:
+            if sort is not None and sort.is_class and not sort.name.startswith("@"):
+                yield from self.classes(sort)
+
+    def table(self, op: Op | str) -> dict[Term, Value]:
+        """The rows of a function, constructor or relation: each call, and its value."""
+        table = self.rules.op(op) if isinstance(op, str) else op
+        return {node: value for node, value, _ in self._engine.rows(table)}
+
+    @property
+    def rows(self) -> int:
+        """In all tables."""
+        return self._engine.row_count()
+
+    def query(self, *facts: Term) -> list[Match]:
+        """Every match of a pattern, or of several facts at once."""
+        variables = variables_in(facts)
+        names = [variable.name for variable in variables]
+        return [Match(root, names, values) for root, values in self._engine.query(facts, variables)]
+
+    def data(self, term: Term) -> Any:
+        """What the analysis of its sort knows about a term's class."""
+        return self._engine.data(term)
+
+    def run(self, **options: Unpack[Options]) -> RunResult:
+        """Applies the rules until nothing changes or a limit is met."""
+        (progress, reason, reached_goal), steps = self._engine.run(for_engine(options))
+        matches: Counter[str] = Counter()
+        for *_, rules in steps:
+            for name, count, _seconds in rules:
+                matches[name] += count
+        growth = tuple(step[2] for step in steps)
+        by_rule = dict((+matches).most_common())
+        return RunResult(*progress_fields(progress), reason, reached_goal, growth, by_rule)
+
+    def execute(self, commands: str, **options: Unpack[Options]) -> str:
+        """Runs commands of the rule language, and returns what they print.
+
+        As for the roe command, there is no limit unless one is given. Meeting one is a warning.
+        """
+        return self._engine.execute(commands, for_engine({"row_limit": None, **options}))
+
+    def extract(self, *roots: Value, **options: Unpack[Options]) -> Best:
+        """The cheapest terms that equal the roots."""
+        return Best(*self._engine.extract(roots, for_engine(options)))
+
+    def extract_top(self, root: Value, count: int, **options: Unpack[Options]) -> list[Best]:
+        """The cheapest distinct terms that equal the root, which may differ at any depth."""
+        return [Best(*best) for best in self._engine.extract_top(root, count, for_engine(options))]
+
+    def variants(self, root: Value, count: int, **options: Unpack[Options]) -> list[Best]:
+        """The cheapest terms that equal the root and differ in their top node."""
+        return [Best(*best) for best in self._engine.variants(root, count, for_engine(options))]
+
+    def sample(
+        self, root: Value, count: int, *, cost_limit: float, seed: int = 0, **options: Unpack[Options]
+    ) -> list[Best]:
+        """Random terms that equal the root and cost at most `cost_limit`. They may repeat."""
+        found = self._engine.sample(root, count, cost_limit, seed, for_engine(options))
+        return [Best(*best) for best in found]
+
+    def explain(self, a: Term, b: Term) -> Explanation:
+        """The chain of rewrites between two equal terms. The rules need `explanations`."""
+        start, fields, text = self._engine.explain(a, b)
+        steps = [
+            Step(term, position, reason, rule, place and Place(*place), is_reversed, facts)
+            for term, position, reason, rule, place, is_reversed, facts in fields
+        ]
+        return Explanation(start, steps, text)
+
+    def to_json(self, roots: Sequence[Term] = ()) -> str:
+        """The graph in the egraph-serialize format. With no roots, the globals are the roots."""
+        return self._engine.to_json(roots)
+
+    def to_dot(self, roots: Sequence[Term] = (), node_limit: int | None = None) -> str:
+        """For Graphviz: about `node_limit` nodes around the roots, whose best terms are marked."""
+        return self._engine.to_dot(roots, node_limit)
+
+    def __repr__(self) -> str:
+        return f"<Graph of {self.rows} rows>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        if shutil.which("dot") is None:
+            return {"text/plain": f"{self!r}; install Graphviz to see it drawn"}
+        picture = self.to_dot(node_limit=150).encode()
+        drawn = subprocess.run(["dot", "-Tsvg"], input=picture, capture_output=True, check=True)
+        return {"image/svg+xml": drawn.stdout.decode()}
+
+    @property
+    def _engine(self) -> Engine:
+        return self.rules._engine
+
+    @classmethod
+    def _around(cls, engine: Engine, language: Any = None) -> Graph:
+        graph = cls.__new__(cls)
+        graph.rules = Rules._around(engine, language or {})
+        return graph

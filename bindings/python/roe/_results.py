@@ -1,0 +1,107 @@
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from . import _html
+from ._errors import Place
+from ._patterns import Value
+
+StopReason: TypeAlias = Literal[
+    "saturated", "finished", "row_limit", "time_limit", "memory_limit", "cancelled"
+]
+
+
+class Timings(NamedTuple):
+    """In seconds."""
+
+    search: float
+    apply: float
+    rebuild: float
+    extract: float
+    total: float
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A run so far. Comparing two leaves out their timings."""
+
+    iterations: int
+    matches: int
+    rows: int
+    timings: Timings = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class _Ended(Progress):
+    stop_reason: StopReason
+    reached_goal: bool
+
+    def _summary(self) -> str:
+        figures = (self.stop_reason, self.iterations, self.matches, self.rows, self.timings.total)
+        return _html.table(("Stop reason", "Iterations", "Matches", "Rows", "Seconds"), [figures])
+
+
+@dataclass(frozen=True)
+class RunResult(_Ended):
+    """How `Graph.run` went, with the rows after each step and each rule's matches, most first."""
+
+    growth: tuple[int, ...] = field(repr=False)
+    rule_matches: dict[str, int] = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return (
+            self._summary()
+            + _html.table(("Rule", "Matches"), list(self.rule_matches.items())[:15])
+            + _html.table(("Step", "Rows"), list(enumerate(self.growth, 1))[-15:])
+        )
+
+
+@dataclass(frozen=True)
+class Best:
+    """A term for each root, their cost, and whether the graph is known to hold nothing cheaper."""
+
+    terms: tuple[Value, ...]
+    cost: float
+    is_optimal: bool
+
+    @property
+    def term(self) -> Any:
+        """The first of `terms`."""
+        return self.terms[0]
+
+
+@dataclass(frozen=True)
+class Result(_Ended, Best):
+    """What `Optimizer` found, and how its run went."""
+
+    def _repr_html_(self) -> str:
+        best = _html.table(("Term", "Cost"), [("\n".join(map(repr, self.terms)), self.cost)])
+        return best + self._summary()
+
+
+@dataclass(frozen=True)
+class Step:
+    """Replaces the subterm at `position`, which has a child's number for each level."""
+
+    term: str
+    position: list[int]
+    reason: Literal["rule", "union", "reordering"]
+    rule: str
+    place: Place | None
+    is_reversed: bool
+    facts: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A chain of equal terms, as the rule language writes them."""
+
+    start: str
+    steps: list[Step]
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def progress_fields(fields: tuple[int, int, int, Any]) -> tuple[int, int, int, Timings]:
+    return (*fields[:3], Timings(*fields[3]))

@@ -1,0 +1,172 @@
+#include <gmock/gmock.h>
+#include <roe/roe.h>
+
+#include <array>
+#include <memory>
+#include <thread>
+#include <utility>
+
+namespace {
+
+using testing::HasSubstr;
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+std::string message_of(roe_error* error) {
+  const Owned<roe_error> owned(error, roe_error_free);
+  return error != nullptr ? roe_error_message(error) : "no error";
+}
+
+void must(roe_error* error) { ASSERT_EQ(message_of(error), "no error"); }
+
+template <class T, class Make, class... Arguments>
+Owned<T> made(void (*free)(T*), Make make, Arguments... arguments) {
+  T* handle = nullptr;
+  must(make(arguments..., &handle));
+  return {handle, free};
+}
+
+std::string text_of(const roe_term* term) {
+  return made(roe_text_free, roe_term_to_text, term).get();
+}
+
+struct CApi : testing::Test {
+  CApi() {
+    must(roe_rules_load(rules.get(), "(datatype T (N i64) (S String) (F T) (G T T))", "t"));
+  }
+
+  Owned<roe_term> parse(const char* text) {
+    return made(roe_term_free, roe_term_parse, rules.get(), text);
+  }
+  Owned<roe_graph> graph_with(const char* commands) {
+    must(roe_rules_load(rules.get(), commands, "more"));
+    return made(roe_graph_free, roe_graph_new, rules.get());
+  }
+
+  Owned<roe_rules> rules = made(roe_rules_free, roe_rules_new);
+  Owned<roe_options> options = made(roe_options_free, roe_options_new);
+};
+
+TEST_F(CApi, AnErrorHasItsPlaceAndLeavesTheOutParameterAlone) {
+  EXPECT_THAT(roe_version(), testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
+  roe_error* const error = roe_rules_load(rules.get(), "\n (rewrite (H x) x)", "mine.egg");
+  EXPECT_EQ(roe_error_line(error), 2);
+  EXPECT_EQ(roe_error_column(error), 12);
+  EXPECT_THAT(message_of(error), HasSubstr("mine.egg:2:12"));
+  roe_term* term = nullptr;
+  EXPECT_THAT(message_of(roe_term_call(rules.get(), "F", nullptr, 0, &term)),
+              HasSubstr("takes 1 argument"));
+  EXPECT_EQ(term, nullptr);
+  EXPECT_THAT(message_of(roe_rules_load(rules.get(), "(include \"a.egg\")", "")),
+              HasSubstr("file"));
+}
+
+TEST_F(CApi, TermsAreBuiltAndTakenApart) {
+  const Owned<roe_term> bytes = made(roe_term_free, roe_term_string, "a\0b", std::size_t{3});
+  std::array<const roe_term*, 2> arguments = {bytes.get()};
+  const Owned<roe_term> leaf =
+      made(roe_term_free, roe_term_call, rules.get(), "S", arguments.data(), std::size_t{1});
+  arguments = {leaf.get(), leaf.get()};
+  const Owned<roe_term> pair =
+      made(roe_term_free, roe_term_call, rules.get(), "G", arguments.data(), std::size_t{2});
+  EXPECT_STREQ(roe_term_name(pair.get()), "G");
+  EXPECT_EQ(roe_term_argument(pair.get(), 2), nullptr);
+  EXPECT_EQ(roe_term_identity(roe_term_argument(pair.get(), 1)), roe_term_identity(leaf.get()));
+  EXPECT_NE(roe_term_identity(pair.get()), roe_term_identity(leaf.get()));
+  std::size_t size = 0;
+  const char* text = roe_term_as_string(roe_term_argument(leaf.get(), 0), &size);
+  EXPECT_EQ(std::string(text, size), std::string("a\0b", 3));
+  EXPECT_EQ(roe_term_as_string(pair.get(), nullptr), nullptr);
+  EXPECT_EQ(roe_term_as_f64(made(roe_term_free, roe_term_f64, 0.5).get()), 0.5);
+  EXPECT_TRUE(roe_term_as_bool(made(roe_term_free, roe_term_bool, true).get()));
+  EXPECT_EQ(roe_term_kind(made(roe_term_free, roe_term_unit).get()), ROE_UNIT);
+}
+
+TEST_F(CApi, ADeepResultOutlivesAllThatMadeIt) {
+  Owned<roe_term> term = parse("(N 7)");
+  for (int depth = 0; depth < 100'000; ++depth) {
+    const roe_term* below = term.get();
+    term = made(roe_term_free, roe_term_call, rules.get(), "F", &below, std::size_t{1});
+  }
+  auto optimizer = made(roe_optimizer_free, roe_optimizer_new, rules.get(), nullptr);
+  rules.reset();
+  const auto result =
+      made(roe_result_free, roe_optimizer_optimize, optimizer.get(), term.get(), nullptr);
+  optimizer.reset();
+  EXPECT_EQ(roe_result_cost(result.get()), 100'002);
+  EXPECT_EQ(text_of(roe_result_term(result.get())), text_of(term.get()));
+}
+
+TEST_F(CApi, ACallbacksErrorComesOutUnchangedAndItsDataIsReleasedOnce) {
+  struct State {
+    roe_error* error = roe_error_new("mine");
+    int releases = 0;
+  } state;
+  const auto next = [](void* data, const roe_term* const* arguments, std::size_t,
+                       roe_term** result) {
+    roe_error* const error = std::exchange(static_cast<State*>(data)->error, nullptr);
+    return error != nullptr ? error : roe_term_i64(roe_term_as_i64(arguments[0]) + 1, result);
+  };
+  const auto release = [](void* data) { ++static_cast<State*>(data)->releases; };
+  const char* const sort = "i64";
+  EXPECT_THAT(message_of(roe_rules_add_primitive(rules.get(), "next", &sort, 1, "i65", next, &state,
+                                                 release)),
+              HasSubstr("unknown sort `i65`"));
+  EXPECT_EQ(state.releases, 1);
+  must(roe_rules_add_primitive(rules.get(), "next", &sort, 1, sort, next, &state, release));
+  Owned<roe_graph> graph = graph_with("(rewrite (F (N n)) (N (next n))) (F (N 1))");
+
+  roe_error* const mine = state.error;
+  roe_result* none = nullptr;
+  EXPECT_EQ(roe_graph_run(graph.get(), nullptr, nullptr, &none), mine);
+  roe_error_free(mine);
+  EXPECT_STREQ(made(roe_text_free, roe_graph_execute, graph.get(), "(run 1) (extract (F (N 1)))",
+                    nullptr, nullptr)
+                   .get(),
+               "(N 2)\n");
+  rules.reset();
+  EXPECT_EQ(state.releases, 1);
+  graph.reset();
+  EXPECT_EQ(state.releases, 2);
+}
+
+TEST_F(CApi, CostsChooseTheTerm) {
+  const Owned<roe_graph> graph = graph_with("");
+  const Owned<roe_term> small = parse("(N 1)");
+  const Owned<roe_term> large = parse("(F (S \"s\"))");
+  bool is_equal = false;
+  must(roe_graph_unite(graph.get(), small.get(), large.get()));
+  must(roe_graph_equal(graph.get(), small.get(), large.get(), &is_equal));
+  EXPECT_TRUE(is_equal);
+  const auto dear_numbers = [](void*, const roe_term* node, double* cost) -> roe_error* {
+    *cost = roe_term_name(node) == std::string("N") ? 9 : 2;
+    return nullptr;
+  };
+  must(roe_options_set_cost(options.get(), dear_numbers, nullptr, nullptr));
+  must(roe_options_set_extraction(options.get(), ROE_GREEDY, 10));
+  const auto best =
+      made(roe_result_free, roe_graph_extract, graph.get(), small.get(), options.get(), nullptr);
+  EXPECT_EQ(text_of(roe_result_term(best.get())), "(F (S \"s\"))");
+  EXPECT_EQ(roe_result_cost(best.get()), 4);
+}
+
+TEST_F(CApi, LimitsAndAnotherThreadStopARun) {
+  const Owned<roe_graph> graph = graph_with("(rule ((N n)) ((N (+ n 1))))");
+  must(roe_graph_add(graph.get(), parse("(N 0)").get()));
+  const Owned<roe_stop> stop = made(roe_stop_free, roe_stop_new);
+  const auto run = [&] {
+    return made(roe_result_free, roe_graph_run, graph.get(), options.get(), stop.get());
+  };
+  roe_options_set_iteration_limit(options.get(), 5);
+  EXPECT_EQ(roe_result_rows(run().get()), 6);
+  roe_options_set_iteration_limit(options.get(), SIZE_MAX);
+  roe_options_set_row_limit(options.get(), 50);
+  EXPECT_EQ(roe_result_stop_reason(run().get()), ROE_ROW_LIMIT);
+  roe_options_set_row_limit(options.get(), SIZE_MAX);
+  const std::jthread other([&] { roe_stop_request(stop.get()); });
+  EXPECT_EQ(roe_result_stop_reason(run().get()), ROE_CANCELLED);
+  EXPECT_EQ(roe_result_term(run().get()), nullptr);
+}
+
+}  // namespace
