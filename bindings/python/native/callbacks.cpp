@@ -41,7 +41,7 @@ Fact::Fact(nb::object held)
 
 bool Fact::operator==(const Fact& other) const {
   const nb::gil_scoped_acquire gil;
-  return nb::handle(value.get()).equal(other.value.get());
+  return nb::handle(value.get()).equal(nb::handle(other.value.get()));
 }
 
 detail::PrimitiveCallback python_primitive(const detail::NamedPrimitive& primitive) {

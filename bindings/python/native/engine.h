@@ -69,13 +69,6 @@ class LentGraph {
   nb::object engine_;
 };
 
-/// Raises `KeyboardInterrupt`, or whatever else a signal's handler does.
-inline void check_signals() {
-  if (PyErr_CheckSignals() != 0) {
-    throw nb::python_error();
-  }
-}
-
 // In callbacks.cpp.
 
 /// An analysis's Python value.
@@ -99,7 +92,7 @@ nb::tuple progress_fields(const Progress& progress);
 nb::tuple run_fields(const RunResult& run);
 nb::tuple best_fields(const Best& best);
 
-/// `options[key]` must outlive the call.
+/// Calls the `Caller`'s option of this name.
 std::function<bool(Graph&, const Progress&)> python_hook(const char* key);
 
 }  // namespace roe::python

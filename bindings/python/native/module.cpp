@@ -42,6 +42,7 @@ std::size_t position_of(std::string_view name, std::initializer_list<std::string
 
 void warn(const std::string& message) {
   const nb::gil_scoped_acquire gil;
+  check_signals();  // After Ctrl-C, the warning would only say that the run was cancelled.
   nb::module_::import_("warnings").attr("warn")(lenient_text(message), nb::arg("stacklevel") = 2);
 }
 

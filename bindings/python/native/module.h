@@ -37,6 +37,13 @@ inline Backend to_backend(std::string_view name) {
   return static_cast<Backend>(position_of(name, {"auto", "cpu", "cuda", "emulated"}));
 }
 
+/// Raises `KeyboardInterrupt`, or whatever else a signal's handler does.
+inline void check_signals() {
+  if (PyErr_CheckSignals() != 0) {
+    throw nb::python_error();
+  }
+}
+
 /// Gives a Python warning. It needs no GIL.
 void warn(const std::string& message);
 

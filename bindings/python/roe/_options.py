@@ -98,5 +98,5 @@ _ADAPTERS: dict[str, Callable[[Any], object]] = {
     "cost": WithGraph,
     "total_cost": WithGraph,
     "on_iteration": _hook,
-    "scheduler": lambda admit: lambda *fields: admit(Backlog(*fields)),
+    "scheduler": lambda admit: lambda *fields: int(admit(Backlog(*fields))),
 }

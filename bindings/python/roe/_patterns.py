@@ -4,7 +4,7 @@ import copyreg
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from ._native import Op, Term, var, word
+from ._native import Op, Sort, Term, var, word
 
 Value: TypeAlias = Term | bool | int | float | str | tuple[()]
 """A term or a literal. The empty tuple is the unit value."""
@@ -82,13 +82,17 @@ def _flatten(root: Term) -> tuple[Any, ...]:
         elif term.kind == "call":
             entries.append([ops.setdefault((term.op, term.sort), term.op), *below])
         elif term.kind == "variable":
-            entries.extend([term.name, term.sort, [var, len(entries), len(entries) + 1]])
+            entries.extend([term.name, term.sort, [_variable, len(entries), len(entries) + 1]])
         else:
             raise TypeError(f"cannot pickle {term}, which is a class of one graph; extract a term")
         return len(entries) - 1
 
     root.fold(enter)
     return _unflatten, (entries,)
+
+
+def _variable(name: str, sort: Sort | None) -> Term:
+    return var(name, sort)
 
 
 def _unflatten(entries: list[Any]) -> Any:

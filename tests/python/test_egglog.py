@@ -1,0 +1,93 @@
+import ast
+import importlib.metadata
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import roe
+import roe.egglog
+
+egglog = importlib.import_module("egglog") if sys.version_info >= (3, 12) else None
+pytestmark = pytest.mark.skipif(egglog is None, reason="egglog 14 needs Python 3.12")
+
+PROGRAM = """
+from __future__ import annotations
+from fractions import Fraction
+from egglog import *
+
+class M(Expr):
+    def __init__(self, n: i64Like) -> None: ...
+    def __add__(self, other: M) -> M: ...
+    @classmethod
+    def wrap(cls, thing: PyObject) -> M: ...
+
+@function
+def items(m: M) -> Vec[M]: ...
+@function
+def ratio(m: M) -> BigRat: ...
+@function
+def action(m: M) -> UnstableFn[M, M]: ...
+@function
+def neg(m: M) -> M: ...
+
+graph = EGraph()
+a, b, n = var("a", M), var("b", M), var("n", i64)
+root = graph.let("root", M(1) + M(2) + M(0))
+double = PyObject(lambda x: x * 2)
+graph.register(
+    birewrite(a + b).to(b + a),
+    rewrite(a + M(0)).to(a),
+    rule(eq(a).to(M(n)), eq(n).to(2)).then(union(a).with_(M.wrap(double(PyObject.from_int(n))))),
+    set_(items(root)).to(Vec(M(1), root)),
+    set_(ratio(root)).to(BigRat(BigInt(2), BigInt(6))),
+    set_(action(root)).to(UnstableFn(neg)),
+)
+report = graph.run(10)
+seen = [report.updated, graph.run(1).can_stop, sum(report.num_matches_per_rule.values()) > 3]
+seen += [graph.extract(root, include_cost=True)[1], len(graph.extract_multiple(root, 2))]
+seen += [sorted(map(str, graph.extract_multiple(M(2), 5)))]
+seen += [graph.check_bool(root == M(2) + M(1)), graph.check_bool(root == M(3))]
+seen += [len(graph.lookup_function_value(items(root)).value)]
+seen += [graph.lookup_function_value(ratio(root)).value == Fraction(1, 3)]
+seen += [str(graph.extract(action(root))), graph.function_size(M)]
+by_pairs = lambda _, e, below: (max([d for d, _ in below], default=0) + 1, str(type(e)))
+seen += [graph.extract(root, include_cost=True, cost_model=by_pairs)[1][0]]
+once = DagCostModel(lambda _, e: 1, 0)
+seen += [graph.extract(root + root, True, once, extractor="greedy-dag")[1]]
+with graph:
+    graph.register(M(9))
+seen += [graph.function_size(M), "items" in graph._serialize(n_inline_leaves=1).to_json()]
+seen += [str(graph.freeze()).count("set_")]
+try:
+    graph.extract(PyObject(lambda: 1 / 0)())
+except ZeroDivisionError:
+    seen += ["unchanged"]
+print([type(graph._egraph).__module__.startswith("roe"), seen])
+"""
+
+
+def output_of(script, *flags):
+    command = [sys.executable, *flags, script]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def test_a_program_sees_what_it_does_on_egglogs_engine(tmp_path):
+    script = tmp_path / "program.py"
+    script.write_text(PROGRAM)
+    on_roe = ast.literal_eval(output_of(script, "-m", "roe.egglog"))
+    assert on_roe == [True, ast.literal_eval(output_of(script))[1]]
+
+
+def test_egglogs_examples_run():
+    examples = sorted(Path(egglog.__file__).parent.glob("examples/[!_]*.py"))
+    assert len(examples) == 12
+    same = [output_of(e, "-m", "roe.egglog") == output_of(e) for e in examples]
+    assert sum(same) >= 10
+
+
+def test_another_version_is_refused(monkeypatch):
+    monkeypatch.setattr(importlib.metadata, "version", lambda _: "13.2.0")
+    with pytest.raises(roe.Error, match="this is egglog 13.2.0"):
+        roe.egglog.install()

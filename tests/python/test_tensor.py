@@ -1,0 +1,29 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import roe
+import roe.tensor
+
+PROGRAM = """(Output "y" (MatMul (Input "x" (vec-of 2 3)) (Weight "w" (vec-of 3 4))))"""
+
+
+def test_any_layout_and_real_type_gives_numpys_answer(tmp_path):
+    x, w = np.arange(6).reshape(3, 2).T, np.linspace(0, 1, 12).reshape(3, 4)
+    compiled = roe.tensor.compile(PROGRAM, target="cpu")
+    compiled.save(tmp_path)
+    for program in (compiled, roe.tensor.Program.load(tmp_path), pickle.loads(pickle.dumps(compiled))):
+        assert program.outputs == {"y": (2, 4)}
+        model = program.prepare({"w": w}, device="cpu")
+        np.testing.assert_allclose(model(x=x)["y"], x @ w, rtol=1e-6)
+
+
+def test_wrong_tensors_are_named():
+    program = roe.tensor.compile(PROGRAM)
+    with pytest.raises(roe.Error, match="weight 'w' is missing"):
+        program.prepare()
+    with pytest.raises(roe.Error, match=r"'x' must have shape \(2, 3\), and has \(3, 2\)"):
+        program.prepare({"w": np.ones((3, 4))}, device="cpu")(x=np.ones((3, 2)))
+    with pytest.raises(roe.Error, match="mine.egg:1"):
+        roe.tensor.compile('(Output "y" (Nonsense))', name="mine.egg")
