@@ -38,7 +38,7 @@ class Request {
   }
 
   // Does better than `result`, in its cost or its bound, if it can.
-  void improve(Extraction& result, ExtractionMethod method, const InputNodes& inputs,
+  void improve(Extraction& result, const ExtractionOptions& options, const InputNodes& inputs,
                const Deadline& deadline) {
     const std::vector<ClassIndex> classes = reachable_classes();
     if (deadline.has_passed()) {
@@ -58,8 +58,9 @@ class Request {
         return renumbered;
       };
     }
-    const dag::Answer answer = method == ExtractionMethod::Exact
+    const dag::Answer answer = options.method == ExtractionMethod::Exact
                                    ? dag::search_exactly(problem, start, deadline)
+                               : options.only_bottom_up ? dag::search_bottom_up(problem, deadline)
                                    : dag::search_greedily(problem, start, deadline);
     const double bound = std::max(result.lower_bound, answer.lower_bound);
     Extraction shared =
@@ -200,7 +201,7 @@ Extraction extract(const ExtractionGraph& graph, std::span<const double> costs,
   const Deadline deadline{start, options.time_limit, options.cancel};
   if (options.method != ExtractionMethod::Tree && !deadline.has_passed() &&
       !dag::meets(result.lower_bound, result.dag_cost)) {
-    request.improve(result, options.method, inputs, deadline);
+    request.improve(result, options, inputs, deadline);
   }
   result.optimal = dag::meets(result.lower_bound, result.dag_cost);
   result.lower_bound = result.optimal ? result.dag_cost : result.lower_bound;

@@ -21,6 +21,9 @@ struct ExtractionOptions {
   /// Either ends the search with the best answer so far. Finding the tree answer comes first.
   double time_limit = 10;  ///< In seconds.
   const std::atomic<bool>* cancel = nullptr;
+
+  /// `Greedy` then only gives each class the term of least DAG cost by itself, as egglog's does.
+  bool only_bottom_up = false;
 };
 
 /// One node for each class that the roots need, with no cycle.

@@ -201,6 +201,11 @@ class Search {
 
 }  // namespace
 
+Answer search_bottom_up(const Problem& problem, const Deadline& deadline) {
+  Effort effort(std::numeric_limits<std::uint64_t>::max(), deadline);
+  return {cheapest_dags(problem, problem.costs(), effort).selection};
+}
+
 Answer search_greedily(const Problem& problem, const Start& start, const Deadline& deadline) {
   Search search(problem, start, deadline);
   search.search_greedily();

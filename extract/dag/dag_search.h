@@ -19,6 +19,9 @@ struct Start {
   std::function<std::vector<bool>()> inputs = {};
 };
 
+/// One pass, in which each class gets the term of least DAG cost by itself.
+Answer search_bottom_up(const Problem& problem, const Deadline& deadline);
+
 /// Improves on `start` for an amount of work that depends only on the problem.
 Answer search_greedily(const Problem& problem, const Start& start, const Deadline& deadline);
 

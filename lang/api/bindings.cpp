@@ -106,6 +106,8 @@ PatternSorts sorts_in(Rules& rules, const std::vector<Term>& facts) {
   });
 }
 
+void stand_for_egglog(Graph& graph) { Access::session(graph.rules()).stands_for_egglog() = true; }
+
 Term evaluate(Graph& graph, std::string_view expression) {
   Session& session = Access::session(graph.rules());
   Value value{};

@@ -122,7 +122,8 @@ std::string Graph::execute(std::string_view commands, const Options& options) {
   std::string printed;
   const Limited limited(session, options, {.printed = &printed});
   session.declare([&](Interpreter& interpreter) {
-    interpreter.run(decode_source("<commands>", std::string(commands)));
+    Source source{"<commands>", std::string(commands)};
+    interpreter.run(session.stands_for_egglog() ? std::move(source) : decode_source(source.name, std::move(source.text)));
   });
   return printed;
 }

@@ -160,6 +160,7 @@ class Session final : public Embedder {
   };
   Listeners& listeners() { return listeners_; }
   RunLog*& log() { return log_; }
+  bool& stands_for_egglog() { return stands_for_egglog_; }
 
   /// If set, it stands for the place in C++ of each rule that is added.
   std::optional<RulePlace>& rule_place() { return rule_place_; }
@@ -182,6 +183,7 @@ class Session final : public Embedder {
   Activity activity_ = Activity::Idle;
   Listeners listeners_;
   RunLog* log_ = nullptr;
+  bool stands_for_egglog_ = false;
   std::optional<RulePlace> rule_place_;
   std::atomic<bool> is_host_behind_ = false;
   std::recursive_mutex fetching_;  // A warning of a failed device may call back.

@@ -60,6 +60,7 @@ with graph:
     graph.register(M(9))
 seen += [graph.function_size(M), "items" in graph._serialize(n_inline_leaves=1).to_json()]
 seen += [str(graph.freeze()).count("set_")]
+seen += [graph.extract(String("a\\r\\nb")).value]
 try:
     graph.extract(PyObject(lambda: 1 / 0)())
 except ZeroDivisionError:

@@ -139,6 +139,7 @@ void bind_declaring(nb::class_<Engine>& engine) {
                  position_of(container, {"Vec", "Set", "MultiSet", "Map", "Pair"});
              return Use(self).rules().add_sort(name, static_cast<Container>(kind), elements);
            })
+      .def("stand_for_egglog", [](Self self) { detail::stand_for_egglog(*Use(self)); })
       .def("add_text_sort",
            [](Self self, const std::string& name) {
              return detail::add_text_sort(Use(self).rules(), name);

@@ -12,7 +12,7 @@ __all__ = ["install"]
 _REPLACED = {
     "._engine": ["EGraph"],
     "._values": ["Value"],
-    "._commands": ["PrintFunctionOutput", "UserDefinedOutput"],
+    "._commands": ["MultiExtractOutput", "PrintFunctionOutput", "UserDefinedOutput"],
     "._cost_models": ["CostModel", "DagCostModel", "Extractor", "extract_best_with_dag_cost_model"],
     "._contents": ["SerializedEGraph"],
 }

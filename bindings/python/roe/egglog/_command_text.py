@@ -15,7 +15,8 @@ def _with(command: object, options: str) -> str:
 
 
 def _variant(variant: bindings.Variant) -> str:
-    return _with(variant, ":unextractable") if variant.unextractable else str(variant)
+    cost = "" if variant.cost is None else f":cost {variant.cost}"
+    return f"({variant.name} {' '.join(variant.types)} {cost}{' :unextractable' * variant.unextractable})"
 
 
 def _datatype(entry: tuple[object, str, Any]) -> str:

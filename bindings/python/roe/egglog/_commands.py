@@ -41,9 +41,23 @@ class UserDefinedOutput:
         return self
 
 
+MultiExtractOutput = UserDefinedOutput
+
+
+def _place_of(command: object) -> str:
+    """Where a command that was parsed is in its own text."""
+    for part in ("action", "rule", "rewrite", "schedule"):
+        command = getattr(command, part, command)
+    span = getattr(command, "span", None)
+    if not isinstance(span, bindings.EgglogSpan):
+        return ""
+    before = span.file.contents.encode()[: span.i].decode().split("\n")
+    return f"In {len(before)}:{len(before[-1]) + 1} of {span.file.name or 'the program'}:\n"
+
+
 def as_egglog_error(error: Error, command: object = None) -> Exception:
     """egglog's Python tells a failed check by its words, and wraps replayable errors in `fail`."""
-    message = str(error)
+    message = _place_of(command) + str(error)
     if error.cause.startswith("check failed"):
         message = f"Check failed: \n{message}"
     is_replayable = isinstance(command, bindings.RunSchedule | bindings.UserDefined) or any(

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -43,6 +44,7 @@ class EGraph:
         no_decomp: bool = False,
     ) -> None:
         self.engine = _blank_engine().copy()
+        self.engine.stand_for_egglog()
         self._commands = Commands(self.engine, seminaive, Path(fact_directory or ""), num_threads)
         self._recorded: list[str] | None = [] if record else None
         self._no_decomp = no_decomp
@@ -71,7 +73,7 @@ class EGraph:
         return None if self._recorded is None else "".join(self._recorded)
 
     def num_threads(self) -> int:
-        return self._commands.threads
+        return self._commands.threads or len(os.sched_getaffinity(0))
 
     def set_num_threads(self, num_threads: int) -> None:
         self._commands.threads = num_threads

@@ -24,7 +24,9 @@ class Value:
     @staticmethod
     def of(raw: _patterns.Value) -> "Value":
         if isinstance(raw, Term):
-            return Value(raw.sort.name if raw.sort else "", raw, raw)
+            sort = raw.sort.name if raw.sort else ""
+            is_of_relation = sort.startswith("@")
+            return Value("Unit", (), ()) if is_of_relation else Value(sort, raw, raw)
         return Value(_LITERAL_SORTS[type(raw)], raw if raw == raw else "NaN", raw)
 
     @property

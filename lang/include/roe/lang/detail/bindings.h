@@ -56,6 +56,11 @@ struct PatternSorts {
 };
 PatternSorts sorts_in(Rules& rules, const std::vector<Term>& facts);
 
+/// For egglog's Python, and not for copies. Commands are taken as they are, with no mending of line
+/// ends. `Greedy` stops after its first pass: a full search finds cheaper terms, such as a length
+/// that is at hand in place of a 2, which programs written for egglog do not expect.
+void stand_for_egglog(Graph& graph);
+
 // Reading.
 
 /// Checks one expression of the rule language, adds it, and gives its value.
