@@ -101,7 +101,9 @@ def run_file(graph: bindings.EGraph, path: Path, scratch: Path) -> dict[str, Any
     seconds = 0.0
     has_dynamic_costs = False
     for tokens in commands_in(path):
-        has_dynamic_costs |= tokens[1] == "with-dynamic-cost" or "cost_table_" in "".join(tokens[2:3])
+        has_dynamic_costs |= tokens[1] == "with-dynamic-cost" or "cost_table_" in "".join(
+            tokens[2:3]
+        )
         command = command_for(graph, tokens, scratch, has_dynamic_costs)
         start = time.perf_counter()
         try:

@@ -8,9 +8,8 @@ With no address it starts two local workers. Each worker needs the package roe-e
 import random
 import sys
 
-from distributed import Client
-
 import roe
+from distributed import Client
 
 
 def random_terms(rules: roe.Rules, count: int) -> list[roe.Term]:

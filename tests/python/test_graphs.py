@@ -5,7 +5,6 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-
 import roe
 
 
@@ -98,7 +97,9 @@ def test_the_command_is_installed_and_both_find_the_solver(tmp_path):
     # All but one of the points are needed, which only branching proves.
     pairs = [(i, j) for i in range(9) for j in range(i)]
     program = "(datatype T (P i64 :cost 9) (Pair i64 i64 :cost 99)) (sort V (Vec T))"
-    program += "".join(f"(union (Pair {i} {j}) (In{i}{j} (P {k})))" for i, j in pairs for k in (i, j))
+    program += "".join(
+        f"(union (Pair {i} {j}) (In{i}{j} (P {k})))" for i, j in pairs for k in (i, j)
+    )
     declarations = "".join(f"(constructor In{i}{j} (T) T)" for i, j in pairs)
     program = program.replace("(sort V", declarations + "(sort V")
     program += f"(extract (vec-of {' '.join(f'(Pair {i} {j})' for i, j in pairs)}))"

@@ -5,9 +5,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import pytest
-from distributed import Client, LocalCluster
-
 import roe
+from distributed import Client, LocalCluster
 
 
 def sums(rules, count):

@@ -2,7 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-
 import roe
 import roe.tensor
 
@@ -13,7 +12,11 @@ def test_any_layout_and_real_type_gives_numpys_answer(tmp_path):
     x, w = np.arange(6).reshape(3, 2).T, np.linspace(0, 1, 12).reshape(3, 4)
     compiled = roe.tensor.compile(PROGRAM, target="cpu")
     compiled.save(tmp_path)
-    for program in (compiled, roe.tensor.Program.load(tmp_path), pickle.loads(pickle.dumps(compiled))):
+    for program in (
+        compiled,
+        roe.tensor.Program.load(tmp_path),
+        pickle.loads(pickle.dumps(compiled)),
+    ):
         assert program.outputs == {"y": (2, 4)}
         model = program.prepare({"w": w}, device="cpu")
         np.testing.assert_allclose(model(x=x)["y"], x @ w, rtol=1e-6)

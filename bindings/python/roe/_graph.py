@@ -12,14 +12,14 @@ from ._native import Engine, Op, Term
 from ._options import Options, for_engine
 from ._patterns import Match, Value, variables_in
 from ._results import Best, Explanation, RunResult, Step, progress_fields
-from ._rules import Rules, SortLike
+from ._rules import Rules, SortLike, _Language
 
 
 class Graph:
     """Terms in classes of equal ones. There is no rebuild to call, and an error leaves it usable.
 
-    It starts from a copy of the rules, and `graph.rules` declares more. A class is a `Term` that can
-    stand wherever a term can. Threads that share a graph take turns.
+    It starts from a copy of the rules, and `graph.rules` declares more. A class is a `Term`, and
+    can stand wherever a term can. Threads that share a graph take turns.
     """
 
     def __init__(self, rules: Rules | None = None) -> None:
@@ -28,7 +28,7 @@ class Graph:
     @classmethod
     def load(cls, path: str | PathLike[str], callbacks: Rules | None = None) -> Graph:
         """Reads a checkpoint. It takes only the language options and callbacks from the rules."""
-        language = {} if callbacks is None else callbacks._language
+        language: _Language = {} if callbacks is None else callbacks._language
         functions = {} if callbacks is None else dict(callbacks._engine.callbacks)
         return cls._around(Engine.from_file(path, language, functions), language)
 
@@ -108,7 +108,7 @@ class Graph:
         names = [variable.name for variable in variables]
         return [Match(root, names, values) for root, values in self._engine.query(facts, variables)]
 
-    def data(self, term: Term) -> Any:
+    def data(self, term: Term) -> Any:  # noqa: ANN401 - a fact is of the caller's type.
         """What the analysis of its sort knows about a term's class."""
         return self._engine.data(term)
 
@@ -143,7 +143,13 @@ class Graph:
         return [Best(*best) for best in self._engine.variants(root, count, for_engine(options))]
 
     def sample(
-        self, root: Value, count: int, *, cost_limit: float, seed: int = 0, **options: Unpack[Options]
+        self,
+        root: Value,
+        count: int,
+        *,
+        cost_limit: float,
+        seed: int = 0,
+        **options: Unpack[Options],
     ) -> list[Best]:
         """Random terms that equal the root and cost at most `cost_limit`. They may repeat."""
         found = self._engine.sample(root, count, cost_limit, seed, for_engine(options))
@@ -181,7 +187,7 @@ class Graph:
         return self.rules._engine
 
     @classmethod
-    def _around(cls, engine: Engine, language: Any = None) -> Graph:
+    def _around(cls, engine: Engine, language: _Language | None = None) -> Graph:
         graph = cls.__new__(cls)
         graph.rules = Rules._around(engine, language or {})
         return graph

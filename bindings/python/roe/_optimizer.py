@@ -31,13 +31,14 @@ class Optimizer:
         Several terms share one e-graph. A limit or goal takes the place of the optimizer's, and a
         hook or stop comes beside its own.
         """
-        given, options = for_engine(budget, Budget), self._for_engine
+        given, options = for_engine(budget, Budget) if budget else {}, self._for_engine
         if hook := given.get("on_iteration"):
             options = {**options, "call_hook": hook}
         best, (progress, reason, reached_goal) = self._native.optimize(
             self._callbacks, options, terms, given
         )
-        return Result(*best, *progress_fields(progress), reason, reached_goal)
+        fields = (*best, *progress_fields(progress))
+        return Result(*fields, reason, reached_goal)
 
     def map(
         self,

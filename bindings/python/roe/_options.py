@@ -66,7 +66,7 @@ class WithGraph:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
 
-    def __call__(self, engine: Engine, *arguments: object) -> Any:
+    def __call__(self, engine: Engine, *arguments: object) -> object:
         from ._graph import Graph
 
         return self.function(Graph._around(engine), *arguments)
@@ -77,7 +77,9 @@ def for_engine(given: Mapping[str, Any], keywords: type = Options) -> dict[str, 
     options = dict(given)
     for name, value in given.items():
         if name not in (known := keywords.__annotations__):
-            hint = "".join(f"; did you mean {near!r}?" for near in get_close_matches(name, known, 1))
+            hint = "".join(
+                f"; did you mean {near!r}?" for near in get_close_matches(name, known, 1)
+            )
             raise TypeError(f"{name!r} is not an option here{hint}")
         if value is not None and name in _ADAPTERS and not isinstance(value, BackOff):
             if not callable(value):

@@ -35,7 +35,7 @@ def remove(call: Term) -> Term:
     return word("delete")(call)
 
 
-class Match(Mapping[str | Term, Any]):
+class Match(Mapping[str | Term, Value]):
     """The values of a pattern's variables, by variable or by name.
 
     `root` is what the left side, or the first fact, matched.
@@ -45,7 +45,7 @@ class Match(Mapping[str | Term, Any]):
         self.root = root
         self._values = dict(zip(names, values, strict=True))
 
-    def __getitem__(self, key: str | Term) -> Any:
+    def __getitem__(self, key: str | Term) -> Value:
         return self._values[key if isinstance(key, str) else key.name]
 
     def __iter__(self) -> Iterator[str]:
@@ -95,8 +95,8 @@ def _variable(name: str, sort: Sort | None) -> Term:
     return var(name, sort)
 
 
-def _unflatten(entries: list[Any]) -> Any:
-    built: list[Any] = []
+def _unflatten(entries: list[Any]) -> Term:
+    built: list[Term] = []
     for entry in entries:
         built.append(entry[0](*[built[i] for i in entry[1:]]) if isinstance(entry, list) else entry)
     return built[-1]

@@ -20,7 +20,7 @@ class Timings(NamedTuple):
     total: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Progress:
     """A run so far. Comparing two leaves out their timings."""
 
@@ -30,7 +30,7 @@ class Progress:
     timings: Timings = field(compare=False, repr=False)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Ended(Progress):
     stop_reason: StopReason
     reached_goal: bool
@@ -40,7 +40,7 @@ class _Ended(Progress):
         return _html.table(("Stop reason", "Iterations", "Matches", "Rows", "Seconds"), [figures])
 
 
-@dataclass(frozen=True)
+@dataclass
 class RunResult(_Ended):
     """How `Graph.run` went, with the rows after each step and each rule's matches, most first."""
 
@@ -55,7 +55,7 @@ class RunResult(_Ended):
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Best:
     """A term for each root, their cost, and whether the graph is known to hold nothing cheaper."""
 
@@ -64,12 +64,12 @@ class Best:
     is_optimal: bool
 
     @property
-    def term(self) -> Any:
+    def term(self) -> Value:
         """The first of `terms`."""
         return self.terms[0]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Result(_Ended, Best):
     """What `Optimizer` found, and how its run went."""
 
@@ -78,7 +78,7 @@ class Result(_Ended, Best):
         return best + self._summary()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Step:
     """Replaces the subterm at `position`, which has a child's number for each level."""
 
@@ -91,7 +91,7 @@ class Step:
     facts: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Explanation:
     """A chain of equal terms, as the rule language writes them."""
 

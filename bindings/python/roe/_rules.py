@@ -3,6 +3,7 @@ from __future__ import annotations
 import sys
 import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
@@ -34,7 +35,8 @@ class _Analysis(NamedTuple):
     equal_to: Callable[[Any], Term | None] | None
 
 
-class _OnMatch(NamedTuple):
+@dataclass
+class _OnMatch:
     """A guard or a right side, as a primitive of the root and the variables."""
 
     function: Callable[[Graph, Match], Any]

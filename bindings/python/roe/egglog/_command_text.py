@@ -1,9 +1,11 @@
 """egglog's commands as text. Their `str` serves, but for what it leaves out."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from egglog import bindings
+
+_Rewrite: TypeAlias = bindings.RewriteCommand | bindings.BiRewriteCommand
 
 
 def _quoted(text: str) -> str:
@@ -16,7 +18,8 @@ def _with(command: object, options: str) -> str:
 
 def _variant(variant: bindings.Variant) -> str:
     cost = "" if variant.cost is None else f":cost {variant.cost}"
-    return f"({variant.name} {' '.join(variant.types)} {cost}{' :unextractable' * variant.unextractable})"
+    flag = ":unextractable" if variant.unextractable else ""
+    return f"({variant.name} {' '.join(variant.types)} {cost} {flag})"
 
 
 def _datatype(entry: tuple[object, str, Any]) -> str:
@@ -26,7 +29,7 @@ def _datatype(entry: tuple[object, str, Any]) -> str:
     return f"({name} {' '.join(map(_variant, body.variants))})"
 
 
-def _naive_rule(command: Any, left: object, right: object, name: str) -> str:
+def _naive_rule(command: _Rewrite, left: object, right: object, name: str) -> str:
     """A rewrite cannot say that it is naive."""
     conditions = " ".join(map(str, command.rewrite.conditions))
     subsume = f"(subsume {left})" if getattr(command, "subsume", False) else ""
@@ -37,7 +40,7 @@ def _naive_rule(command: Any, left: object, right: object, name: str) -> str:
     )
 
 
-def _rewrite(command: Any, seminaive: bool) -> str:
+def _rewrite(command: _Rewrite, seminaive: bool) -> str:
     rewrite = command.rewrite
     name = rewrite.name or str(command).replace('"', "'")
     if seminaive:
@@ -56,7 +59,7 @@ def _rule(command: bindings.RuleCommand, seminaive: bool) -> str:
     return _with(text, ":naive") if is_plain and not seminaive else text
 
 
-def text_of(command: Any, seminaive: bool, fact_directory: Path) -> str:
+def text_of(command: object, seminaive: bool, fact_directory: Path) -> str:
     fails = 0
     while isinstance(command, bindings.Fail):
         command, fails = command.command, fails + 1

@@ -74,7 +74,7 @@ class Commands:
     threads: int
     iterations: list[Iteration] = field(default_factory=list)
 
-    def run(self, command: Any) -> list[Any]:
+    def run(self, command: object) -> list[Any]:
         """Its outputs."""
         match command:
             case bindings.RunSchedule() | bindings.UserDefined(name="run-schedule"):

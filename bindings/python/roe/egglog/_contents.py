@@ -108,7 +108,9 @@ class SerializedEGraph:
                 pending += value.elements() if value.is_container else []
         for value in new:
             if not value.is_class:
-                children = [self._classes[e] for e in value.elements()] if value.is_container else []
+                children = (
+                    [self._classes[e] for e in value.elements()] if value.is_container else []
+                )
                 node = _Node(_label(value), children, self._classes[value], is_primitive=True)
                 self._nodes.append(node)
         return self._classes[root]
@@ -118,7 +120,7 @@ class SerializedEGraph:
             node.op = map.get(node.op, node.op)
 
     def split_classes(self, egraph: object, ops: set[str]) -> None:
-        """Gives each other node in a literal's class, or a class with one of `ops`, its own copy."""
+        """In a class with a literal or one of `ops`, gives each other node a copy of that."""
         members = defaultdict(list)
         for node in self._nodes:
             members[node.eclass].append(node)

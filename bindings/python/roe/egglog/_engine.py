@@ -125,7 +125,7 @@ class EGraph:
         return _contents.freeze(self.engine)
 
     @staticmethod
-    def value_to_i64(v: Value) -> Any:
+    def value_to_i64(v: Value) -> object:
         return v.raw
 
     value_to_f64 = value_to_string = value_to_bool = value_to_i64

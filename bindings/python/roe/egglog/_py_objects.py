@@ -10,7 +10,7 @@ import cloudpickle
 from .._native import Engine, Term
 
 
-def load(value: Term) -> Any:
+def load(value: Term) -> object:
     return cloudpickle.loads(base64.b64decode(value.name))
 
 
@@ -56,7 +56,7 @@ _PRIMITIVES: dict[str, tuple[str, str, Callable[..., Any]]] = {
 
 
 def _on_pickles(name: str, function: Callable[..., Any], pickles: bool) -> Callable[..., Any]:
-    def call(*arguments: object) -> Any:
+    def call(*arguments: object) -> object:
         try:
             result = function(*(load(x) if isinstance(x, Term) else x for x in arguments))
             return base64.b64encode(cloudpickle.dumps(result)).decode() if pickles else result
