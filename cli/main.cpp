@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
     cli::add_snapshot(line);
     cli::add_bench(line);
     cli::add_compare(line);
+    cli::add_verify(line);
     const cli::ExitStatus status = line.dispatch({argv + 1, argv + argc});
     if (status != cli::ExitStatus::BadInput) {
       cli::flush_results();

@@ -88,7 +88,7 @@ def command_for(
 
 
 def summary_of(text: str) -> dict[str, Any]:
-    """The figures of `print-table-stats`, or how many variants `multi-extract` gives of each term."""
+    """The figures of `print-table-stats`, or how many variants `multi-extract` gives of each."""
     if "(columns" in text:
         figures = re.findall(r"\((?:size|\d+ [^\s(]+|min|p25|median|mean|p75|max) ([\d.]+)\)", text)
         return {"figures": [float(figure) for figure in figures]}

@@ -34,6 +34,7 @@ struct RunArguments {
   Mode mode = Mode::Normal;
   bool has_idle_flag = false;
   std::string image;
+  std::vector<std::string> distinct_literals;
   std::string save;
   std::string load;
 
@@ -80,6 +81,8 @@ void declare_run(Options options, RunArguments& arguments) {
   options.flag("--print-lets", arguments.print_lets, "Print each shared subterm once, with `let`");
   options.flag("--explain", arguments.explain,
                "Record why terms are equal, for `(explain a b)` and for errors");
+  options.texts("--distinct-literals", arguments.distinct_literals, "CONSTRUCTOR",
+                "Stop, and say why, if two literals under this constructor become equal");
   options.text("--load", arguments.load, "FILE", "Start from this checkpoint");
   options.text("--save", arguments.save, "FILE",
                "At the end, write a checkpoint from which a later run can go on");
@@ -133,6 +136,7 @@ class ProgramRun {
         run_file(file);
         export_graph(file);
       }
+      interpreter_.require_literals_declared();
       if (!arguments_.image.empty() && !guard_.has_refused()) {
         write_output(arguments_.image, capture_image(interpreter_.engine().graph).to_bytes());
       }
@@ -161,7 +165,8 @@ class ProgramRun {
   InterpreterOptions watched_options() {
     InterpreterOptions options = prepared_.options;
     options.print_lets = arguments_.print_lets;
-    options.explains = arguments_.explain;
+    options.explains = arguments_.explain || !arguments_.distinct_literals.empty();
+    options.distinct_literals = arguments_.distinct_literals;
     options.on_output = [this](const printed::Output& output) {
       if (arguments_.mode != Mode::NoMessages) {
         (arguments_.json ? printed::write_json : printed::write_text)(output, print_result);

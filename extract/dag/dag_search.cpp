@@ -65,7 +65,7 @@ class Search {
     if (!is_finished() && (!parts_ || cost() < cost_of(problem_, parts_->answer().selection))) {
       split();
     }
-    while (!is_finished() && !parts_->is_finished()) {
+    while (!is_finished() && parts_ && !parts_->is_finished()) {
       parts_->narrow_gaps(solver);
       take(parts_->answer());
     }

@@ -121,7 +121,7 @@ Explanation Graph::explain(const Term& a, const Term& b) {
   const std::array results = {compile(a), compile(b)};
   return passing_failures([&] {
     const std::vector<Word> registers = session.perform(compile.action()).registers;
-    Explainer explainer(engine);
+    Explainer& explainer = session.interpreter().explainer();
     const auto written = [&](Value result) {
       return explainer.written_term(result.word, current_value(session, result, registers));
     };
@@ -180,8 +180,9 @@ std::vector<Term> Graph::classes(const Sort& sort) const {
   }
   keep_distinct(ids);
   std::vector<Term> found(ids.size());
-  std::ranges::transform(ids, found.begin(),
-                         [&](Word id) { return session.handles().term_of({wanted, id}); });
+  std::ranges::transform(ids, found.begin(), [&](Word id) {
+    return session.handles().term_of({wanted, id});
+  });
   return found;
 }
 

@@ -192,8 +192,24 @@ Rule RuleCompiler::finish(const std::vector<NodeId>& wanted) {
       emit_node(id);
     }
   }
-  rule_.query = std::move(query_).finish(outputs_);
+  finish_query();
   return std::move(rule_);
+}
+
+// The named variables go through as outputs, to learn their final numbers.
+void RuleCompiler::finish_query() {
+  const std::size_t outputs = outputs_.size();
+  for (NodeId id = 0; id < query_nodes_ && context_.engine.history; ++id) {
+    if (nodes_[id].kind == Node::Kind::Variable && !nodes_[id].form.is("_")) {
+      rule_.variables.emplace_back(nodes_[id].form.span().text(), 0);
+      outputs_.push_back(vars_[id]);
+    }
+  }
+  rule_.query = std::move(query_).finish(outputs_);
+  for (std::size_t i = 0; i < rule_.variables.size(); ++i) {
+    rule_.variables[i].second = rule_.query.outputs[outputs + i];
+  }
+  rule_.query.outputs.resize(outputs);
 }
 
 void RuleCompiler::build_query() {

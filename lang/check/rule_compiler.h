@@ -68,6 +68,7 @@ class RuleCompiler {
   const Schema* schema_of(NodeId node) const;
 
   void build_query();
+  void finish_query();
   Primitive checked_primitive(NodeId id) const;
   void emit_node(NodeId id);
   void emit_fresh(NodeId id);

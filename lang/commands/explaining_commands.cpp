@@ -1,13 +1,48 @@
-// The interpreter's commands that say why terms are equal.
+// The interpreter's commands that say why terms are equal, or are not.
 
 #include <fmt/core.h>
 
+#include "lang/check/rule_compiler.h"
 #include "lang/check/rule_forms.h"
 #include "lang/commands/interpreter.h"
 #include "rewrite/explain/blame.h"
-#include "rewrite/explain/explainer.h"
+#include "support/suggestion.h"
 
 namespace roe {
+
+namespace {
+
+// The facts of a check before `end`, with the values of `patterns` as outputs. Nothing if a
+// variable then has no value, or a call no sort.
+std::optional<Rule> part_of_check(Context& context, Form check, std::size_t end,
+                                  const std::vector<Form>& patterns) {
+  try {
+    RuleCompiler compiler(context, true);
+    for (std::size_t i = 1; i < end; ++i) {
+      compiler.add_fact(check[i]);
+    }
+    std::vector<NodeId> wanted(patterns.size());
+    std::ranges::transform(patterns, wanted.begin(),
+                           [&](Form pattern) { return compiler.add_pattern(pattern); });
+    Rule rule = compiler.finish(wanted);
+    rule.query.sees_subsumed = true;
+    return rule;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string brief_form(Form form) { return abbreviate(on_one_line(form.span().text())); }
+
+}  // namespace
+
+Explainer& Interpreter::explainer() {
+  if (!explainer_) {
+    explainer_ = std::make_unique<Explainer>(engine_);
+  }
+  explainer_->catch_up();
+  return *explainer_;
+}
 
 Interpreter::Execution Interpreter::explain(Form form) {
   form.require_size(3, 3, "(explain a b)");
@@ -25,7 +60,7 @@ Interpreter::Execution Interpreter::explain(Form form) {
     if (values[0].word != values[1].word) {
       form.fail("these terms are not equal, so there is nothing to explain");
     }
-    Explainer explainer(engine_);
+    Explainer& explainer = this->explainer();
     print(explainer.explain(explainer.written_term(terms.results[0], values[0]),
                             explainer.written_term(terms.results[1], values[1])));
   };
@@ -42,6 +77,104 @@ Error Interpreter::unexpected_success(Form form) {
   return match ? with_notes(error, explainer.explain_equalities(
                                        explainer.terms().instantiate(query, *match)))
                : error;
+}
+
+std::string Interpreter::why_not(Form check) {
+  std::size_t position = 1;
+  for (; position + 1 < check.size(); ++position) {
+    const std::optional<Rule> part = part_of_check(context_, check, position + 1, {});
+    if (part && runner_.holds(part->query) != std::variant<bool, StopReason>(true)) {
+      break;
+    }
+  }
+  const std::string sides = why_not_equal(check, position);
+  return !sides.empty() ? sides
+                        : fmt::format("note: {} has no match{}\n", brief_form(check[position]),
+                                      position == 1 ? "" : " together with the facts before it");
+}
+
+std::string Interpreter::why_not_equal(Form check, std::size_t position) {
+  constexpr std::uint64_t kLongestShown = 2000;
+  const Form fact = check[position];
+  std::string notes;
+  for (std::size_t side = 1; fact.head() == "=" && side < fact.size(); ++side) {
+    const std::optional<Rule> part = part_of_check(context_, check, position, {fact[side]});
+    if (!part) {
+      continue;
+    }
+    const std::optional<std::vector<Word>> match = runner_.first_match(part->query);
+    std::string what = "has no match";
+    try {
+      if (match) {
+        const printed::BestTerm best = printer_.best({part->output_sorts[0], match->front()});
+        what = best.term.size() > kLongestShown ? "has a best term that is too long to show"
+                                                : "is at best ";
+        if (best.term.size() <= kLongestShown) {
+          best.term.write([&](std::string_view piece) { what += piece; });
+        }
+      }
+    } catch (const Error&) {
+      what = "has no term that can be extracted";
+    }
+    notes += fmt::format("note: {} {}\n", brief_form(fact[side]), what);
+  }
+  return notes;
+}
+
+void Interpreter::require_literals_declared() const {
+  for (const std::string& name : options_.distinct_literals) {
+    if (!literals_found_.contains(name)) {
+      throw Error(fmt::format("--distinct-literals names `{}`, which was never declared{}",
+                              abbreviate(name), suggestion(name, scope_.names.all<TableId>())));
+    }
+  }
+}
+
+// A row whose class changes is appended again, so the new rows are enough to look at.
+void Interpreter::require_distinct_literals() {
+  EGraph& graph = engine_.graph;
+  const Epoch since =
+      options_.distinct_literals.empty() ? 0 : std::exchange(literals_checked_, graph.epoch());
+  for (const std::string& name : options_.distinct_literals) {
+    const auto* id = scope_.names.find<TableId>(name);
+    if (id == nullptr) {
+      continue;
+    }
+    literals_found_.insert(name);
+    const Schema& schema = graph.schema(*id);
+    const std::span parameters = std::span(schema.columns).first(schema.arity());
+    if (schema.kind != TableKind::Constructor || parameters.empty() ||
+        std::ranges::any_of(parameters, [&](SortId sort) {
+          return graph.values().sort(sort).is_class() || graph.values().holds_classes(sort);
+        })) {
+      throw Error(
+          fmt::format("--distinct-literals needs a constructor of literals, and `{}` is none",
+                      abbreviate(name)));
+    }
+    const Table& table = graph.table(*id);
+    const auto term_of = [&](RowId row) {
+      std::vector<TermId> arguments(parameters.size());
+      for (std::uint32_t i = 0; i < arguments.size(); ++i) {
+        arguments[i] = explainer().terms().of_value({parameters[i], table.value(row, i)});
+      }
+      return explainer().terms().call(*id, arguments);
+    };
+    for (RowId row = table.first_after(since); row < table.sealed(); ++row) {
+      for (const RowId other : graph.index(*id, std::array{table.arity()}, runner_.workers(), {})
+                                   .find(table.result(row))) {
+        if (other < row && !table.is_dead(other) && !table.is_dead(row)) {
+          const TermId a = term_of(other);
+          const TermId b = term_of(row);
+          const TermDag& dag = explainer().terms().dag();
+          throw with_notes(
+              error_at(explainer().history().place(),
+                       fmt::format("{} and {} have become equal", abbreviate(dag.to_string(a)),
+                                   abbreviate(dag.to_string(b)))),
+              explainer().explain_equalities({.terms = {}, .facts = {}, .equalities = {{a, b}}}));
+        }
+      }
+    }
+  }
 }
 
 }  // namespace roe

@@ -13,6 +13,7 @@
 #include "lang/commands/named_files.h"
 #include "lang/syntax/shipped_rules.h"
 #include "lang/syntax/text_file.h"
+#include "rewrite/explain/blame.h"
 #include "support/framed_file.h"
 #include "support/suggestion.h"
 
@@ -121,6 +122,7 @@ void Interpreter::record(const IterationReport& report) {
   if (options_.runner.on_iteration) {
     options_.runner.on_iteration(report);
   }
+  require_distinct_literals();
 }
 
 void Interpreter::run(Source source) {
@@ -141,6 +143,7 @@ Form Interpreter::read(Source source) {
 void Interpreter::run_command(Form command) {
   located(command.span(), [&] {
     runner_.collect_values();
+    is_failure_expected_ = is_failure_expected_ && nesting_ != 0;
     if (options_.on_command) {
       options_.on_command(command);
     }
@@ -155,9 +158,11 @@ void Interpreter::run_command(Form command) {
         execution();
       }
     } catch (const std::bad_alloc&) {
-      printer_.kept().forget();  // The extraction that it keeps may be half done.
+      printer_.kept().forget();  // What these two keep may be half done.
+      explainer_.reset();
       throw;
     }
+    require_distinct_literals();
   });
 }
 
@@ -352,9 +357,12 @@ Interpreter::Execution Interpreter::check(Form form) {
       warn(form.span(), fmt::format("this check was not decided: {}", describe_limit(*reason)));
       ++undecided_checks_;
     } else if (!std::get<bool>(answer)) {
-      form.fail(cut_short_ ? fmt::format("check failed, after a run that stopped early because {}",
+      const Error error = error_at(
+          form.span(), cut_short_
+                           ? fmt::format("check failed, after a run that stopped early because {}",
                                          describe_limit(*cut_short_))
                            : "check failed");
+      throw engine_.history && !is_failure_expected_ ? with_notes(error, why_not(form)) : error;
     }
   };
 }
@@ -364,14 +372,17 @@ Interpreter::Execution Interpreter::expect_failure(Form form) {
   const Nesting nesting(*this, form);
   return [this, form, inner = prepare(form[1])] {
     const std::size_t undecided = undecided_checks_;
+    const bool outer = std::exchange(is_failure_expected_, true);
+    bool has_failed = false;
     try {
       if (inner) {
         inner();
       }
     } catch (const Error&) {
-      return;
+      has_failed = true;
     }
-    if (undecided == undecided_checks_) {
+    is_failure_expected_ = outer;
+    if (!has_failed && undecided == undecided_checks_) {
       throw unexpected_success(form);
     }
   };
@@ -418,6 +429,8 @@ void Interpreter::save(std::uint64_t pushes) {
 void Interpreter::restore() {
   printer_.note_undone();
   extracted_.clear();
+  explainer_.reset();
+  literals_checked_ = 0;
   totals_.retire_rules(engine_.rules, saved_.back().engine.rules.rule_count());
   runner_.restore(std::move(saved_.back().engine));
   runner_.schedulers() = std::move(saved_.back().schedulers);

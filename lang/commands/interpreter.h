@@ -17,6 +17,7 @@
 #include "lang/commands/printed.h"
 #include "lang/commands/run_totals.h"
 #include "lang/commands/term_printer.h"
+#include "rewrite/explain/explainer.h"
 #include "rewrite/run/runner.h"
 
 namespace roe {
@@ -29,6 +30,8 @@ struct InterpreterOptions {
   bool strict = false;
   bool print_lets = false;
   bool explains = false;  ///< Keeps the history that `explain` needs, and that errors then quote.
+  /// Constructors of literals, no two rows of which may be in one class. It needs `explains`.
+  std::vector<std::string> distinct_literals = {};
   /// Skips all commands but declarations, rules, `let`, `include`, `push` and `pop`.
   bool declares_only = false;
   bool allow_files = true;  ///< `include`, `input`, `output` and `:file`.
@@ -75,6 +78,7 @@ class Interpreter {
   /// Goes back to where `original` is, which has the same tables and rules.
   void rewind(const Interpreter& original) {
     printer_.note_undone();
+    explainer_.reset();
     runner_.rewind(original.engine_);
     runner_.schedulers() = original.runner_.schedulers();
   }
@@ -90,6 +94,12 @@ class Interpreter {
 
   /// The last few values whose best term was printed, unless a `pop` has followed.
   std::vector<Value> extracted() const;
+
+  /// Call at the end. Throws `Error` if one of `distinct_literals` was never declared.
+  void require_literals_declared() const;
+
+  /// It is kept, so that many questions replay the history once.
+  Explainer& explainer();
 
   Engine& engine() { return engine_; }
   const Engine& engine() const { return engine_; }
@@ -174,6 +184,9 @@ class Interpreter {
   // In explaining_commands.cpp.
   Execution explain(Form form);
   Error unexpected_success(Form form);
+  std::string why_not(Form check);
+  std::string why_not_equal(Form check, std::size_t position);
+  void require_distinct_literals();
 
   // In older_commands.cpp.
   Execution declare_constant(Form form);
@@ -225,10 +238,14 @@ class Interpreter {
   std::vector<std::filesystem::path> open_files_;
   unsigned nesting_ = 0;
   std::size_t undecided_checks_ = 0;
+  bool is_failure_expected_ = false;  // Nobody will read why a check failed.
   std::set<std::string, std::less<>> given_advice_;
   RunTotals totals_;
   std::optional<StopReason> cut_short_;
   std::vector<Value> extracted_;
+  std::unique_ptr<Explainer> explainer_;
+  Epoch literals_checked_ = 0;
+  std::set<std::string> literals_found_;
 };
 
 }  // namespace roe

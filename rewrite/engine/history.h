@@ -27,6 +27,7 @@ class History {
   /// Runs and records a top-level action, which is from the place that was last set.
   void perform(EGraph& graph, const Action& action, std::span<Word> registers);
   void set_place(Span place) { place_ = place; }
+  Span place() const { return place_; }
 
   /// A global whose value is a register of a top-level action.
   struct Definition {

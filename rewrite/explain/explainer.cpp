@@ -58,6 +58,11 @@ Explainer::Explainer(const Engine& engine, bool after_failure)
       forest_(terms_),
       end_(after_failure ? history_.size() : history_.committed()) {}
 
+void Explainer::catch_up() {
+  end_ = history_.committed();
+  terms_.define_globals();
+}
+
 Explainer::Replayed Explainer::replay(std::size_t firing) {
   const History::Firing fired = history_.firing(engine_.rules, firing);
   Replayed replayed{terms_.instantiate(fired.rule.query, fired.bindings), {}};
@@ -107,8 +112,9 @@ std::vector<Explainer::Rewrite> Explainer::chain(TermId a, TermId b) {
   std::vector<Rewrite> open;
   const auto open_path = [&](TermId from, TermId to, const std::vector<std::uint32_t>& position) {
     const std::vector<ProofForest::Edge> edges = forest_.path(from, to);
-    std::for_each(edges.rbegin(), edges.rend(),
-                  [&](ProofForest::Edge edge) { open.push_back({0, position, edge}); });
+    std::for_each(edges.rbegin(), edges.rend(), [&](ProofForest::Edge edge) {
+      open.push_back({0, position, edge});
+    });
     return edges.size() * (position.size() + 1);
   };
   std::size_t work = open_path(a, b, {});

@@ -16,9 +16,12 @@ class Explainer {
  public:
   static constexpr std::size_t kMostSteps = 100'000;
 
-  /// Throws `Error` if the engine keeps no history. The engine must not change while this is used.
-  /// With `after_failure` it also sees the transaction that has just been rolled back.
+  /// Throws `Error` if the engine keeps no history. The engine must not change but as `catch_up`
+  /// allows. With `after_failure` it also sees the transaction that has just been rolled back.
   explicit Explainer(const Engine& engine, bool after_failure = false);
+
+  /// Takes in what has been committed since. The engine may have changed, but not gone back.
+  void catch_up();
 
   const History& history() const { return history_; }
   HistoryTerms& terms() { return terms_; }

@@ -162,7 +162,8 @@ HistoryTerms::HistoryTerms(const Engine& engine, const History& history)
 
 // A global stands for the term that its `let` wrote, and not for whichever now leads its class.
 void HistoryTerms::define_globals() {
-  for (const History::Definition& definition : history_.definitions()) {
+  for (const History::Definition& definition : history_.definitions().subspan(definitions_seen_)) {
+    ++definitions_seen_;
     globals_[definition.global] =
         registers(history_.firing(engine_.rules, definition.firing), {})[definition.result];
     if (globals_[definition.global] == kNoTerm) {
@@ -225,8 +226,9 @@ std::vector<Value> HistoryTerms::parts_of(Value value) const {
   std::vector<Value> parts;
   const auto& sort = graph_.values().sort(value.sort);
   if (sort.is_container()) {
-    for_each_element(graph_.values(), value.sort, value.word,
-                     [&](SortId of, Word word) { parts.push_back({of, word}); });
+    for_each_element(graph_.values(), value.sort, value.word, [&](SortId of, Word word) {
+      parts.push_back({of, word});
+    });
   } else if (const auto origin = sort.is_class() ? graph_.origin(value.word) : std::nullopt) {
     for (std::size_t i = 0; i < origin->key.size(); ++i) {
       parts.push_back({graph_.schema(origin->table).columns[i], origin->key[i]});

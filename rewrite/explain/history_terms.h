@@ -28,8 +28,11 @@ class HistoryTerms {
     std::vector<std::pair<TermId, TermId>> equalities;  ///< Different terms that had to be equal.
   };
 
-  /// The engine must keep a history, and must not change while this is used.
+  /// The engine must keep a history, and must not go back while this is used.
   HistoryTerms(const Engine& engine, const History& history);
+
+  /// Those that are new since the last call.
+  void define_globals();
 
   const TermDag& dag() const { return dag_; }
   std::uint32_t label(TermId term) const { return labels_of_[term]; }
@@ -59,7 +62,6 @@ class HistoryTerms {
   TermId container(Value value, std::span<const TermId> elements);
   std::vector<Value> parts_of(Value value) const;
   TermId of_given(const Given& given, Value value);
-  void define_globals();
 
   const Engine& engine_;
   const EGraph& graph_;
@@ -72,6 +74,7 @@ class HistoryTerms {
   std::unordered_map<std::vector<Word>, TermId, WordsHash> ids_;  // By label and children.
   std::unordered_map<std::uint64_t, TermId> values_;
   std::unordered_map<GlobalId, TermId> globals_;
+  std::size_t definitions_seen_ = 0;
 };
 
 }  // namespace roe

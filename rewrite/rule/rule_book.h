@@ -27,6 +27,9 @@ struct Rule {
   std::vector<SortId> output_sorts;
   Action action;
   bool naive = false;  ///< Fires on every match each time, not only on the new ones.
+
+  /// As the rule names them. Only where a history is kept.
+  std::vector<std::pair<std::string, Var>> variables = {};
 };
 
 /// Its name, or else its file and line.

@@ -36,10 +36,10 @@ struct CApi : testing::Test {
     must(roe_rules_load(rules.get(), "(datatype T (N i64) (S String) (F T) (G T T))", "t"));
   }
 
-  Owned<roe_term> parse(const char* text) {
+  Owned<roe_term> parse(const char* text) const {
     return made(roe_term_free, roe_term_parse, rules.get(), text);
   }
-  Owned<roe_graph> graph_with(const char* commands) {
+  Owned<roe_graph> graph_with(const char* commands) const {
     must(roe_rules_load(rules.get(), commands, "more"));
     return made(roe_graph_free, roe_graph_new, rules.get());
   }

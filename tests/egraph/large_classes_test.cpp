@@ -45,8 +45,8 @@ TEST(LargeClasses, TheOldestIdLeadsAgainWhenOrderIsAskedFor) {
 
 TEST(LargeClasses, ProgramsPrintWhatTheyWouldWithOldestLeaders) {
   const std::vector<std::string> observers = {
-      "(function total () i64 :merge (+ old new)) (rule ((Add a b)) ((set (total) 1))) (run 1)"
-      "(union $n599 (V 450)) (run 1) (extract (total))",
+      R"((function total () i64 :merge (+ old new)) (rule ((Add a b)) ((set (total) 1))) (run 1)
+         (union $n599 (V 450)) (run 1) (extract (total)))",
       "(run-schedule (let-scheduler s (back-off :match-limit 300)) (repeat 2 (run-with s)))",
       "(function first (T) i64 :merge old) (set (first $n599) 1) (set (first $n0) 2)"
       "(union $n0 $n599) (extract (first $n0))",

@@ -51,6 +51,7 @@ std::vector<std::string> split_commands(const std::string& program) {
   Dialogue reader;
   std::vector<std::string> commands;
   const Form forms = reader.interpreter.read({"test.egg", program});
+  commands.reserve(forms.size());
   for (std::size_t i = 0; i < forms.size(); ++i) {
     commands.emplace_back(forms[i].span().text());
   }
@@ -118,8 +119,8 @@ TEST(Checkpoints, ThatAreAlteredUnderATrueChecksumAreRefusedOrSound) {
   int refused = 0;
   check_property(600, [&](Choices& choices) {
     std::string file = whole;
-    file[FileFrame::kBytes + choices.below(file.size() - FileFrame::kBytes)] ^=
-        static_cast<char>(1 << choices.below(8));
+    char& byte = file[FileFrame::kBytes + choices.below(file.size() - FileFrame::kBytes)];
+    byte = static_cast<char>(byte ^ (1 << choices.below(8)));
     Checkpoint::kFrame.close(file);
     Dialogue dialogue;
     if (error_from([&] { Checkpoint::from_bytes(dialogue.interpreter, file); }) != "no error") {

@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/report/text_table.h"
+#include "cli/terminal/progress.h"
+#include "lang/commands/interpreter.h"
+#include "lang/syntax/text_file.h"
+#include "lang/verify/verdict.h"
+
+namespace roe::cli {
+namespace {
+
+using verify::Verdict;
+
+struct VerifyArguments {
+  std::vector<std::string> files;
+  std::string meaning;
+  std::optional<double> time_limit;
+  bool json = false;
+};
+
+void declare_verify(Options options, VerifyArguments& arguments) {
+  options.texts("files", arguments.files, "FILE", "Rule files, in order");
+  options.required("--meaning", arguments.meaning, "FILE",
+                   "What the sorts and constructors mean, in SMT-LIB");
+  options.seconds("--time-limit", arguments.time_limit, "For each rule (default: 10)");
+  options.flag("--json", arguments.json, "Print one JSON object instead of a table");
+}
+
+struct JudgedRule {
+  std::string name;
+  SourceLocation place;
+  std::string text;
+  verify::Obligation obligation;
+  Verdict verdict = {};
+};
+
+// Each is taken when it is new, since a `pop` may remove it.
+std::vector<JudgedRule> rules_to_judge(const VerifyArguments& arguments,
+                                       const verify::Meaning& meaning) {
+  std::vector<JudgedRule> rules;
+  std::uint32_t tables_seen = 0;
+  std::uint32_t rules_seen = 0;
+  const Engine* engine = nullptr;
+  const auto take_new = [&] {
+    for (tables_seen = std::min(tables_seen, to_u32(engine->graph.table_count()));
+         tables_seen < engine->graph.table_count(); ++tables_seen) {
+      verify::check_signature(engine->graph, meaning, TableId{tables_seen});
+    }
+    for (rules_seen = std::min(rules_seen, to_u32(engine->rules.rule_count()));
+         rules_seen < engine->rules.rule_count(); ++rules_seen) {
+      const Rule& rule = engine->rules[RuleId{rules_seen}].rule;
+      rules.push_back({label_of(rule), locate(rule.span), on_one_line(rule.span.text()),
+                       verify::obligation_of(engine->graph, meaning, rule)});
+    }
+  };
+  Interpreter interpreter({.explains = true,
+                           .declares_only = true,
+                           .on_warning = print_diagnostic,
+                           .on_command = [&](Form) { take_new(); }});
+  engine = &interpreter.engine();
+  for (const std::string& file : arguments.files) {
+    interpreter.run_file(file);
+  }
+  take_new();
+  return rules;
+}
+
+void print_verdicts_as_json(const std::vector<JudgedRule>& rules) {
+  using Json = nlohmann::ordered_json;
+  Json list = Json::array();
+  for (const auto& [name, place, text, obligation, verdict] : rules) {
+    Json entry = {{"name", name},
+                  {"place", {{"file", place.file}, {"line", place.line}, {"column", place.column}}},
+                  {"text", text},
+                  {"verdict", name_of(verdict.kind)}};
+    if (verdict.kind == Verdict::Kind::Refuted) {
+      entry["values"] = Json::object();
+      for (const auto& [variable, value] : verdict.values) {
+        entry["values"][variable] = value;
+      }
+      entry["left"] = verdict.left;
+      entry["right"] = verdict.right;
+    } else if (!verdict.reason.empty()) {
+      entry["reason"] = verdict.reason;
+    }
+    list.push_back(std::move(entry));
+  }
+  const Json root = {{"format", "roe-verify"}, {"version", 1}, {"rules", std::move(list)}};
+  print_result(root.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+void print_verdicts(const std::vector<JudgedRule>& rules) {
+  TextTable table({"rule", "verdict", "why"}, {false, false, false});
+  std::array<std::size_t, 4> counts{};
+  for (const JudgedRule& rule : rules) {
+    const Verdict& verdict = rule.verdict;
+    std::string why = verdict.reason;
+    if (verdict.kind == Verdict::Kind::Refuted) {
+      for (const auto& [variable, value] : verdict.values) {
+        why += fmt::format("{}{} = {}", why.empty() ? "with " : ", ", variable, value);
+      }
+      why += fmt::format("{}the sides are {} and {}", why.empty() ? "" : " ", verdict.left,
+                         verdict.right);
+    }
+    table.add({on_one_line(rule.name), std::string(name_of(verdict.kind)), on_one_line(why)});
+    ++counts.at(static_cast<std::size_t>(verdict.kind));
+  }
+  print_result(fmt::format("{}{} proved, {} refuted, {} unknown, {} skipped\n", table.to_text(),
+                           counts[0], counts[1], counts[2], counts[3]));
+}
+
+ExitStatus verify_rules(const VerifyArguments& arguments) {
+  if (arguments.files.empty()) {
+    refuse_usage("verify needs a rule file");
+  }
+  const verify::Meaning meaning(load_source(arguments.meaning));
+  std::vector<JudgedRule> rules = rules_to_judge(arguments, meaning);
+  bool any_refuted = false;
+  for (JudgedRule& rule : rules) {
+    if (Progress::has_terminal()) {
+      show_status(fmt::format("rule {} of {}", &rule - rules.data() + 1, rules.size()));
+    }
+    rule.verdict = verify::judge(meaning, rule.obligation, arguments.time_limit.value_or(10));
+    any_refuted = any_refuted || rule.verdict.kind == Verdict::Kind::Refuted;
+  }
+  arguments.json ? print_verdicts_as_json(rules) : print_verdicts(rules);
+  flush_results();
+  return any_refuted ? ExitStatus::BadInput : ExitStatus::Success;
+}
+
+}  // namespace
+
+void add_verify(CommandLine& line) {
+  line.add("verify", "Ask Z3 whether each rule is true under a meaning", declare_verify,
+           verify_rules);
+}
+
+}  // namespace roe::cli
