@@ -59,7 +59,7 @@ Meaning::Meaning(Source source)
                                 : "this must take two values of its sort, and give a Bool");
     }
   }
-  if (solver.run("(set-option :timeout 5000) (check-sat)") == "unsat") {
+  if (solve(commands_, {}, 5).kind == Solution::Kind::Unsatisfiable) {
     throw error_at({forms.span().source},
                    "the assertions contradict each other, so they would prove any rule");
   }

@@ -7,78 +7,47 @@
 #include <random>
 
 #include "lang/verify/z3.h"
-#include "support/stopwatch.h"
 
 namespace roe::verify {
 namespace {
 
-constexpr unsigned kRandomTrials = 16;
+constexpr unsigned kRandomTrials = 8;
 constexpr double kShareOfTrials = 0.25;
 
-// One search for a counterexample.
-class Attempt {
- public:
-  Attempt(const Meaning& meaning, const Obligation& obligation, const std::string& guesses,
-          double seconds)
-      : obligation_(obligation) {
-    std::string all_hold = "(and true";
-    for (const Obligation::Union& claim : obligation.unions) {
-      all_hold += ' ' + claim.holds;
-    }
-    solver_.run(fmt::format("{}{}{}{}(assert (not {})))", meaning.commands(), smt_prelude(),
-                            obligation.assumptions, guesses, all_hold));
-    const auto milliseconds = static_cast<unsigned>(std::clamp(1000 * seconds, 1.0, 1e9));
-    const Clock::time_point start = Clock::now();
-    answer_ = solver_.run(fmt::format("(set-option :timeout {}) (check-sat)", milliseconds));
-    if (answer_ == "unknown" && 1000 * seconds_since(start) < milliseconds - 1) {
-      gave_up_ = solver_.run("(get-info :reason-unknown)");
-    }
+std::string in_decimal(const std::string& value) {
+  if (std::uint64_t bits = 0; value.starts_with("#x")) {
+    std::from_chars(value.data() + 2, value.data() + value.size(), bits, 16);
+    return std::to_string(static_cast<std::int64_t>(bits));
   }
+  return value.starts_with("(- ") ? '-' + value.substr(3, value.size() - 4) : value;
+}
 
-  bool is_proof() const { return answer_ == "unsat"; }
-  bool is_counterexample() const { return answer_ == "sat"; }
-  bool ran_out_of_time() const { return gave_up_.empty(); }
-
-  // Z3 takes Ctrl-C for itself while it works.
-  bool was_interrupted() const {
-    return gave_up_.find("canceled") != std::string::npos ||
-           gave_up_.find("interrupted") != std::string::npos;
+std::vector<std::string> shown_expressions(const Obligation& obligation) {
+  std::vector<std::string> expressions;
+  expressions.reserve(obligation.variables.size() + 3 * obligation.unions.size());
+  for (const Obligation::Variable& variable : obligation.variables) {
+    expressions.push_back(variable.constant.text);
   }
-
-  Verdict refutation() {
-    Verdict verdict{Verdict::Kind::Refuted};
-    for (const Obligation::Variable& variable : obligation_.variables) {
-      const std::string value = value_of(variable.constant.text);
-      verdict.values.emplace_back(variable.name, variable.is_i64 ? in_decimal(value) : value);
-    }
-    for (const Obligation::Union& claim : obligation_.unions) {
-      verdict.left = value_of(claim.left);
-      verdict.right = value_of(claim.right);
-      if (value_of(claim.holds) == "false") {
-        break;
-      }
-    }
-    return verdict;
+  for (const auto& [left, right, holds] : obligation.unions) {
+    expressions.insert(expressions.end(), {left, right, holds});
   }
+  return expressions;
+}
 
- private:
-  std::string value_of(const std::string& expression) {
-    return on_one_line(solver_.run("(eval " + expression + " :completion true)"));
+// `values` are those of `shown_expressions`.
+Verdict refutation(const Obligation& obligation, std::span<const std::string> values) {
+  Verdict verdict{Verdict::Kind::Refuted};
+  for (const Obligation::Variable& variable : obligation.variables) {
+    verdict.values.emplace_back(variable.name, variable.is_i64 ? in_decimal(values[0]) : values[0]);
+    values = values.subspan(1);
   }
-
-  static std::string in_decimal(const std::string& value) {
-    if (std::uint64_t bits = 0; value.starts_with("#x")) {
-      std::from_chars(value.data() + 2, value.data() + value.size(), bits, 16);
-      return std::to_string(static_cast<std::int64_t>(bits));
-    }
-    return value.starts_with("(- ") ? '-' + value.substr(3, value.size() - 4) : value;
+  while (values.size() > 3 && values[2] != "false") {
+    values = values.subspan(3);
   }
-
-  const Obligation& obligation_;
-  Z3 solver_;
-  std::string answer_;
-  std::string gave_up_;
-};
+  verdict.left = values[0];
+  verdict.right = values[1];
+  return verdict;
+}
 
 // Fixes most of the variables. The rest, and a vector's bits above 64, are left to meet conditions.
 std::string random_guesses(const Obligation& obligation, std::mt19937_64& random) {
@@ -115,26 +84,34 @@ Verdict judge(const Meaning& meaning, const Obligation& obligation, double secon
   if (!obligation.why_skipped.empty()) {
     return {Verdict::Kind::Skipped, obligation.why_skipped};
   }
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): answers should repeat.
-  std::string reason;
-  for (unsigned trial = 0; trial <= kRandomTrials; ++trial) {
-    Attempt attempt(meaning, obligation, trial == 0 ? "" : random_guesses(obligation, random),
-                    seconds * (trial == 0 ? 1 - kShareOfTrials : kShareOfTrials / kRandomTrials));
-    if (attempt.was_interrupted()) {
-      throw Error("interrupted");
-    }
-    if (attempt.is_counterexample()) {
-      return obligation.left_out.empty() ? attempt.refutation()
-                                         : Verdict{Verdict::Kind::Skipped, obligation.left_out};
-    }
-    if (trial == 0 && attempt.is_proof()) {
-      return {Verdict::Kind::Proved};
-    }
-    if (trial == 0) {
-      reason = attempt.ran_out_of_time() ? "the solver ran out of time" : "the solver gave up";
-    }
+  std::string all_hold = "(and true";
+  for (const Obligation::Union& claim : obligation.unions) {
+    all_hold += ' ' + claim.holds;
   }
-  return {Verdict::Kind::Unknown, reason + ", and random values refuted nothing"};
+  const std::string problem = fmt::format("{}{}{}(assert (not {})))", meaning.commands(),
+                                          smt_prelude(), obligation.assumptions, all_hold);
+  const std::vector<std::string> shown = shown_expressions(obligation);
+  const Solution first = solve(problem, shown, seconds * (1 - kShareOfTrials));
+  if (first.kind == Solution::Kind::Unsatisfiable) {
+    return {Verdict::Kind::Proved};
+  }
+  if (!first.complaint.empty()) {
+    return {Verdict::Kind::Unknown, "the solver gave up: " + first.complaint};
+  }
+  std::mt19937_64 random(1);
+  Solution last = first;
+  for (unsigned trial = 0; trial < kRandomTrials && last.kind != Solution::Kind::Satisfiable;
+       ++trial) {
+    last = solve(problem + random_guesses(obligation, random), shown,
+                 seconds * kShareOfTrials / kRandomTrials);
+  }
+  if (last.kind == Solution::Kind::Satisfiable) {
+    return obligation.left_out.empty() ? refutation(obligation, last.values)
+                                       : Verdict{Verdict::Kind::Skipped, obligation.left_out};
+  }
+  return {Verdict::Kind::Unknown,
+          fmt::format("the solver {}, and random values refuted nothing",
+                      first.kind == Solution::Kind::OutOfTime ? "ran out of time" : "gave up")};
 }
 
 }  // namespace roe::verify

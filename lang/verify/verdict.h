@@ -21,7 +21,7 @@ struct Verdict {
 
 std::string_view name_of(Verdict::Kind kind);
 
-/// Takes about `seconds` at most. Throws `Error` if Ctrl-C stops the solver.
+/// Takes about `seconds` at most.
 Verdict judge(const Meaning& meaning, const Obligation& obligation, double seconds);
 
 }  // namespace roe::verify

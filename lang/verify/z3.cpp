@@ -1,7 +1,21 @@
 #include "lang/verify/z3.h"
 
-#include "roe/support/error.h"
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <optional>
+#include <sstream>
+
 #include "support/shared_library.h"
+#include "support/source.h"
+#include "support/stopwatch.h"
 
 namespace roe::verify {
 namespace {
@@ -22,7 +36,79 @@ const Z3Functions& z3_functions() {
   return functions;
 }
 
+// Multiplying out first proves a ring's laws without any search.
+constexpr const char* kCheck =
+    "(check-sat-using (then simplify solve-eqs (using-params simplify :som true) default))";
+
+// The answer and then each value, on a line of its own. Or else an error.
+[[noreturn]] void solve_as_child(const std::string& commands,
+                                 const std::vector<std::string>& expressions, int pipe) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  try {
+    Z3 solver;
+    solver.run(commands);
+    std::string lines = solver.run(kCheck) + '\n';
+    for (std::size_t i = 0; i < expressions.size() && lines.starts_with("sat"); ++i) {
+      lines += on_one_line(solver.run("(eval " + expressions[i] + " :completion true)")) + '\n';
+    }
+    dprintf(pipe, "%s", lines.c_str());
+  } catch (const std::exception& error) {
+    dprintf(pipe, "%s\n", on_one_line(error.what()).c_str());
+  }
+  _exit(0);
+}
+
+// Nothing if the pipe is still open when the time is up.
+std::optional<std::string> read_within(int pipe, double seconds) {
+  const Clock::time_point start = Clock::now();
+  std::string text;
+  std::array<char, 4096> piece{};
+  for (pollfd waiting{pipe, POLLIN, 0}; seconds_since(start) < seconds;) {
+    if (poll(&waiting, 1, 10) > 0) {
+      const ssize_t size = read(pipe, piece.data(), piece.size());
+      if (size <= 0) {
+        return text;
+      }
+      text.append(piece.data(), static_cast<std::size_t>(size));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+Solution solve(const std::string& commands, const std::vector<std::string>& expressions,
+               double seconds) {
+  z3_functions();
+  std::array<int, 2> ends{};
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0) {
+    throw Error("cannot start a process for the solver");
+  }
+  if (child == 0) {
+    solve_as_child(commands, expressions, ends[1]);
+  }
+  close(ends[1]);
+  const std::optional<std::string> printed = read_within(ends[0], seconds);
+  close(ends[0]);
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
+  if (!printed) {
+    return {Solution::Kind::OutOfTime};
+  }
+  std::istringstream lines(*printed);
+  std::string answer;
+  std::getline(lines, answer);
+  Solution solution{answer == "unsat" ? Solution::Kind::Unsatisfiable : Solution::Kind::GaveUp};
+  for (std::string value; std::getline(lines, value);) {
+    solution.values.push_back(value);
+  }
+  if (answer == "sat" && solution.values.size() == expressions.size()) {
+    solution.kind = Solution::Kind::Satisfiable;
+  }
+  solution.complaint = answer.starts_with("error: ") ? answer.substr(7) : "";
+  return solution;
+}
 
 Z3::Z3() : context_(z3_functions().make_context(nullptr)) {
   z3_functions().set_error_handler(context_, nullptr);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 namespace roe::verify {
 
@@ -19,5 +21,18 @@ class Z3 {
  private:
   void* context_;
 };
+
+struct Solution {
+  enum class Kind : std::uint8_t { Satisfiable, Unsatisfiable, GaveUp, OutOfTime };
+
+  Kind kind;
+  std::vector<std::string> values = {};  ///< If it is satisfiable.
+  std::string complaint = {};            ///< If it gave up on an error.
+};
+
+/// Checks the assertions in `commands`, and evaluates `expressions` in a model of them. It works in
+/// a child process, because Z3's own time limit can be overrun, and in version 4.8 can deadlock.
+Solution solve(const std::string& commands, const std::vector<std::string>& expressions,
+               double seconds);
 
 }  // namespace roe::verify
