@@ -74,8 +74,8 @@ TEST_F(GraphExtraction, ATotalCostFindsTheShallowestSum) {
   EXPECT_TRUE(best.is_optimal);
   EXPECT_TRUE(best.term[0].op() == add && best.term[1].op() == add);
   EXPECT_ERROR(graph.extract(sum, {.extraction = ExtractionMethod::Greedy, .total_cost = depth}),
-               "total_cost");
-  EXPECT_ERROR(graph.extract_top(sum, 2, {.total_cost = depth}), "total_cost");
+               "costs that add up");
+  EXPECT_ERROR(graph.extract_top(sum, 2, {.total_cost = depth}), "costs that add up");
   EXPECT_ERROR(
       graph.extract(sum, {.total_cost = [](const Graph&, const Term&, auto) { return -1.0; }}),
       "-1");
