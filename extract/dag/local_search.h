@@ -5,10 +5,23 @@
 
 #include "extract/dag/dag_problem.h"
 #include "extract/dag/effort.h"
-#include "extract/dag/search_random.h"
 #include "extract/dag/working_dag.h"
 
 namespace roe::dag {
+
+/// The same numbers on every platform, which the standard distributions do not promise.
+class SearchRandom {
+ public:
+  std::uint32_t below(std::size_t bound) {
+    state_ = state_ * 6364136223846793005ULL + 1442695040888963407ULL;
+    return static_cast<std::uint32_t>((state_ >> 32) * bound >> 32);
+  }
+
+  double fraction() { return below(1U << 30) * 0x1p-30; }
+
+ private:
+  std::uint64_t state_ = 0;
+};
 
 /// Iterated local search for a cheap selection. It can be resumed, and repeats exactly.
 ///

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "extract/dag/dag_problem.h"
-#include "extract/dag/search_random.h"
+#include "extract/dag/local_search.h"
 
 namespace roe::dag {
 

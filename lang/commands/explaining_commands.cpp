@@ -6,7 +6,6 @@
 #include "lang/check/rule_forms.h"
 #include "lang/commands/interpreter.h"
 #include "rewrite/explain/blame.h"
-#include "support/suggestion.h"
 
 namespace roe {
 
@@ -119,62 +118,6 @@ std::string Interpreter::why_not_equal(Form check, std::size_t position) {
     notes += fmt::format("note: {} {}\n", brief_form(fact[side]), what);
   }
   return notes;
-}
-
-void Interpreter::require_literals_declared() const {
-  for (const std::string& name : options_.distinct_literals) {
-    if (!literals_found_.contains(name)) {
-      throw Error(fmt::format("--distinct-literals names `{}`, which was never declared{}",
-                              abbreviate(name), suggestion(name, scope_.names.all<TableId>())));
-    }
-  }
-}
-
-// A row whose class changes is appended again, so the new rows are enough to look at.
-void Interpreter::require_distinct_literals() {
-  EGraph& graph = engine_.graph;
-  const Epoch since =
-      options_.distinct_literals.empty() ? 0 : std::exchange(literals_checked_, graph.epoch());
-  for (const std::string& name : options_.distinct_literals) {
-    const auto* id = scope_.names.find<TableId>(name);
-    if (id == nullptr) {
-      continue;
-    }
-    literals_found_.insert(name);
-    const Schema& schema = graph.schema(*id);
-    const std::span parameters = std::span(schema.columns).first(schema.arity());
-    if (schema.kind != TableKind::Constructor || parameters.empty() ||
-        std::ranges::any_of(parameters, [&](SortId sort) {
-          return graph.values().sort(sort).is_class() || graph.values().holds_classes(sort);
-        })) {
-      throw Error(
-          fmt::format("--distinct-literals needs a constructor of literals, and `{}` is none",
-                      abbreviate(name)));
-    }
-    const Table& table = graph.table(*id);
-    const auto term_of = [&](RowId row) {
-      std::vector<TermId> arguments(parameters.size());
-      for (std::uint32_t i = 0; i < arguments.size(); ++i) {
-        arguments[i] = explainer().terms().of_value({parameters[i], table.value(row, i)});
-      }
-      return explainer().terms().call(*id, arguments);
-    };
-    for (RowId row = table.first_after(since); row < table.sealed(); ++row) {
-      for (const RowId other : graph.index(*id, std::array{table.arity()}, runner_.workers(), {})
-                                   .find(table.result(row))) {
-        if (other < row && !table.is_dead(other) && !table.is_dead(row)) {
-          const TermId a = term_of(other);
-          const TermId b = term_of(row);
-          const TermDag& dag = explainer().terms().dag();
-          throw with_notes(
-              error_at(explainer().history().place(),
-                       fmt::format("{} and {} have become equal", abbreviate(dag.to_string(a)),
-                                   abbreviate(dag.to_string(b)))),
-              explainer().explain_equalities({.terms = {}, .facts = {}, .equalities = {{a, b}}}));
-        }
-      }
-    }
-  }
 }
 
 }  // namespace roe

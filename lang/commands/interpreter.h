@@ -153,12 +153,14 @@ class Interpreter {
   Execution primitive(Form form);
   Execution check(Form form);
   Execution expect_failure(Form form);
-  Execution push(Form form);
-  Execution pop(Form form);
   Execution include(Form form);
   Execution input(Form form);
   Execution let(Form form);
   Execution action(Form form);
+
+  // In scope_commands.cpp.
+  Execution push(Form form);
+  Execution pop(Form form);
 
   // In schedule_commands.cpp.
   Execution run_iterations(Form form);
@@ -186,6 +188,8 @@ class Interpreter {
   Error unexpected_success(Form form);
   std::string why_not(Form check);
   std::string why_not_equal(Form check, std::size_t position);
+
+  // In distinct_literals.cpp.
   void require_distinct_literals();
 
   // In older_commands.cpp.
