@@ -62,3 +62,10 @@ def test_errors_have_places_and_pickle(rules):
     with pytest.raises(roe.Error) as caught:
         rules.add_rewrite(rules.parse("(F a)"), roe.var("unbound"))
     assert caught.value.place[:2] == (__file__, caught.tb.tb_lineno)
+
+
+def test_a_terms_text_is_not_taken_for_a_string(rules):
+    graph = roe.Graph(rules)
+    for call in (roe.Optimizer(rules).optimize, graph.add, graph.extract):
+        with pytest.raises(TypeError, match="rules.parse"):
+            call("(N 1)")

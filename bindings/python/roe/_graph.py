@@ -10,7 +10,7 @@ from typing import Any, Unpack
 from ._errors import Place
 from ._native import Engine, Op, Term
 from ._options import Options, for_engine
-from ._patterns import Match, Value, variables_in
+from ._patterns import Match, Value, refuse_text, variables_in
 from ._results import Best, Explanation, RunResult, Step, progress_fields
 from ._rules import Rules, SortLike, _Language
 
@@ -48,6 +48,7 @@ class Graph:
 
     def add_all(self, terms: Iterable[Value]) -> list[Term]:
         """The same for many, which is faster."""
+        refuse_text(terms := list(terms))
         return list(self._engine.add(terms))
 
     def unite(self, a: Term, b: Term) -> bool:
@@ -132,14 +133,17 @@ class Graph:
 
     def extract(self, *roots: Value, **options: Unpack[Options]) -> Best:
         """The cheapest terms that equal the roots."""
+        refuse_text(roots)
         return Best(*self._engine.extract(roots, for_engine(options)))
 
     def extract_top(self, root: Value, count: int, **options: Unpack[Options]) -> list[Best]:
         """The cheapest distinct terms that equal the root, which may differ at any depth."""
+        refuse_text([root])
         return [Best(*best) for best in self._engine.extract_top(root, count, for_engine(options))]
 
     def variants(self, root: Value, count: int, **options: Unpack[Options]) -> list[Best]:
         """The cheapest terms that equal the root and differ in their top node."""
+        refuse_text([root])
         return [Best(*best) for best in self._engine.variants(root, count, for_engine(options))]
 
     def sample(
@@ -152,6 +156,7 @@ class Graph:
         **options: Unpack[Options],
     ) -> list[Best]:
         """Random terms that equal the root and cost at most `cost_limit`. They may repeat."""
+        refuse_text([root])
         found = self._engine.sample(root, count, cost_limit, seed, for_engine(options))
         return [Best(*best) for best in found]
 

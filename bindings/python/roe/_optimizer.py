@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack
 from . import _native
 from ._graph import Graph
 from ._options import Budget, Options, for_engine
-from ._patterns import Value
+from ._patterns import Value, refuse_text
 from ._results import Result, progress_fields
 from ._rules import Rules
 from ._sweeps import sweep
@@ -31,6 +31,7 @@ class Optimizer:
         Several terms share one e-graph. A limit or goal takes the place of the optimizer's, and a
         hook or stop comes beside its own.
         """
+        refuse_text(terms)
         given, options = for_engine(budget, Budget) if budget else {}, self._for_engine
         if hook := given.get("on_iteration"):
             options = {**options, "call_hook": hook}

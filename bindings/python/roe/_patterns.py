@@ -58,6 +58,13 @@ class Match(Mapping[str | Term, Value]):
         return f"Match({self._values})"
 
 
+def refuse_text(roots: Iterable[Value]) -> None:
+    """As a root, a string literal is almost always a term that has not been read."""
+    for root in roots:
+        if isinstance(root, str):
+            raise TypeError(f"expected a term; `rules.parse` reads one from text such as {root!r}")
+
+
 def variables_in(terms: Iterable[Term]) -> list[Term]:
     found: dict[str, Term] = {}
 
