@@ -58,10 +58,10 @@ class Request {
         return renumbered;
       };
     }
-    const dag::Answer answer = options.method == ExtractionMethod::Exact
-                                   ? dag::search_exactly(problem, start, deadline)
-                               : options.only_bottom_up ? dag::search_bottom_up(problem, deadline)
-                                   : dag::search_greedily(problem, start, deadline);
+    const dag::Answer answer =
+        options.method == ExtractionMethod::Exact ? dag::search_exactly(problem, start, deadline)
+        : options.only_bottom_up                  ? dag::search_bottom_up(problem, deadline)
+                                                  : dag::search_greedily(problem, start, deadline);
     const double bound = std::max(result.lower_bound, answer.lower_bound);
     Extraction shared =
         follow([&](ClassIndex index) { return origins[answer.selection[numbers_[index]]]; });

@@ -42,7 +42,7 @@ class File {
   ~File() { close(descriptor_); }
 
   std::size_t stated_size() const {
-    struct stat status {};
+    struct stat status{};
     check(fstat(descriptor_, &status) == 0);
     return S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
   }
@@ -174,7 +174,7 @@ void append_to_file(const fs::path& path, std::string_view bytes) {
 }
 
 void copy_permissions(const fs::path& model, const fs::path& file) {
-  struct stat status {};
+  struct stat status{};
   if (stat(model.c_str(), &status) != 0) {
     return;
   }

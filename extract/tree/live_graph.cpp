@@ -143,9 +143,8 @@ void LiveGraph::add_values(std::span<const Value> roots) {
     if (info.kind == SortKind::MultiSet && is_left_out(value, roots)) {
       terms_.add_child(index);  // A cycle has no term.
     } else if (info.is_container()) {
-      for_each_element(graph_.values(), value.sort, value.word, [this](SortId sort, Word word) {
-        terms_.add_child(include({sort, word}));
-      });
+      for_each_element(graph_.values(), value.sort, value.word,
+                       [this](SortId sort, Word word) { terms_.add_child(include({sort, word})); });
     }
     terms_.add_node(index, 0);
   }

@@ -180,9 +180,8 @@ std::vector<Term> Graph::classes(const Sort& sort) const {
   }
   keep_distinct(ids);
   std::vector<Term> found(ids.size());
-  std::ranges::transform(ids, found.begin(), [&](Word id) {
-    return session.handles().term_of({wanted, id});
-  });
+  std::ranges::transform(ids, found.begin(),
+                         [&](Word id) { return session.handles().term_of({wanted, id}); });
   return found;
 }
 

@@ -123,7 +123,9 @@ std::string Graph::execute(std::string_view commands, const Options& options) {
   const Limited limited(session, options, {.printed = &printed});
   session.declare([&](Interpreter& interpreter) {
     Source source{"<commands>", std::string(commands)};
-    interpreter.run(session.stands_for_egglog() ? std::move(source) : decode_source(source.name, std::move(source.text)));
+    interpreter.run(session.stands_for_egglog()
+                        ? std::move(source)
+                        : decode_source(source.name, std::move(source.text)));
   });
   return printed;
 }

@@ -33,7 +33,8 @@ TermPrinter::Pricing pricing_of(detail::Session& session, const Graph& graph,
   return {std::move(costs),
           {.method = options.extraction,
            .time_limit = options.extraction_time_limit.count(),
-           .cancel = cancel, .only_bottom_up = session.stands_for_egglog()}};
+           .cancel = cancel,
+           .only_bottom_up = session.stands_for_egglog()}};
 }
 
 }  // namespace roe

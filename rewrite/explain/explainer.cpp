@@ -112,9 +112,8 @@ std::vector<Explainer::Rewrite> Explainer::chain(TermId a, TermId b) {
   std::vector<Rewrite> open;
   const auto open_path = [&](TermId from, TermId to, const std::vector<std::uint32_t>& position) {
     const std::vector<ProofForest::Edge> edges = forest_.path(from, to);
-    std::for_each(edges.rbegin(), edges.rend(), [&](ProofForest::Edge edge) {
-      open.push_back({0, position, edge});
-    });
+    std::for_each(edges.rbegin(), edges.rend(),
+                  [&](ProofForest::Edge edge) { open.push_back({0, position, edge}); });
     return edges.size() * (position.size() + 1);
   };
   std::size_t work = open_path(a, b, {});

@@ -226,9 +226,8 @@ std::vector<Value> HistoryTerms::parts_of(Value value) const {
   std::vector<Value> parts;
   const auto& sort = graph_.values().sort(value.sort);
   if (sort.is_container()) {
-    for_each_element(graph_.values(), value.sort, value.word, [&](SortId of, Word word) {
-      parts.push_back({of, word});
-    });
+    for_each_element(graph_.values(), value.sort, value.word,
+                     [&](SortId of, Word word) { parts.push_back({of, word}); });
   } else if (const auto origin = sort.is_class() ? graph_.origin(value.word) : std::nullopt) {
     for (std::size_t i = 0; i < origin->key.size(); ++i) {
       parts.push_back({graph_.schema(origin->table).columns[i], origin->key[i]});

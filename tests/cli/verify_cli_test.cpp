@@ -19,7 +19,8 @@ class VerifyCli : public ShellTest {
 
   nlohmann::json verdict_on(const std::string& rule, std::string_view meaning = kIntegers) {
     scratch.write("m.smt2", meaning);
-    scratch.write("r.egg", R"((datatype E (N i64) (V String) (Add E E) (Div E E) (Other E) (R f64) (Q BigRat))
+    scratch.write(
+        "r.egg", R"((datatype E (N i64) (V String) (Add E E) (Div E E) (Other E) (R f64) (Q BigRat))
         (relation nonzero (E)) (relation unexplained (E))
         (function low (E) i64 :merge (max old new)) (function sign (E) i64 :no-merge)
         )" + rule);
@@ -29,7 +30,8 @@ class VerifyCli : public ShellTest {
     return verdict;
   }
 
-  void expect(const std::string& verdict, const std::string& rule, std::string_view meaning = kIntegers) {
+  void expect(const std::string& verdict, const std::string& rule,
+              std::string_view meaning = kIntegers) {
     EXPECT_EQ(verdict_on(rule, meaning)["verdict"], verdict) << rule << out;
   }
 };
@@ -39,7 +41,8 @@ TEST_F(VerifyCli, ARefutationHasThePlaceTheValuesAndBothSides) {
   EXPECT_EQ(verdict["name"], "cancel");
   EXPECT_EQ(verdict["place"]["line"], 4);
   EXPECT_EQ(verdict["values"], nlohmann::json({{"a", "0"}}));
-  EXPECT_EQ(std::pair(verdict["left"], verdict["right"]), std::pair(nlohmann::json("0"), nlohmann::json("1")));
+  EXPECT_EQ(std::pair(verdict["left"], verdict["right"]),
+            std::pair(nlohmann::json("0"), nlohmann::json("1")));
   EXPECT_EQ(shell("roe verify r.egg --meaning m.smt2"), 1);
   EXPECT_THAT(out, HasSubstr("refuted  with a = 0 the sides are 0 and 1\n0 proved, 1 refuted"));
 }
@@ -55,14 +58,16 @@ TEST_F(VerifyCli, ConditionsAreAssumedAsFarAsTheyHaveAMeaning) {
   expect("skipped", "(rewrite (Other a) a)");
   expect("skipped", "(rule ((nonzero a)) ((unexplained a)))");
   expect("refuted", "(rule ((= s (Add a b)) (= s a)) ((union b (N 0)) (union a b)))");
-  expect("proved", "(let $two (Add (N 1) (N 1))) (push) (rewrite (Add $two a) (Add a (N 2))) (pop)");
+  expect("proved",
+         "(let $two (Add (N 1) (N 1))) (push) (rewrite (Add $two a) (Add a (N 2))) (pop)");
 }
 
 TEST_F(VerifyCli, PrimitivesHaveTheirExactMeaning) {
   expect("refuted", "(rewrite (Div (N m) (N n)) (N (/ m n)))");
   expect("proved", "(rewrite (Div (N m) (N n)) (N (/ m n)) :when ((>= m 0)))");
   expect("refuted", "(rewrite (Add (N m) (N m)) (N (<< m 1)))");
-  expect("proved", "(primitive twice (i64) i64 (* _0 2)) (rewrite (Add (N m) (N m)) (N (twice m)))");
+  expect("proved",
+         "(primitive twice (i64) i64 (* _0 2)) (rewrite (Add (N m) (N m)) (N (twice m)))");
   const std::string floats = "(define-sort E () Float64) (define-fun R ((x Float64)) E x)";
   expect("proved", "(rewrite (R x) (R (neg (neg x))))", floats);
   expect("refuted", "(rewrite (R x) (R (- (+ x 1.0) 1.0)))", floats);
@@ -74,18 +79,23 @@ TEST_F(VerifyCli, AgreesWithTheEngineOnEdgeCasesOfI64) {
   std::string rules = "(datatype E (N i64))";
   std::string expected;
   for (const std::string& call : std::vector<std::string>{
-           "+ -1 " + least, "+ 5 -7", "- 0 " + least, "- -1 " + least, "* 2 " + least, "* -3 5", "/ -7 2",
-           "/ 7 -2", "/ 1 0", "/ " + least + " -1", "% -7 2", "% 7 -2", "<< 3 63", "<< 1 64", ">> -7 1",
-           ">> 1 -1", "& -2 7", "max -1 0", "abs " + least, "not-i64 5", "log2 9", "log2 0"}) {
+           "+ -1 " + least, "+ 5 -7", "- 0 " + least, "- -1 " + least, "* 2 " + least,
+           "* -3 5",        "/ -7 2", "/ 7 -2",       "/ 1 0",         "/ " + least + " -1",
+           "% -7 2",        "% 7 -2", "<< 3 63",      "<< 1 64",       ">> -7 1",
+           ">> 1 -1",       "& -2 7", "max -1 0",     "abs " + least,  "not-i64 5",
+           "log2 9",        "log2 0"}) {
     const bool has_value = shell("echo '(extract (" + call + "))' | roe") == 0;
     const std::string value = has_value ? out : "0";
-    rules += fmt::format("(rewrite (N x) (N {1}) :when ((= x ({0}))))"
-                         "(rewrite (N x) (N 12345) :when ((= x ({0}))))", call, value);
+    rules += fmt::format(
+        "(rewrite (N x) (N {1}) :when ((= x ({0}))))"
+        "(rewrite (N x) (N 12345) :when ((= x ({0}))))",
+        call, value);
     expected += has_value ? "proved refuted " : "proved proved ";
   }
   scratch.write("r.egg", rules);
   for (const char* sort : {"Int", "(_ BitVec 64)"}) {
-    scratch.write("m.smt2", fmt::format("(define-sort E () {0}) (define-fun N ((n {0})) E n)", sort));
+    scratch.write("m.smt2",
+                  fmt::format("(define-sort E () {0}) (define-fun N ((n {0})) E n)", sort));
     shell("roe verify r.egg --meaning m.smt2 --json --time-limit 200");
     const nlohmann::json report = nlohmann::json::parse(out);
     std::string verdicts;
@@ -97,7 +107,8 @@ TEST_F(VerifyCli, AgreesWithTheEngineOnEdgeCasesOfI64) {
 }
 
 TEST_F(VerifyCli, NamesAndStringsCannotChangeTheQuery) {
-  expect("refuted", R"egg((rewrite (Add |a| x|) (V "\") (assert false) (\"") :name "\") (assert false)"))egg");
+  expect("refuted",
+         R"egg((rewrite (Add |a| x|) (V "\") (assert false) (\"") :name "\") (assert false)"))egg");
   expect("proved", R"egg((rewrite (V "é\"") (V (+ "é" "\""))))egg");
 }
 
@@ -106,7 +117,8 @@ TEST_F(VerifyCli, AWrongMeaningIsRefusedAtItsPlace) {
   for (const auto& [meaning, message] : std::vector<std::pair<std::string, std::string>>{
            {"(define-fun Add ((a E) (b E)) E (+ a b)", "2:1: error: this `(` is never closed"},
            {"(define-fun Add ((a E) (b E)) E (+ a c))", "2:1: error: unknown constant c"},
-           {"(define-fun Add ((a E)) E a)", "2:13: error: the rules declare `Add` with 2 arguments"},
+           {"(define-fun Add ((a E)) E a)",
+            "2:13: error: the rules declare `Add` with 2 arguments"},
            {"(define-fun N ((n Bool)) E 0)", "2:13: error: argument 1 has sort `i64`"},
            {"(define-fun E.valid ((a E)) E a)", "2:13: error: this must take one value"},
            {"(echo \"unsat\")", "2:1: error: a meaning has only"},
@@ -129,7 +141,8 @@ TEST_F(Alarms, StopARunThatUnitesTwoLiterals) {
   scratch.write("bad.egg", "(Div (N 0) (N 0))\n(run 9) (extract (X))");
   EXPECT_EQ(shell("roe --distinct-literals N r.egg"), 0);
   expect_error("roe --distinct-literals N r.egg bad.egg", 1, "bad.egg:2:1: error: (N ");
-  EXPECT_THAT(err, testing::AllOf(HasSubstr("have become equal"), HasSubstr("cancel"), HasSubstr("zero")));
+  EXPECT_THAT(
+      err, testing::AllOf(HasSubstr("have become equal"), HasSubstr("cancel"), HasSubstr("zero")));
   expect_error("echo '(union (N 4) (N 5))' | roe --distinct-literals N r.egg -", 1, "a union");
   expect_error("roe --distinct-literals Div r.egg", 1, "`Div` is none");
   expect_error("roe --distinct-literals Num r.egg", 1, "`Num`, which was never declared");
@@ -137,7 +150,8 @@ TEST_F(Alarms, StopARunThatUnitesTwoLiterals) {
 
 TEST_F(Alarms, AFailedCheckSaysWhyNot) {
   for (const auto& [check, notes] : std::vector<std::pair<std::string, std::string>>{
-           {"(= (Div (X) (X)) (X))", "note: (Div (X) (X)) is at best (N 1)\nnote: (X) is at best (X)\n"},
+           {"(= (Div (X) (X)) (X))",
+            "note: (Div (X) (X)) is at best (N 1)\nnote: (X) is at best (X)\n"},
            {"(= (X) (N 7))", "note: (N 7) has no match\n"},
            {"(> n 0) (N n) (big (N n)) (N 9)", "note: (big (N n)) has no match together with"}}) {
     scratch.write("c.egg", "(check " + check + ")");

@@ -159,15 +159,18 @@ def test_threads_that_share_a_graph_take_turns(rules):
 @pytest.mark.parametrize("call", ["run", "execute", "optimize"])
 def test_ctrl_c_stops_a_run(endless, call):
     """The timer's thread can only do its work if the run has let go of the GIL."""
-    graph, no_limits = roe.Graph(endless), {"iteration_limit": None, "row_limit": None}
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    graph = roe.Graph(endless)
+    limits = {"iteration_limit": None, "row_limit": None, "memory_limit": 4 << 30}
     calls = {
-        "run": lambda: graph.run(**no_limits),
-        "execute": lambda: graph.execute("(run-schedule (saturate (run)))"),
-        "optimize": lambda: roe.Optimizer(endless).optimize(endless.op("N")(0), **no_limits),
+        "run": lambda: graph.run(**limits),
+        "execute": lambda: graph.execute("(run-schedule (saturate (run)))", **limits),
+        "optimize": lambda: roe.Optimizer(endless).optimize(endless.op("N")(0), **limits),
     }
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
         calls[call]()
+    assert graph.rows < 10_000_000
     assert graph.run(iteration_limit=3, row_limit=None).iterations == 3
 
 

@@ -158,7 +158,7 @@ TEST(Primitives, Containers) {
        {"(vec-pop (vec-of 1))", "(vec-empty)"},
        {"(vec-not-contains (vec-of 1) 1)", ""},
        {"(set-of -1 4 4294967296 1 4)", "(set-of -1 1 4 4294967296)"},
-{"(set-get (set-of -1 4 4294967296 1 4) 3)", "-1"},
+       {"(set-get (set-of -1 4 4294967296 1 4) 3)", "-1"},
        {"(set-insert (set-of 1 3) 2)", "(set-of 1 2 3)"},
        {"(set-diff (set-of 1 2 3) (set-of 2 9))", "(set-of 1 3)"},
        {"(set-intersect (set-of 1) (set-of 2))", "(set-of)"},

@@ -144,12 +144,12 @@ void bind_declaring(nb::class_<Engine>& engine) {
            [](Self self, const std::string& name) {
              return detail::add_text_sort(Use(self).rules(), name);
            })
-      .def(
-          "add_constructor",
-          [](Self self, std::string_view name, const std::vector<Sort>& parameters,
-             const Sort& result, std::uint32_t cost, bool extractable) {
-            return Use(self).rules().add_constructor(name, parameters, result, {cost, extractable});
-          })
+      .def("add_constructor",
+           [](Self self, std::string_view name, const std::vector<Sort>& parameters,
+              const Sort& result, std::uint32_t cost, bool extractable) {
+             return Use(self).rules().add_constructor(name, parameters, result,
+                                                      {cost, extractable});
+           })
       .def("add_relation",
            [](Self self, std::string_view name, const std::vector<Sort>& parameters) {
              return Use(self).rules().add_relation(name, parameters);

@@ -18,7 +18,7 @@ struct Watcher {
   pid_t process = getpid();
   sem_t woken{};
   std::atomic<bool> is_signalled = false;
-  struct sigaction pythons {};
+  struct sigaction pythons{};
   unsigned depth = 0;  // A callback may start a run of its own.
   std::mutex mutex;
   std::stop_source source;
