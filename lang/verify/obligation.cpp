@@ -255,9 +255,8 @@ class Translation {
   }
 
   // Where a primitive has no value, a query has no match and an action ends the run.
-  Smt compute(
-      const Primitive& primitive,
-      std::span<const Smt> arguments) {  // NOLINT(misc-no-recursion): kMaxCallDepth bounds it.
+  // NOLINTNEXTLINE(misc-no-recursion): kMaxCallDepth bounds it.
+  Smt compute(const Primitive& primitive, std::span<const Smt> arguments) {
     if (const std::shared_ptr<const Definition>& definition = primitive.definition) {
       const std::vector<Operand> inputs(arguments.begin(), arguments.end());
       return typed(evaluate(definition->body, inputs)[definition->result], primitive.result);
@@ -281,9 +280,8 @@ class Translation {
     result_.unions.push_back({left.text, right.text, equal(sort, left.text, right.text)});
   }
 
-  std::vector<Operand> evaluate(
-      const Action& action,
-      std::span<const Operand> inputs) {  // NOLINT(misc-no-recursion): as `compute`.
+  // NOLINTNEXTLINE(misc-no-recursion): as `compute`.
+  std::vector<Operand> evaluate(const Action& action, std::span<const Operand> inputs) {
     using Op = Action::Op;
     std::vector<Operand> registers;
     for (const Action::Instruction& instruction : action.code()) {

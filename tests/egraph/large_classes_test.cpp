@@ -48,8 +48,8 @@ TEST(LargeClasses, ProgramsPrintWhatTheyWouldWithOldestLeaders) {
       R"((function total () i64 :merge (+ old new)) (rule ((Add a b)) ((set (total) 1))) (run 1)
          (union $n599 (V 450)) (run 1) (extract (total)))",
       "(run-schedule (let-scheduler s (back-off :match-limit 300)) (repeat 2 (run-with s)))",
-      "(function first (T) i64 :merge old) (set (first $n599) 1) (set (first $n0) 2)"
-      "(union $n0 $n599) (extract (first $n0))",
+      R"((function first (T) i64 :merge old) (set (first $n599) 1) (set (first $n0) 2)
+         (union $n0 $n599) (extract (first $n0)))",
       "(delete (Add (V 599) $n599)) (run 1)", "(check (= (ordering-max $n599 (V 400)) (V 400)))"};
   for (unsigned seed = 0; seed < observers.size(); ++seed) {
     std::mt19937 random(seed);

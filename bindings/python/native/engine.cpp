@@ -44,9 +44,7 @@ class Logging {
   Logging(Graph& graph, detail::RunLog& log) : graph_(graph), outer_(detail::listen(graph, &log)) {}
   Logging(const Logging&) = delete;
   Logging& operator=(const Logging&) = delete;
-  ~Logging() {
-    detail::listen(graph_, outer_);
-  }  // NOLINT(bugprone-exception-escape): it worked before.
+  ~Logging() { detail::listen(graph_, outer_); }
 
  private:
   Graph& graph_;
