@@ -4,6 +4,7 @@
 #include "lowering/artifact/artifact_emitter.h"
 #include "lowering/codegen/cuda_source.h"
 #include "lowering/lower/lower.h"
+#include "lowering/onnx/onnx_import.h"
 #include "lowering/program/arena.h"
 #include "lowering/program/cost.h"
 #include "pass/tensor_reader.h"
@@ -17,10 +18,9 @@ double room_for_every_result(const TensorGraph& graph) {
   double bytes = 0;
   for (const TensorGraph::Id id : graph.needed()) {
     const TensorGraph::Node& node = graph[id];
-    const bool is_stored = node.op == TensorOp::Input || node.op == TensorOp::Weight ||
-                           node.op == TensorOp::Scan ||
+    const bool is_stored = is_source(node.op) || node.op == TensorOp::Scan ||
                            work_of(node.op, graph.shapes_of(node.operands), node.shape).bytes != 0;
-    bytes += is_stored ? static_cast<double>(arena_aligned(byte_count(node.shape))) : 0;
+    bytes += is_stored ? static_cast<double>(arena_aligned(byte_count(node.shape, node.type))) : 0;
   }
   return bytes;
 }
@@ -44,6 +44,20 @@ void stage_artifact(StagedFiles& files, const std::filesystem::path& folder,
   files.add(folder / "artifact.json", artifact->to_json());
 }
 
+void stage_weights(StagedFiles& files, const ExecutionProgram& plan) {
+  if (plan.stored_weights.empty()) {
+    return;
+  }
+  files.add(kWeightsFile, kWeightsHeading);
+  for (const ExecutionProgram::Port& weight : plan.weights) {
+    if (weight.stored) {
+      plan.stored_weights.at(weight.name)->read([&](std::string_view piece) {
+        files.append(kWeightsFile, piece);
+      });
+    }
+  }
+}
+
 }  // namespace
 
 TensorText TensorText::from_file(const std::filesystem::path& path) {
@@ -54,6 +68,20 @@ TensorText TensorText::from_file(const std::filesystem::path& path) {
 CompiledTensorProgram compile_tensor_program(const TensorText& program,
                                              const TensorCompileOptions& options) {
   return compile_tensor_graph(read_tensor_program(program, options), options);
+}
+
+CompiledTensorProgram compile_onnx_model(const std::filesystem::path& model,
+                                         const OnnxOptions& onnx,
+                                         const TensorCompileOptions& options) {
+  return compile_tensor_graph(import_onnx_model(model, onnx), options);
+}
+
+CompiledTensorProgram compile_tensor_graph(const TensorGraphBuilder& builder,
+                                           const TensorCompileOptions& options) {
+  if (builder.graph().outputs().empty()) {
+    throw Error("the graph has no result; name one with `output`");
+  }
+  return compile_tensor_graph(builder.graph(), options);
 }
 
 CompiledTensorProgram compile_tensor_graph(const TensorGraph& original,
@@ -88,6 +116,7 @@ void CompiledTensorProgram::save(const std::filesystem::path& folder) const {
   StagedFiles files(folder);
   files.add("optimized.egg", optimized_egg);
   files.add("kernels.cu", cuda_source(program.plan()));
+  stage_weights(files, program.plan());
   files.add("program.json", program.to_json());
   stage_artifact(files, "", cuda_artifact ? &*cuda_artifact : nullptr);
   stage_artifact(files, "general", cuda_artifact ? cuda_artifact->general.get() : nullptr);

@@ -1,7 +1,8 @@
 #include "pass/tensor_rewriting.h"
 
+#include <fmt/core.h>
+
 #include "extract/extraction.h"
-#include "lang/syntax/shipped_rules.h"
 #include "lang/syntax/text_file.h"
 #include "pass/backend.h"
 #include "pass/tensor_dialect.h"
@@ -10,16 +11,17 @@ namespace roe {
 namespace {
 
 // Bounds in rounds and rows, never in time, so that every run gives the same program.
-constexpr int kMostRounds = 16;
 constexpr std::size_t kRowsToStopAdding = 50'000;
 constexpr std::size_t kMostRows = 2'000'000;
 
-void saturate_tensors(Interpreter& interpreter, TensorEGraph& terms, bool strict_math) {
+void saturate_tensors(Interpreter& interpreter, TensorEGraph& terms,
+                      const TensorCompileOptions& options) {
   const auto ruleset = [&](std::string_view name) {
     return *interpreter.names().find<RulesetId>(name);
   };
-  std::vector<RulesetId> rulesets = {ruleset("tensor-exact"), kDefaultRuleset};
-  if (!strict_math) {
+  std::vector<RulesetId> rulesets = {ruleset("tensor-exact"), ruleset("tensor-slicing"),
+                                     kDefaultRuleset};
+  if (!options.strict_math) {
     rulesets.push_back(ruleset("tensor-rounding"));
   }
   Engine& engine = interpreter.engine();
@@ -36,9 +38,24 @@ void saturate_tensors(Interpreter& interpreter, TensorEGraph& terms, bool strict
   };
   bool goes_on = analyse();
   const std::size_t enough = 2 * engine.graph.size().rows + kRowsToStopAdding;
-  for (int round = 0; goes_on && round < kMostRounds && engine.graph.size().rows < enough;
-       ++round) {
+  const auto has_room = [&] { return engine.graph.size().rows < enough; };
+  // A slice passes one op in a step, so its steps are not counted as rounds.
+  const Schedule slice = Schedule::run(ruleset("tensor-slicing"));
+  while (goes_on && has_room() && runner.run(slice) == StopReason::Finished) {
+    goes_on = analyse();
+  }
+  unsigned rounds = 0;
+  for (; goes_on && rounds < options.max_rounds && has_room(); ++rounds) {
     goes_on = runner.run(rewrite) == StopReason::Finished && analyse();
+  }
+  if (goes_on && options.on_warning) {
+    options.on_warning(
+        rounds == options.max_rounds
+            ? fmt::format("warning: rewriting stopped after {} rounds, and might have found more; "
+                          "--max-rounds raises the bound",
+                          rounds)
+            : fmt::format("warning: rewriting stopped at {} rows, and might have found more",
+                          engine.graph.size().rows));
   }
 }
 
@@ -53,13 +70,13 @@ std::vector<TensorGraph> rewrite_tensor_program(const TensorGraph& program,
   settings.runner.accelerator = accelerator.get();
   Interpreter interpreter(std::move(settings));
   declare_tensor_dialect(interpreter, program.host_ops());
-  interpreter.run(shipped_source("tensor"));
+  interpreter.run(tensor_rules_source("tensor", program.host_ops()));
   for (const TensorText& rules : options.rules) {
     interpreter.run(decode_source(rules.name, rules.text));
   }
   try {
     TensorEGraph terms(interpreter.engine().graph, interpreter.runner().workers(), program);
-    saturate_tensors(interpreter, terms, options.strict_math);
+    saturate_tensors(interpreter, terms, options);
     return terms.extract(cost);
   } catch (const NoTermError&) {
     return {};  // Rules have deleted or subsumed what the outputs need.

@@ -31,7 +31,7 @@ FrameHeader header_of(std::string_view file) {
 
 std::uint64_t checksum_of(std::string_view file) {
   file.remove_prefix(offsetof(FrameHeader, file_bytes));
-  return XXH64(file.data(), file.size(), 0);
+  return xxh64(file, 0);
 }
 
 }  // namespace
@@ -94,6 +94,10 @@ std::uint32_t ByteReader::number_below(std::size_t bound, std::string_view what)
 
 void fail_malformed(std::string_view fault) {
   throw Error(fmt::format("it is malformed: {}", fault));
+}
+
+std::uint64_t xxh64(std::string_view bytes, std::uint64_t seed) {
+  return XXH64(bytes.data(), bytes.size(), seed);
 }
 
 }  // namespace roe

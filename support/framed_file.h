@@ -110,4 +110,7 @@ inline void require_well_formed(bool holds, std::string_view fault) {
   }
 }
 
+/// The checksum of frames, for other files to use too.
+std::uint64_t xxh64(std::string_view bytes, std::uint64_t seed);
+
 }  // namespace roe

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "roe/support/error.h"
 
 namespace roe {
@@ -17,6 +19,15 @@ SharedLibrary::SharedLibrary(std::initializer_list<std::string> files, std::stri
     first_failure = first_failure.empty() ? dlerror() : first_failure;
   }
   throw Error(fmt::format("cannot load {}; {}", first_failure, remedy));
+}
+
+// The parent of any folder but a bin/ may be one that anybody can write to.
+SharedLibrary SharedLibrary::plugin(const char* folder, const char* file, std::string_view remedy) {
+  std::error_code ignored;
+  const std::filesystem::path own =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  const std::filesystem::path beside = own.filename() == "bin" ? own.parent_path() / folder : "";
+  return {{(beside / file).string(), file}, remedy};
 }
 
 void* SharedLibrary::symbol(const char* name) const {

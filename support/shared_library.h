@@ -13,6 +13,10 @@ class SharedLibrary {
   /// Takes the first of `files` that loads. Throws `Error`, with `remedy`, if none does.
   SharedLibrary(std::initializer_list<std::string> files, std::string_view remedy);
 
+  /// One of roe's own plugins: in `folder` beside the bin/ that holds this program, or else where
+  /// the run path leads.
+  static SharedLibrary plugin(const char* folder, const char* file, std::string_view remedy);
+
   template <class Function>
   Function* function(const char* name) const {
     return reinterpret_cast<Function*>(symbol(name));

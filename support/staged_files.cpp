@@ -16,6 +16,11 @@ namespace fs = std::filesystem;
   throw Error(fmt::format("cannot write `{}`: {}", path.string(), cause));
 }
 
+// The error names the file that is aside, which means nothing to the user.
+[[noreturn]] void cannot_write(const fs::path& path, const Error& error) {
+  cannot_write(path, error.cause().substr(error.cause().rfind(": ") + 2));
+}
+
 bool is_there(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
@@ -52,9 +57,17 @@ void StagedFiles::add(const fs::path& name, std::string_view bytes) {
     write_file(aside_ / name, bytes);
     copy_permissions(folder_ / name, aside_ / name);
   } catch (const Error& error) {
-    cannot_write(folder_ / name, error.cause().substr(error.cause().rfind(": ") + 2));
+    cannot_write(folder_ / name, error);
   }
   names_.push_back(name);
+}
+
+void StagedFiles::append(const fs::path& name, std::string_view bytes) {
+  try {
+    append_to_file(aside_ / name, bytes);
+  } catch (const Error& error) {
+    cannot_write(folder_ / name, error);
+  }
 }
 
 void StagedFiles::commit() {

@@ -21,6 +21,9 @@ class StagedFiles {
   /// `name` is relative to the folder. Throws `Error` if the file cannot be written.
   void add(const std::filesystem::path& name, std::string_view bytes);
 
+  /// Lengthens a file that has been added.
+  void append(const std::filesystem::path& name, std::string_view bytes);
+
   /// Has `commit` remove a file that an earlier set left, and its folder if that is then empty.
   void drop(const std::filesystem::path& name) { dropped_.push_back(name); }
 

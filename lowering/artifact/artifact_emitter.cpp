@@ -52,6 +52,29 @@ std::optional<NoArtifact> host_obstacle(const ExecutionProgram& program) {
   return std::nullopt;
 }
 
+std::optional<NoArtifact> type_obstacle(const ExecutionProgram& program) {
+  for (const auto* ports : {&program.inputs, &program.weights, &program.outputs}) {
+    for (const ExecutionProgram::Port& port : *ports) {
+      if (port.type != ElementType::F32) {
+        return NoArtifact{fmt::format("{} is {}, and an artifact takes and gives only f32",
+                                      abbreviate(quote(port.name)), name_of(port.type))};
+      }
+    }
+  }
+  const auto has_integers = [](const auto& node) {
+    const auto* kernel = std::get_if<Kernel>(&node);
+    return kernel != nullptr && kernel->has_integers();
+  };
+  for (std::size_t index = 0; index < program.total_nodes(); ++index) {
+    const auto* scan = std::get_if<DeviceScan>(&program.node(index));
+    if (scan != nullptr ? std::ranges::any_of(scan->body, has_integers)
+                        : has_integers(program.node(index))) {
+      return NoArtifact{"it computes with integers, and an artifact has only f32"};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<NoArtifact> size_obstacle(const StagePlan& plan) {
   const auto over = [](std::size_t needed, std::string_view unit, std::size_t most) {
     return NoArtifact{fmt::format("it needs {} {}, and the budget is {}", needed, unit, most)};
@@ -80,6 +103,9 @@ std::variant<CudaArtifact, NoArtifact> emit_cuda_artifact(
     throw Error(fmt::format("the sites must be from 1 to {}, not {}", kMaxSites, options.sites));
   }
   if (std::optional<NoArtifact> obstacle = host_obstacle(program)) {
+    return *std::move(obstacle);
+  }
+  if (std::optional<NoArtifact> obstacle = type_obstacle(program)) {
     return *std::move(obstacle);
   }
   const StagePlan spread = plan_stages(program);

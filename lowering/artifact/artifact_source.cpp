@@ -97,9 +97,9 @@ void write_ports(CodeText& text, std::string_view name, const StagePlan& plan,
                  const std::vector<ExecutionProgram::Port>& ports) {
   text.open("const std::vector<Port> {} =", name);
   for (const ExecutionProgram::Port& port : ports) {
-    text.line("{{{}, {{{}}}, {}, {}}},", c_string_literal(npy_file_name(port.name)),
+    text.line("{{{}, {{{}}}, {}, {}, {}}},", c_string_literal(npy_file_name(port.name)),
               fmt::join(port.shape, ", "), plan.offset_of(port.byte_offset) / sizeof(float),
-              element_count(port.shape));
+              element_count(port.shape), port.stored ? port.stored->offset : 0);
   }
   text.close(";");
 }

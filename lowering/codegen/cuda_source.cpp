@@ -28,9 +28,18 @@ __device__ inline float block_reduce(float value) {
 }
 )";
 
-unsigned blocks_for(const Kernel& kernel, unsigned lanes) {
+// The arguments are the counts of a `Gather`: all elements, `inner`, `count` and `extent`.
+constexpr std::string_view kGather = R"((float* table, float* indexes, float* result) {{
+  for (Int at = blockIdx.x * blockDim.x + threadIdx.x; at < {0}; at += gridDim.x * blockDim.x) {{
+    const Int given = reinterpret_cast<const Int*>(indexes)[at / {1} % {2}];
+    const Int row = integer_larger(0, integer_smaller(given < 0 ? given + {3} : given, {3} - 1));
+    result[at] = table[(at / {1} / {2} * {3} + row) * {1} + at % {1}];
+  }}
+}}
+)";
+
+unsigned blocks_for(std::size_t threads) {
   constexpr std::size_t kMostBlocks = 65535;
-  const std::size_t threads = useful_threads(kernel, lanes);
   return static_cast<unsigned>(
       std::min(kMostBlocks, (threads + kKernelBlockThreads - 1) / kKernelBlockThreads));
 }
@@ -41,6 +50,8 @@ void CudaKernels::add(const ExecutionProgram& program) {
   for (std::size_t index = 0; index < program.total_nodes(); ++index) {
     if (const auto* kernel = std::get_if<Kernel>(&program.node(index))) {
       add(*kernel);
+    } else if (const auto* gather = std::get_if<Gather>(&program.node(index))) {
+      add(*gather);
     } else if (const auto* scan = std::get_if<DeviceScan>(&program.node(index))) {
       for (const BodyNode& part : scan->body) {
         if (const auto* inner = std::get_if<Kernel>(&part)) {
@@ -62,21 +73,32 @@ void CudaKernels::add(const Kernel& kernel) {
   const KernelPlacement placement{"blockIdx.x * blockDim.x + threadIdx.x", "gridDim.x * blockDim.x",
                                   lanes_for(kernel, kKernelBlockThreads), as_parameter};
   const std::string body = cuda_statements(kernel, placement, 2);
+  launch.function = define(fmt::format("{}", fmt::join(describe(kernel), "\n// ")),
+                           fmt::format("({}) {{\n{}}}\n", fmt::join(parameters, ", "), body));
+  launch.blocks = blocks_for(useful_threads(kernel, placement.lanes));
+}
+
+void CudaKernels::add(const Gather& gather) {
+  const std::size_t elements = element_count({gather.outer, gather.count, gather.inner});
+  launches_[&gather] = {define(describe(gather), fmt::format(kGather, elements, gather.inner,
+                                                             gather.count, gather.extent)),
+                        blocks_for(elements),
+                        {&gather.table, &gather.indexes, &gather.result}};
+}
+
+std::string CudaKernels::define(std::string_view comment, std::string definition) {
   const auto [entry, is_new] =
-      names_.try_emplace(fmt::format("({}) {{\n{}}}\n", fmt::join(parameters, ", "), body),
-                         fmt::format("kernel{}", names_.size()));
+      names_.try_emplace(std::move(definition), fmt::format("kernel{}", names_.size()));
   if (is_new) {
     functions_ += fmt::format("\n// {}\nextern \"C\" __global__ void __launch_bounds__({}) {}{}",
-                              fmt::join(describe(kernel), "\n// "), kKernelBlockThreads,
-                              entry->second, entry->first);
+                              comment, kKernelBlockThreads, entry->second, entry->first);
   }
-  launch.function = entry->second;
-  launch.blocks = blocks_for(kernel, placement.lanes);
+  return entry->second;
 }
 
 std::string CudaKernels::source() const {
-  return fmt::format("// Fused kernels, written by roe. tN is $tN of optimized.egg.\n\n{}{}{}",
-                     cuda_prelude(), kBlockReduce, functions_);
+  return fmt::format("// Fused kernels, written by roe. tN is $tN of optimized.egg.\n\n{}{}{}{}",
+                     cuda_prelude(), cuda_integer_prelude(), kBlockReduce, functions_);
 }
 
 std::string cuda_source(const ExecutionProgram& program) {

@@ -29,16 +29,21 @@ class CudaKernels {
 
   bool empty() const { return launches_.empty(); }
   const KernelLaunch& launch_of(const Kernel& kernel) const { return launches_.at(&kernel); }
+  const KernelLaunch& launch_of(const Gather& gather) const { return launches_.at(&gather); }
 
   /// Complete, for NVRTC or nvcc.
   std::string source() const;
 
  private:
   void add(const Kernel& kernel);
+  void add(const Gather& gather);
+
+  /// The name of the function with these parameters and this body.
+  std::string define(std::string_view comment, std::string definition);
 
   std::string functions_;
   std::unordered_map<std::string, std::string> names_;  // By all that follows the name.
-  std::unordered_map<const Kernel*, KernelLaunch> launches_;
+  std::unordered_map<const void*, KernelLaunch> launches_;
 };
 
 /// The source of one program's kernels.

@@ -16,6 +16,9 @@ constexpr std::string_view kPrelude = R"(// NumPy's maximum and minimum: a NaN w
 __device__ inline float maximum(float a, float b) { return a > b || a != a ? a : b; }
 __device__ inline float minimum(float a, float b) { return a < b || a != a ? a : b; }
 
+template <class Number>
+__device__ inline bool same(Number a, Number b) { return a == b; }
+
 // Reductions in a fixed order. Every thread that takes part gets the same bits.
 template <bool IsSum>
 __device__ inline float warp_reduce(float value) {
@@ -26,6 +29,38 @@ __device__ inline float warp_reduce(float value) {
   return __shfl_sync(0xffffffffu, value, 0);
 }
 )";
+
+constexpr std::string_view kIntegerPrelude = R"(
+// Integer arithmetic wraps, and a division by zero gives 0.
+using Int = long long;
+using Bits = unsigned long long;
+__device__ inline Int integer_add(Int a, Int b) { return Int(Bits(a) + Bits(b)); }
+__device__ inline Int integer_subtract(Int a, Int b) { return Int(Bits(a) - Bits(b)); }
+__device__ inline Int integer_multiply(Int a, Int b) { return Int(Bits(a) * Bits(b)); }
+__device__ inline Int integer_absolute(Int a) { return a < 0 ? integer_subtract(0, a) : a; }
+__device__ inline Int integer_larger(Int a, Int b) { return a > b ? a : b; }
+__device__ inline Int integer_smaller(Int a, Int b) { return a < b ? a : b; }
+__device__ inline Int integer_divide(Int a, Int b) {
+  return b == 0 ? 0 : b == -1 ? integer_subtract(0, a) : a / b;
+}
+__device__ inline Int integer_power(Int a, Int b) {
+  Int result = b >= 0 || a == 1 || a == -1 ? 1 : 0;
+  for (Bits bits = Bits(b); bits != 0; bits /= 2, a = integer_multiply(a, a)) {
+    result = bits % 2 != 0 ? integer_multiply(result, a) : result;
+  }
+  return result;
+}
+__device__ inline Int truncated(float a) {
+  const Int most = 0x7fffffffffffffff;
+  return a != a ? 0 : a >= 0x1p63f ? most : a <= -0x1p63f ? -most - 1 : Int(a);
+}
+)";
+
+std::string_view cuda_type(bool integers) { return integers ? "Int" : "float"; }
+
+std::string narrowed(std::string expression, ElementType type) {
+  return type == ElementType::I32 ? fmt::format("int({})", expression) : std::move(expression);
+}
 
 std::string cuda_expression(TensorOp op, std::string_view a, std::string_view b) {
   return fmt::format(fmt::runtime(definition_of(op).cuda), a, b);
@@ -54,10 +89,12 @@ class StatementWriter {
 
   std::string write() && {
     for (std::size_t i = 0; placement_.address && i < kernel_.loads.size(); ++i) {
-      text_.line("const float* const in{} = {};", i, placement_.address(kernel_.loads[i]));
+      text_.line("const {}* const in{} = {};", cuda_type(kernel_.loads[i].integers), i,
+                 address(kernel_.loads[i]));
     }
     for (std::size_t i = 0; placement_.address && i < kernel_.stores.size(); ++i) {
-      text_.line("float* const out{} = {};", i, placement_.address(kernel_.stores[i].view));
+      const View& view = kernel_.stores[i].view;
+      text_.line("{}* const out{} = {};", cuda_type(view.integers), i, address(view));
     }
     if (kernel_.by_rows) {
       write_rows();
@@ -74,6 +111,31 @@ class StatementWriter {
   }
 
  private:
+  std::string address(const View& view) const {
+    const std::string floats = placement_.address(view);
+    return view.integers ? fmt::format("reinterpret_cast<Int*>({})", floats) : floats;
+  }
+
+  bool has_integers(std::uint32_t value) const { return is_integer(kernel_.code[value].type); }
+
+  // Of an elementwise op, or of one step of a reduction, whose first operand is then its total.
+  std::string arithmetic(const Kernel::Instruction& instruction, std::uint32_t a,
+                         std::uint32_t b) const {
+    const OpDefinition& row = arithmetic_of(instruction.op);
+    const bool of_integers = instruction.op != TensorOp::Where && has_integers(a);
+    std::string expression;
+    if (instruction.op != TensorOp::Cast || instruction.type == ElementType::Bool) {
+      const std::string_view form =
+          of_integers && row.integer != nullptr ? row.cuda_integer : row.cuda;
+      expression = fmt::format(fmt::runtime(form), name(a), name(b), name(instruction.c));
+    } else if (is_integer(instruction.type)) {
+      expression = of_integers ? name(a) : fmt::format("truncated({})", name(a));
+    } else {
+      expression = fmt::format("float({})", name(a));
+    }
+    return narrowed(std::move(expression), instruction.type);
+  }
+
   void write_rows() {
     const unsigned lanes = placement_.lanes;
     const std::size_t last = kernel_.shape.size() - 1;
@@ -109,8 +171,11 @@ class StatementWriter {
       return;
     }
     for (const std::uint32_t total : pass.reductions) {
-      text_.line("float v{} = {};", total,
-                 cuda_literal(definition_of(kernel_.code[total].op).identity));
+      const TensorOp op = kernel_.code[total].op;
+      text_.line("{} v{} = {};", cuda_type(has_integers(total)), total,
+                 has_integers(total) ? fmt::format("Int({:#x}ull)",
+                                                   static_cast<std::uint64_t>(integer_identity(op)))
+                                     : cuda_literal(definition_of(op).identity));
     }
     open_loop(index, lanes == 1 ? "0" : "lane", length, std::to_string(lanes));
     for (const std::uint32_t value : pass.per_element) {
@@ -118,9 +183,7 @@ class StatementWriter {
     }
     for (const std::uint32_t total : pass.reductions) {
       const Kernel::Instruction& reduction = kernel_.code[total];
-      text_.line(
-          "v{} = {};", total,
-          cuda_expression(definition_of(reduction.op).combine, name(total), name(reduction.a)));
+      text_.line("v{} = {};", total, arithmetic(reduction, total, reduction.a));
     }
     if (pass.reductions.empty()) {
       write_stores(false);
@@ -149,11 +212,11 @@ class StatementWriter {
   }
 
   void write_value(std::uint32_t value) {
-    const auto [op, a, b, scalar] = kernel_.code[value];
-    text_.line("const float v{} = {};", value,
+    const auto [op, a, b, scalar, c, type] = kernel_.code[value];
+    text_.line("const {} v{} = {};", cuda_type(is_integer(type)), value,
                op == TensorOp::Input    ? fmt::format("in{}[{}]", a, position(kernel_.loads[a]))
                : op == TensorOp::Scalar ? cuda_literal(scalar)
-                                        : cuda_expression(op, name(a), name(b)));
+                                        : arithmetic(kernel_.code[value], a, b));
   }
 
   bool has_stores(bool per_row) const {
@@ -200,8 +263,10 @@ class StatementWriter {
 
 std::string_view cuda_prelude() { return kPrelude; }
 
-// A thread for a short row, or where neighbouring rows lie side by side and are many; the widest
-// where warps would leave most of the GPU idle.
+std::string_view cuda_integer_prelude() { return kIntegerPrelude; }
+
+// A thread for a short row, for integers, or where neighbouring rows lie side by side and are many;
+// the widest where warps would leave most of the GPU idle.
 unsigned lanes_for(const Kernel& kernel, unsigned widest) {
   constexpr std::size_t kShortRow = 8;
   constexpr std::size_t kLongRow = 1024;
@@ -210,7 +275,8 @@ unsigned lanes_for(const Kernel& kernel, unsigned widest) {
   const bool has_many = element_count(kernel.shape) / length >= kManyRows;
   const bool is_strided =
       std::ranges::none_of(kernel.loads, [](const View& load) { return load.strides.back() == 1; });
-  if (!kernel.by_rows || length <= kShortRow || (is_strided && has_many && length <= kLongRow)) {
+  if (!kernel.by_rows || kernel.has_integers() || length <= kShortRow ||
+      (is_strided && has_many && length <= kLongRow)) {
     return 1;
   }
   return length <= kLongRow || has_many ? kWarpThreads : widest;

@@ -6,11 +6,10 @@
 #include "roe/egraph/error.h"
 
 namespace roe {
-namespace {
 
 constexpr std::size_t kAlignmentFloats = kArenaAlignment / sizeof(float);
 
-float* make_aligned(Buffer<float>& buffer, std::size_t floats) {
+float* aligned_zeros(Buffer<float>& buffer, std::size_t floats) {
   try {
     buffer = Buffer<float>::zeroed(floats + kAlignmentFloats);
   } catch (const std::bad_alloc&) {
@@ -22,18 +21,25 @@ float* make_aligned(Buffer<float>& buffer, std::size_t floats) {
   return static_cast<float*>(std::align(kArenaAlignment, floats * sizeof(float), start, room));
 }
 
-}  // namespace
+CpuArena::CpuArena(std::size_t bytes, unsigned threads, unsigned vector_floats)
+    : start_(aligned_zeros(memory_, bytes / sizeof(float))),
+      workers_(threads),
+      vector_floats_(vector_floats) {}
 
-CpuArena::CpuArena(std::size_t bytes, unsigned threads)
-    : start_(make_aligned(memory_, bytes / sizeof(float))), workers_(threads) {}
+void CpuArena::release_from(std::size_t byte_offset) {
+  const std::size_t size = memory_.size();
+  memory_.resize(to_size(at(byte_offset) - memory_.data()));
+  memory_.release_spare();
+  memory_.resize(size);
+}
 
 void CpuArena::reserve_scratch(std::size_t floats) {
   if (floats + kAlignmentFloats > scratch_.size()) {
-    scratch_start_ = make_aligned(scratch_, floats);
+    scratch_start_ = aligned_zeros(scratch_, floats);
   }
 }
 
-CpuCall CpuArena::bind(const BodyNode& node, const HostOps& host_ops) {
+CpuCall CpuArena::bind(const BodyNode& node, const HostOps& host_ops, const PackedWeights* packed) {
   const auto bind_op = [&](const HostOpDesc& op) -> CpuCall {
     std::vector<const float*> inputs(op.inputs.size());
     std::ranges::transform(op.inputs, inputs.begin(),
@@ -43,7 +49,8 @@ CpuCall CpuArena::bind(const BodyNode& node, const HostOps& host_ops) {
   };
   return std::visit(
       NodeCases{[&](const Kernel& kernel) { return bind_kernel(kernel, *this); },
-                [&](const Product& product) { return bind_product(product, *this); }, bind_op},
+                [&](const Product& product) { return bind_product(product, *this, packed); },
+                bind_op},
       node);
 }
 

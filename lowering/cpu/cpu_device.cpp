@@ -1,6 +1,6 @@
-#include "lowering/cpu/cpu_arena.h"
-#include "lowering/cpu/vector_loops.h"
+#include "lowering/cpu/packed_weights.h"
 #include "lowering/device/tensor_device.h"
+#include "lowering/program/product_chain.h"
 
 namespace roe {
 namespace {
@@ -21,21 +21,32 @@ class CallList final : public TensorDevice::Recording {
 
 class CpuTensorDevice final : public TensorDevice {
  public:
-  explicit CpuTensorDevice(unsigned threads) : threads_(threads) {}
+  CpuTensorDevice(unsigned threads, unsigned vector_floats)
+      : threads_(threads), vector_floats_(vector_floats) {}
 
-  std::string name() const override { return has_avx2() ? "cpu (avx2)" : "cpu"; }
+  std::string name() const override {
+    return vector_floats_ == 16 ? "cpu (avx512)" : vector_floats_ == 8 ? "cpu (avx2)" : "cpu";
+  }
 
   void allocate(const ExecutionProgram& program) override {
-    arena_ = std::make_unique<CpuArena>(program.arena_bytes, threads_);
-    const NodeCases bind{[&](const Kernel& kernel) { return bind_kernel(kernel, *arena_); },
-                         [&](const Product& product) { return bind_product(product, *arena_); },
-                         [&](const DeviceScan& scan) { return bind_scan(scan); },
-                         [](const auto& /*host_node*/) { return CpuCall(); }};
+    program_ = &program;
+    arena_ = std::make_unique<CpuArena>(program.arena_bytes, threads_, vector_floats_);
+    packed_ = std::make_unique<PackedWeights>(program, *arena_);
     calls_.reserve(program.total_nodes());
-    for (std::size_t index = 0; index < program.total_nodes(); ++index) {
-      calls_.push_back(std::visit(bind, program.node(index)));
+    while (calls_.size() < program.nodes.size()) {
+      bind_chain(std::span(program.nodes).subspan(calls_.size()));
+    }
+    for (const ProgramNode& node : program.preparation) {
+      calls_.push_back(bind(node, nullptr));
     }
   }
+
+  void end_preparation() override {
+    arena_->release_from(program_->work_offset);
+    packed_->pack();
+  }
+
+  bool replays_its_launches() const override { return true; }
 
   void copy_in(std::size_t byte_offset, std::span<const float> values) override {
     std::ranges::copy(values, arena_->at(byte_offset));
@@ -52,10 +63,33 @@ class CpuTensorDevice final : public TensorDevice {
   }
 
  private:
-  CpuCall bind_scan(const DeviceScan& scan) {
+  // The last node of a chain does the work of all.
+  void bind_chain(std::span<const ProgramNode> nodes) {
+    const std::size_t count = chain_end(nodes, 0);
+    if (count == 1) {
+      calls_.push_back(bind(nodes[0], packed_.get()));
+      return;
+    }
+    const auto* before = std::get_if<Kernel>(nodes.data());
+    calls_.insert(calls_.end(), count - 1, [](std::size_t /*step*/) {});
+    calls_.push_back(bind_product(std::get<Product>(nodes[before != nullptr ? 1 : 0]), *arena_,
+                                  packed_.get(), before, std::get_if<Kernel>(&nodes[count - 1])));
+  }
+
+  CpuCall bind(const ProgramNode& node, const PackedWeights* packed) {
+    return std::visit(
+        NodeCases{[&](const Kernel& kernel) { return bind_kernel(kernel, *arena_); },
+                  [&](const Product& product) { return bind_product(product, *arena_, packed); },
+                  [&](const Gather& gather) { return bind_gather(gather, *arena_, packed); },
+                  [&](const DeviceScan& scan) { return bind_scan(scan, packed); },
+                  [](const auto& /*host_node*/) { return CpuCall(); }},
+        node);
+  }
+
+  CpuCall bind_scan(const DeviceScan& scan, const PackedWeights* packed) {
     std::vector<CpuCall> body(scan.body.size());
     std::ranges::transform(scan.body, body.begin(),
-                           [&](const BodyNode& node) { return arena_->bind(node, {}); });
+                           [&](const BodyNode& node) { return arena_->bind(node, {}, packed); });
     return [body = std::move(body), length = scan.length](std::size_t /*step*/) {
       for (std::size_t step = 0; step < length; ++step) {
         for (const CpuCall& call : body) {
@@ -66,14 +100,17 @@ class CpuTensorDevice final : public TensorDevice {
   }
 
   unsigned threads_;
+  unsigned vector_floats_;
+  const ExecutionProgram* program_ = nullptr;
   std::unique_ptr<CpuArena> arena_;
+  std::unique_ptr<PackedWeights> packed_;
   std::vector<CpuCall> calls_;
 };
 
 }  // namespace
 
-std::unique_ptr<TensorDevice> make_cpu_tensor_device(unsigned threads) {
-  return std::make_unique<CpuTensorDevice>(threads);
+std::unique_ptr<TensorDevice> make_cpu_tensor_device(unsigned threads, unsigned widest) {
+  return std::make_unique<CpuTensorDevice>(threads, std::min(widest, widest_vector()));
 }
 
 }  // namespace roe

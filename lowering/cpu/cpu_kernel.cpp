@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "lowering/cpu/cpu_arena.h"
+#include "lowering/cpu/tile_copies.h"
 #include "lowering/cpu/vector_loops.h"
 #include "lowering/program/kernel_passes.h"
 #include "support/numbers.h"
@@ -22,47 +23,6 @@ constexpr std::size_t whole_lines(std::size_t floats) {
   return (floats + kLineFloats - 1) / kLineFloats * kLineFloats;
 }
 
-struct TileBlock {
-  std::size_t rows;
-  std::size_t width;
-  std::size_t row_stride;
-  std::size_t column_stride;
-
-  bool is_dense() const {
-    return (width == 1 || column_stride == 1) && (rows == 1 || row_stride == width);
-  }
-};
-
-void gather_block(const float* from, const TileBlock& block, float* to) {
-  for (std::size_t row = 0; row < block.rows; ++row, from += block.row_stride, to += block.width) {
-    if (block.column_stride == 1) {
-      std::copy_n(from, block.width, to);
-    } else if (block.column_stride == 0) {
-      std::fill_n(to, block.width, *from);
-    } else {
-      for (std::size_t column = 0; column < block.width; ++column) {
-        to[column] = from[column * block.column_stride];
-      }
-    }
-  }
-}
-
-void scatter_block(const float* from, const TileBlock& block, float* to) {
-  if (block.is_dense()) {
-    std::copy_n(from, block.rows * block.width, to);
-    return;
-  }
-  for (std::size_t row = 0; row < block.rows; ++row, from += block.width, to += block.row_stride) {
-    if (block.column_stride == 1) {
-      std::copy_n(from, block.width, to);
-    } else {
-      for (std::size_t column = 0; column < block.width; ++column) {
-        to[column * block.column_stride] = from[column];
-      }
-    }
-  }
-}
-
 class CpuKernel {
  public:
   CpuKernel(Kernel kernel, CpuArena& arena)
@@ -73,6 +33,34 @@ class CpuKernel {
     tasks_ = std::clamp<std::size_t>(work / kKernelWorkPerThread, 1,
                                      std::min<std::size_t>(arena.workers().threads(), tiles_));
     arena.reserve_scratch(tasks_ * scratch_floats_);
+  }
+
+  // As an epilogue, whose loads at `fed` read the patch that it is given.
+  CpuKernel(Kernel kernel, CpuArena& arena, std::size_t fed, std::size_t width)
+      : kernel_(std::move(kernel)), arena_(arena), per_row_(per_row_values(kernel_)), fed_(fed) {
+    choose_tiles();
+    width_ = width;
+    rows_ = kTileElements / width;
+    schedule();
+  }
+
+  std::size_t scratch_floats() const { return scratch_floats_; }
+
+  void finish(const ResultPatch& patch, float* scratch) const {
+    Tile tile;
+    tile.scratch = scratch;
+    tile.column = patch.column;
+    tile.width = patch.width;
+    for (std::size_t done = 0; done < patch.rows; done += tile.rows) {
+      tile.outer = (patch.row + done) / height_;
+      tile.row = (patch.row + done) % height_;
+      tile.rows = std::min({rows_, patch.rows - done, height_ - tile.row});
+      tile.fed = {patch.values[done], patch.values.stride};
+      for (const Call& call : walks_[0].along) {
+        run_call(call, tile);
+      }
+      store(tile);
+    }
   }
 
   void operator()(std::size_t step) const {
@@ -95,7 +83,9 @@ class CpuKernel {
     std::size_t rows = 0;
     std::size_t column = 0;
     std::size_t width = 0;
-    std::array<const float*, kMaxKernelInstructions> values;  // Each is set before it is read.
+    DenseRows<const float> fed{};
+    // Each is set before it is read. A row value has one number a row, and a scalar the stride 0.
+    std::array<DenseRows<const float>, kMaxKernelInstructions> values;
   };
 
   // One instruction, and where in the scratch space its value goes.
@@ -107,7 +97,9 @@ class CpuKernel {
     Repeated repeated = Repeated::Neither;
     MapLoop map = nullptr;
     MapLoop map_repeated = nullptr;
+    ChoiceLoop choose = nullptr;
     FoldLoop fold = nullptr;
+    std::optional<std::size_t> store = {};  // One that the value is computed straight into.
   };
 
   // Calls that are made for each stretch of the rows. Totals start with the first stretch.
@@ -146,7 +138,7 @@ class CpuKernel {
   }
 
   void schedule() {
-    scratch_floats_ = whole_lines(rows_ * width_);  // The first slot is for spreading row values.
+    scratch_floats_ = 3 * whole_lines(rows_ * width_);  // For spreading each operand's row values.
     if (kernel_.by_rows && width_ < length_) {
       for (KernelPass& pass : passes_of(kernel_)) {
         pass.per_element.insert(pass.per_element.end(), pass.reductions.begin(),
@@ -157,6 +149,22 @@ class CpuKernel {
       std::vector<std::uint32_t> all(kernel_.code.size());
       std::iota(all.begin(), all.end(), 0);
       walks_.push_back({{}, calls_for(all)});
+      choose_direct_stores();
+    }
+  }
+
+  // Not where a store overwrites what is loaded: the loops' results must not overlap their
+  // operands.
+  void choose_direct_stores() {
+    const std::vector<MemoryAccess> accesses = accesses_of(BodyNode(kernel_));
+    for (std::size_t i = 0; i < kernel_.stores.size(); ++i) {
+      const auto& [value, view] = kernel_.stores[i];
+      const MemoryAccess& own = accesses[kernel_.loads.size() + i];
+      if (!per_row_[value] && view.strides.back() == 1 && width_ >= kLineFloats &&
+          std::ranges::count_if(accesses,
+                                [&](const MemoryAccess& at) { return at.overlaps(own); }) == 1) {
+        walks_[0].along[value].store = i;
+      }
     }
   }
 
@@ -196,7 +204,12 @@ class CpuKernel {
 
   Call call_for(std::uint32_t value) const {
     Call call{.value = value, .instruction = kernel_.code[value], .per_row = per_row_[value]};
-    const auto [op, a, b, scalar] = call.instruction;
+    const auto [op, a, b, scalar, c, type] = call.instruction;
+    const auto repeated_of = [&](std::uint32_t first, std::uint32_t second) {
+      return per_row_[first] == per_row_[second] ? Repeated::Neither
+             : per_row_[first]                   ? Repeated::First
+                                                 : Repeated::Second;
+    };
     if (op == TensorOp::Input || op == TensorOp::Scalar) {
       return call;
     }
@@ -204,11 +217,16 @@ class CpuKernel {
       call.fold = fold_loop(op);
       return call;
     }
+    if (op == TensorOp::Where) {
+      call.repeated = repeated_of(b, c);
+      call.choose = choice_loop(call.repeated);
+      return call;
+    }
     call.map = map_loop(op);
     if (is_unary(op)) {
       call.instruction.b = a;
     } else if (per_row_[a] != per_row_[b]) {
-      call.repeated = per_row_[a] ? Repeated::First : Repeated::Second;
+      call.repeated = repeated_of(a, b);
       call.map_repeated = map_loop(op, call.repeated);
     }
     return call;
@@ -238,64 +256,85 @@ class CpuKernel {
   }
 
   void run_call(const Call& call, Tile& tile) const {
-    const auto [op, a, b, scalar] = call.instruction;
-    float* out = tile.scratch + call.slot;
-    tile.values[call.value] = out;
-    if (call.map_repeated != nullptr) {
-      map_with_row_value(call, tile, out);
-    } else if (call.map != nullptr) {
-      call.map(tile.values[a], tile.values[b], out, tile.rows * (call.per_row ? 1 : tile.width));
+    const auto [op, a, b, scalar, c, type] = call.instruction;
+    const std::size_t width = call.per_row ? 1 : tile.width;
+    DenseRows<float> out{tile.scratch + call.slot, width};
+    if (call.store) {
+      const View& view = kernel_.stores[*call.store].view;
+      out = {corner_of(view, tile), block_of(view, tile).row_stride};
+    }
+    tile.values[call.value] = {out.data, out.stride};
+    if (call.map != nullptr) {
+      map(call, tile, out, width);
+    } else if (call.choose != nullptr) {
+      const auto operand = [&](std::uint32_t value, std::size_t slot, bool stays) {
+        return stays || call.per_row ? tile.values[value] : spread(value, tile, slot);
+      };
+      call.choose(operand(a, 0, false), operand(b, 1, call.repeated == Repeated::First),
+                  operand(c, 2, call.repeated == Repeated::Second), out, tile.rows, width);
     } else if (call.fold != nullptr) {
       if (tile.column == 0) {
-        std::fill_n(out, tile.rows, definition_of(op).identity);
+        std::fill_n(out.data, tile.rows, definition_of(op).identity);
       }
-      call.fold(spread(a, tile), tile.rows, tile.width, out);
+      call.fold(spread(a, tile), tile.rows, tile.width, out.data);
     } else if (op == TensorOp::Scalar) {
-      std::fill_n(out, tile.rows, scalar);
+      *out.data = scalar;
+      tile.values[call.value].stride = 0;
     } else if (op == TensorOp::Input) {
       load(call, tile, out);
     }
   }
 
-  // A dense block is read where it lies, and any other is gathered into `out`.
-  void load(const Call& call, Tile& tile, float* out) const {
+  // Rows that are dense, and long or side by side, are read where they lie. Others are gathered.
+  void load(const Call& call, Tile& tile, DenseRows<float> out) const {
     const View& view = kernel_.loads[call.instruction.a];
-    if (const TileBlock block = block_of(view, tile); block.is_dense() && !call.per_row) {
-      tile.values[call.value] = corner_of(view, tile);
+    const TileBlock block = block_of(view, tile);
+    if (view.byte_offset == fed_) {
+      tile.values[call.value] = tile.fed;
+    } else if (!call.per_row && block.column_stride == 1 &&
+               (block.width >= kLineFloats || block.rows == 1 || block.row_stride == block.width)) {
+      tile.values[call.value] = {corner_of(view, tile), block.row_stride};
     } else {
       gather_block(corner_of(view, tile), block, out);
     }
   }
 
-  void map_with_row_value(const Call& call, const Tile& tile, float* out) const {
-    const auto [op, a, b, scalar] = call.instruction;
-    const bool first = call.repeated == Repeated::First;
-    if (kernel_.code[first ? a : b].op == TensorOp::Scalar) {
-      call.map_repeated(tile.values[a], tile.values[b], out, tile.rows * tile.width);
-    } else if (tile.width < kLineFloats) {
-      call.map(spread(a, tile), spread(b, tile), out, tile.rows * tile.width);
+  // Rows that lie side by side in all operands are taken as one.
+  void map(const Call& call, const Tile& tile, DenseRows<float> out, std::size_t width) const {
+    DenseRows<const float> a = tile.values[call.instruction.a];
+    DenseRows<const float> b = tile.values[call.instruction.b];
+    MapLoop loop = call.map_repeated != nullptr ? call.map_repeated : call.map;
+    bool is_flat = a.stride == (call.repeated == Repeated::First ? 0 : width) &&
+                   b.stride == (call.repeated == Repeated::Second ? 0 : width);
+    if (!is_flat && call.repeated != Repeated::Neither && width < kLineFloats) {
+      a = spread(call.instruction.a, tile);
+      b = spread(call.instruction.b, tile);
+      loop = call.map;
+      is_flat = a.stride == width && b.stride == width;
+    }
+    if (is_flat && out.stride == width) {
+      loop(a, b, out, 1, tile.rows * width);
     } else {
-      for (std::size_t row = 0; row < tile.rows; ++row) {
-        const std::size_t start = row * tile.width;
-        call.map_repeated(tile.values[a] + (first ? row : start),
-                          tile.values[b] + (first ? start : row), out + start, tile.width);
-      }
+      loop(a, b, out, tile.rows, width);
     }
   }
 
-  // The value at every point of the tile. Valid until another row value is spread.
-  const float* spread(std::uint32_t value, const Tile& tile) const {
+  // The value at every point of the tile. Valid until another row value is spread in that slot.
+  DenseRows<const float> spread(std::uint32_t value, const Tile& tile, std::size_t slot = 0) const {
+    const DenseRows<const float>& given = tile.values[value];
     if (!per_row_[value]) {
-      return tile.values[value];
+      return given;
     }
-    gather_block(tile.values[value], {tile.rows, tile.width, 1, 0}, tile.scratch);
-    return tile.scratch;
+    float* const start = tile.scratch + slot * whole_lines(rows_ * width_);
+    gather_block(given.data, {tile.rows, tile.width, given.stride, 0}, {start, tile.width});
+    return {start, tile.width};
   }
 
   void store(const Tile& tile) const {
     for (const auto& [value, view] : kernel_.stores) {
-      const float* from = kernel_.is_per_row(view) ? tile.values[value] : spread(value, tile);
-      if (float* to = corner_of(view, tile); to != from) {
+      const DenseRows<const float> from =
+          kernel_.is_per_row(view) ? tile.values[value] : spread(value, tile);
+      if (float* to = corner_of(view, tile); to != from.data) {
         scatter_block(from, block_of(view, tile), to);
       }
     }
@@ -315,6 +354,7 @@ class CpuKernel {
   Kernel kernel_;
   CpuArena& arena_;
   std::vector<bool> per_row_;
+  std::optional<std::size_t> fed_;
   Shape outer_;
   std::size_t height_ = 0;  // The last two extents.
   std::size_t length_ = 0;
@@ -330,6 +370,18 @@ class CpuKernel {
 
 }  // namespace
 
-CpuCall bind_kernel(const Kernel& kernel, CpuArena& arena) { return CpuKernel(kernel, arena); }
+CpuCall bind_kernel(const Kernel& kernel, CpuArena& arena) {
+  return kernel.has_integers() ? bind_integer_kernel(kernel, arena) : CpuKernel(kernel, arena);
+}
+
+CpuEpilogue bind_epilogue(const Kernel& kernel, std::size_t result, std::size_t width,
+                          CpuArena& arena) {
+  CpuKernel bound(kernel, arena, result, width);
+  const std::size_t scratch_floats = bound.scratch_floats();
+  return {[bound = std::move(bound)](const ResultPatch& patch, float* scratch) {
+            bound.finish(patch, scratch);
+          },
+          scratch_floats};
+}
 
 }  // namespace roe

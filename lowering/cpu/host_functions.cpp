@@ -158,14 +158,13 @@ class HostFunction<TensorOp::Cholesky> {
 
 decltype(HostOp::run) host_function(const HostOpDesc& op, const HostOps& host_ops) {
   using Run = decltype(HostOp::run);
-  return visit_op<OpKind::Host, Run>(tensor_op_named(op.op).value_or(TensorOp::Registered),
-                                     [&]<TensorOp Op>() -> Run {
-                                       if constexpr (Op == TensorOp::Registered) {
-                                         return host_ops.find(op.op)->run;
-                                       } else {
-                                         return HostFunction<Op>(op);
-                                       }
-                                     });
+  return visit_op<OpKind::Host, Run>(host_op_named(op.op), [&]<TensorOp Op>() -> Run {
+    if constexpr (Op == TensorOp::Registered) {
+      return host_ops.find(op.op)->run;
+    } else {
+      return HostFunction<Op>(op);
+    }
+  });
 }
 
 }  // namespace

@@ -9,8 +9,7 @@ namespace {
 
 OpenBlas load_openblas() {
   const SharedLibrary library({"libopenblas.so.0"}, "install OpenBLAS (Debian: libopenblas0)");
-  return {ROE_FUNCTION_FROM(library, cblas_sgemm),
-          ROE_FUNCTION_FROM(library, openblas_get_num_threads),
+  return {ROE_FUNCTION_FROM(library, openblas_get_num_threads),
           ROE_FUNCTION_FROM(library, openblas_set_num_threads),
           library.function<std::remove_pointer_t<decltype(OpenBlas::dgesv)>>("dgesv_"),
           library.function<std::remove_pointer_t<decltype(OpenBlas::dpotrf)>>("dpotrf_")};

@@ -1,6 +1,6 @@
 #pragma once
 
-// OpenBLAS and its LAPACK, loaded on first use.
+// The LAPACK of OpenBLAS, loaded on first use.
 
 #include <cblas.h>
 
@@ -12,8 +12,8 @@ struct OpenBlas {
   /// Throws `Error` if the library is not installed.
   static const OpenBlas& get();
 
-  /// While one of these lives, OpenBLAS works on its callers' threads alone. roe cuts up the work
-  /// itself, so that the bits do not depend on a thread count and two pools do not fight for cores.
+  /// While one of these lives, OpenBLAS works on its callers' threads alone. Then the bits
+  /// do not depend on a thread count and two pools do not fight for cores.
   class OnCallingThread {
    public:
     OnCallingThread();
@@ -22,7 +22,6 @@ struct OpenBlas {
     ~OnCallingThread();
   };
 
-  decltype(&cblas_sgemm) sgemm;
   decltype(&openblas_get_num_threads) get_threads;
   decltype(&openblas_set_num_threads) set_threads;
   void (*dgesv)(const int* n, const int* columns, double* a, const int* lda, int* pivots, double* b,

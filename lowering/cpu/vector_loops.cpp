@@ -21,12 +21,42 @@ template <TensorOp Op>
   return kFunction(a, b);
 }
 
+using InRows = DenseRows<const float>;
+using OutRows = DenseRows<float>;
+
 template <TensorOp Op, Repeated Which>
-[[gnu::always_inline]] inline void map_plain(const float* __restrict a, const float* __restrict b,
-                                             float* __restrict out, std::size_t count) {
+[[gnu::always_inline]] inline void map_row(const float* __restrict a, const float* __restrict b,
+                                           float* __restrict out, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) {
     out[i] = apply_op<Op>(a[Which == Repeated::First ? 0 : i],
                           is_unary(Op) ? 0 : b[Which == Repeated::Second ? 0 : i]);
+  }
+}
+
+template <TensorOp Op, Repeated Which>
+[[gnu::always_inline]] inline void map_plain(InRows a, InRows b, OutRows out, std::size_t rows,
+                                             std::size_t width) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    map_row<Op, Which>(a[row], b[row], out[row], width);
+  }
+}
+
+template <Repeated Which>
+[[gnu::always_inline]] inline void choose_row(const float* __restrict condition,
+                                              const float* __restrict a, const float* __restrict b,
+                                              float* __restrict out, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const float first = a[Which == Repeated::First ? 0 : i];
+    const float second = b[Which == Repeated::Second ? 0 : i];
+    out[i] = condition[i] != 0 ? first : second;
+  }
+}
+
+template <Repeated Which>
+[[gnu::always_inline]] inline void choose_plain(InRows condition, InRows a, InRows b, OutRows out,
+                                                std::size_t rows, std::size_t width) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    choose_row<Which>(condition[row], a[row], b[row], out[row], width);
   }
 }
 
@@ -39,10 +69,11 @@ template <TensorOp Op, std::size_t Lanes>
 }
 
 template <TensorOp Op>
-[[gnu::always_inline]] inline void fold_plain(const float* in, std::size_t rows, std::size_t width,
+[[gnu::always_inline]] inline void fold_plain(InRows all, std::size_t rows, std::size_t width,
                                               float* totals) {
   constexpr std::size_t kLanes = 16;
-  for (std::size_t row = 0; row < rows; ++row, in += width) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    const float* in = all[row];
     std::size_t i = 0;
     float total = totals[row];
     if (width >= kLanes) {
@@ -66,22 +97,30 @@ template <TensorOp Op>
 #if defined(__x86_64__)
 
 template <TensorOp Op, Repeated Which>
-[[gnu::target("avx2")]] void map_avx2(const float* a, const float* b, float* out,
-                                      std::size_t count) {
-  map_plain<Op, Which>(a, b, out, count);
+[[gnu::target("avx2")]] void map_avx2(InRows a, InRows b, OutRows out, std::size_t rows,
+                                      std::size_t width) {
+  map_plain<Op, Which>(a, b, out, rows, width);
+}
+
+template <Repeated Which>
+[[gnu::target("avx2")]] void choose_avx2(InRows condition, InRows a, InRows b, OutRows out,
+                                         std::size_t rows, std::size_t width) {
+  choose_plain<Which>(condition, a, b, out, rows, width);
 }
 
 template <TensorOp Op>
-[[gnu::target("avx2")]] void fold_avx2(const float* in, std::size_t rows, std::size_t width,
+[[gnu::target("avx2")]] void fold_avx2(InRows in, std::size_t rows, std::size_t width,
                                        float* totals) {
   fold_plain<Op>(in, rows, width, totals);
 }
 
-// The op's function in libmvec that takes eight floats with AVX2, or null if glibc lacks it.
+// The op's function in libmvec that takes this processor's widest vectors, or null if glibc lacks
+// it.
 template <TensorOp Op>
 void* vector_function() {
   static void* const function = []() -> void* {
-    const std::string name = std::string("_ZGVdN8v_").append(definition_of(Op).libmvec);
+    const std::string name = std::string(widest_vector() == 16 ? "_ZGVeN16v_" : "_ZGVdN8v_")
+                                 .append(definition_of(Op).libmvec);
     try {
       return SharedLibrary({"libmvec.so.1"}, "").function<void>(name.c_str());
     } catch (const Error&) {
@@ -91,20 +130,45 @@ void* vector_function() {
   return function;
 }
 
+// These two take whole vectors.
+[[gnu::target("avx2")]] void call_avx2(void* function, float zero_below, const float* in,
+                                       float* out, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += 8) {
+    const __m256 given = _mm256_loadu_ps(in + i);
+    const __m256 vanishes = _mm256_cmp_ps(given, _mm256_set1_ps(zero_below), _CMP_LT_OQ);
+    const __m256 result =
+        reinterpret_cast<__m256 (*)(__m256)>(function)(_mm256_andnot_ps(vanishes, given));
+    _mm256_storeu_ps(out + i, _mm256_andnot_ps(vanishes, result));
+  }
+}
+
+[[gnu::target("avx512f")]] void call_avx512(void* function, float zero_below, const float* in,
+                                            float* out, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += 16) {
+    const __m512 given = _mm512_loadu_ps(in + i);
+    const __mmask16 stays = _mm512_cmp_ps_mask(given, _mm512_set1_ps(zero_below), _CMP_NLT_UQ);
+    const __m512 result =
+        reinterpret_cast<__m512 (*)(__m512)>(function)(_mm512_maskz_mov_ps(stays, given));
+    _mm512_storeu_ps(out + i, _mm512_maskz_mov_ps(stays, result));
+  }
+}
+
 // The tail is padded, so that a value's bits do not depend on where it lies.
 template <TensorOp Op>
-[[gnu::target("avx2")]] void map_libmvec(const float* a, const float* /*b*/, float* out,
-                                         std::size_t count) {
-  const auto function = reinterpret_cast<__m256 (*)(__m256)>(vector_function<Op>());
-  std::size_t i = 0;
-  for (; i + 8 <= count; i += 8) {
-    _mm256_storeu_ps(out + i, function(_mm256_loadu_ps(a + i)));
-  }
-  if (i != count) {
-    std::array<float, 8> tail = {1, 1, 1, 1, 1, 1, 1, 1};
-    std::copy(a + i, a + count, tail.begin());
-    _mm256_storeu_ps(tail.data(), function(_mm256_loadu_ps(tail.data())));
-    std::copy_n(tail.begin(), count - i, out + i);
+void map_libmvec(InRows a, InRows /*b*/, OutRows out, std::size_t rows, std::size_t width) {
+  constexpr float kZeroBelow = definition_of(Op).zero_below;
+  void* const function = vector_function<Op>();
+  const auto call = widest_vector() == 16 ? call_avx512 : call_avx2;
+  const std::size_t whole = width / 16 * 16;
+  for (std::size_t row = 0; row < rows; ++row) {
+    call(function, kZeroBelow, a[row], out[row], whole);
+    if (whole != width) {
+      std::array<float, 16> tail{};
+      tail.fill(1);
+      std::copy(a[row] + whole, a[row] + width, tail.begin());
+      call(function, kZeroBelow, tail.data(), tail.data(), tail.size());
+      std::copy_n(tail.begin(), width - whole, out[row] + whole);
+    }
   }
 }
 
@@ -114,14 +178,24 @@ template <TensorOp Op, Repeated Which = Repeated::Neither>
 MapLoop widest_map() {
 #if defined(__x86_64__)
   if constexpr (!definition_of(Op).libmvec.empty()) {
-    if (has_avx2() && vector_function<Op>() != nullptr) {
+    if (widest_vector() >= 8 && vector_function<Op>() != nullptr) {
       return map_libmvec<Op>;
     }
-  } else if (has_avx2()) {
+  } else if (widest_vector() >= 8) {
     return map_avx2<Op, Which>;
   }
 #endif
   return map_plain<Op, Which>;
+}
+
+template <Repeated Which>
+ChoiceLoop widest_choice() {
+#if defined(__x86_64__)
+  if (widest_vector() >= 8) {
+    return choose_avx2<Which>;
+  }
+#endif
+  return choose_plain<Which>;
 }
 
 template <TensorOp Op>
@@ -136,7 +210,7 @@ MapLoop binary_map(Repeated repeated) {
 template <TensorOp Op>
 FoldLoop widest_fold() {
 #if defined(__x86_64__)
-  if (has_avx2()) {
+  if (widest_vector() >= 8) {
     return fold_avx2<Op>;
   }
 #endif
@@ -158,12 +232,21 @@ FoldLoop fold_loop(TensorOp reduction) {
       reduction, []<TensorOp Op>() { return widest_fold<definition_of(Op).combine>(); });
 }
 
-bool has_avx2() {
+ChoiceLoop choice_loop(Repeated repeated) {
+  if (repeated == Repeated::Neither) {
+    return widest_choice<Repeated::Neither>();
+  }
+  return repeated == Repeated::First ? widest_choice<Repeated::First>()
+                                     : widest_choice<Repeated::Second>();
+}
+
+unsigned widest_vector() {
 #if defined(__x86_64__)
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-  return false;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? 16 : 8;
+  }
 #endif
+  return 4;
 }
 
 }  // namespace roe

@@ -13,14 +13,32 @@ namespace roe {
 /// Which operand of a binary op is a single number.
 enum class Repeated : std::uint8_t { Neither, First, Second };
 
+/// Rows that are each dense. An operand that is `Repeated` has one number a row.
+template <class Element>
+struct DenseRows {
+  Element* data;
+  std::size_t stride;
+
+  Element* operator[](std::size_t row) const { return data + row * stride; }
+};
+
 /// A unary op ignores `b`.
-using MapLoop = void (*)(const float* a, const float* b, float* out, std::size_t count);
+using MapLoop = void (*)(DenseRows<const float> a, DenseRows<const float> b, DenseRows<float> out,
+                         std::size_t rows, std::size_t width);
 MapLoop map_loop(TensorOp op, Repeated repeated = Repeated::Neither);
 
-/// Folds each of `rows` dense rows into its total, in an order that depends only on `width`.
-using FoldLoop = void (*)(const float* in, std::size_t rows, std::size_t width, float* totals);
+/// `Where`. One of `a` and `b` may be repeated.
+using ChoiceLoop = void (*)(DenseRows<const float> condition, DenseRows<const float> a,
+                            DenseRows<const float> b, DenseRows<float> out, std::size_t rows,
+                            std::size_t width);
+ChoiceLoop choice_loop(Repeated repeated);
+
+/// Folds each row into its total, in an order that depends only on `width`.
+using FoldLoop = void (*)(DenseRows<const float> in, std::size_t rows, std::size_t width,
+                          float* totals);
 FoldLoop fold_loop(TensorOp reduction);
 
-bool has_avx2();
+/// The floats in the widest vectors that this processor multiplies and adds: 4, 8 or 16.
+unsigned widest_vector();
 
 }  // namespace roe

@@ -207,8 +207,10 @@ class CudaTensorDevice final : public TensorDevice {
     }
   }
 
-  Launch bind(const Kernel& kernel) {
-    const KernelLaunch& how = kernels_.launch_of(kernel);
+  Launch bind(const Kernel& kernel) { return bind(kernels_.launch_of(kernel)); }
+  Launch bind(const Gather& gather) { return bind(kernels_.launch_of(gather)); }
+
+  Launch bind(const KernelLaunch& how) {
     cudaKernel_t function = nullptr;
     check(cudaLibraryGetKernel(&function, library_.get(), how.function.c_str()), "find a kernel");
     // CUDA loads a kernel on its first use. This makes that happen before the weights are copied.

@@ -51,6 +51,13 @@ class TensorDevice {
   /// Runs `program.node(index)`.
   virtual void launch(std::size_t index) = 0;
 
+  /// Called once, between the preparation and the first wave. From then on the device may keep the
+  /// weights in a layout of its own, and the work zone holds anything.
+  virtual void end_preparation() {}
+
+  /// Whether a replay makes the very calls that launches do, so that there is nothing to compare.
+  virtual bool replays_its_launches() const { return false; }
+
   /// Records the launches of a range of nodes without running them. Null if it cannot.
   virtual std::unique_ptr<Recording> capture(std::size_t begin, std::size_t end) = 0;
 };
@@ -59,7 +66,8 @@ class TensorDevice {
 /// fail only when it is given the program.
 std::unique_ptr<TensorDevice> make_tensor_device(const ExecutionOptions& options);
 
-std::unique_ptr<TensorDevice> make_cpu_tensor_device(unsigned threads);
+/// Products use vectors of at most `widest` floats, which is 4, 8 or 16.
+std::unique_ptr<TensorDevice> make_cpu_tensor_device(unsigned threads, unsigned widest = 16);
 
 /// It and the device throw `GpuFailure`. Once `allocate` has returned, the kernels are on the GPU.
 std::unique_ptr<TensorDevice> make_cuda_tensor_device(const std::filesystem::path& kernel_cache);

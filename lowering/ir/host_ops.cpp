@@ -24,8 +24,8 @@ void HostOps::add(HostOp op) {
   }
   constexpr auto kDialectNames = std::to_array<std::string_view>(
       {"Tensor", "Dims", "Output", "LoopCarry", "LoopStep", "UnaryOp", "BinaryOp", "AxisOp"});
-  if (tensor_op_named(op.name) || find(op.name) != nullptr ||
-      std::ranges::count(kDialectNames, op.name) != 0) {
+  if (tensor_op_named(op.name).value_or(kFirstYieldingOp) < kFirstYieldingOp ||
+      find(op.name) != nullptr || std::ranges::count(kDialectNames, op.name) != 0) {
     refuse("that name is already in use");
   }
   if (op.operand_count == 0 || op.operand_count > kMostOperands) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <stdexcept>
 #include <string_view>
 
@@ -21,11 +22,15 @@ enum class OpKind : std::uint8_t {
   Constant,   ///< A number that is written into the kernels that read it.
   Unary,      ///< Elementwise, and fused into kernels.
   Binary,     ///< Elementwise with broadcasting, and fused into kernels.
+  Choice,     ///< Elementwise with three operands, and fused into kernels.
   Reduction,  ///< Folds one axis with a binary op, and is fused into kernels.
   Product,    ///< A matrix product, run by BLAS or by roe's own loops.
-  Transpose,  ///< This and the next two are views: they change only strides and offsets.
+  Transpose,  ///< This and the next four are views: they change only strides and offsets.
   Reshape,
   Slice,
+  Expand,
+  Window,
+  Gather,  ///< A copy of the slices that a tensor of indexes names.
   Concat,  ///< A copy of each operand into its part of the result.
   Loop,    ///< A scan, or a value that a scan gives to its body.
   Host,    ///< Run on the host whatever the device, by a function in cpu/host_functions.cpp.
@@ -35,7 +40,7 @@ struct OpDefinition {
   std::string_view name;  ///< Its constructor in the dialect.
 
   /// A letter for each argument, in order: `t` a tensor, `s` a name, `f` a scalar, `i` an integer,
-  /// `b` a bool, `d` a vector of integers.
+  /// `b` a bool, `d` a vector of integers, `e` the name of an element type.
   std::string_view signature;
 
   OpKind kind;
@@ -54,6 +59,16 @@ struct OpDefinition {
 
   /// For a unary op: the function of glibc's libmvec that replaces `cpu` where it is installed.
   std::string_view libmvec = {};
+
+  /// The op gives 0 below this. libmvec would take a scalar path there, so it is spared those.
+  float zero_below = -std::numeric_limits<float>::infinity();
+
+  /// For an elementwise op that takes integers: its forms for them, on the CPU and in CUDA.
+  std::int64_t (*integer)(std::int64_t a, std::int64_t b) = nullptr;
+  std::string_view cuda_integer = {};  ///< Empty for an op that takes none.
+
+  bool takes_bools = false;
+  bool gives_bools = false;
 
   /// For a reduction: the binary op that it folds with, and the value that a total starts from.
   TensorOp combine = {};
@@ -112,14 +127,53 @@ constexpr OpDefinition reduction(std::string_view name, TensorOp combine, float 
   return with_forms(row, cuda, text);
 }
 
+constexpr OpDefinition with_integers(OpDefinition row, decltype(OpDefinition::integer) cpu,
+                                     std::string_view cuda) {
+  require(std::ranges::count(cuda, '{') == std::ranges::count(row.signature, 't'),
+          "the CUDA form has the wrong number of `{}`");
+  row.integer = cpu;
+  row.cuda_integer = cuda;
+  return row;
+}
+
+constexpr OpDefinition with_bools(OpDefinition row) {
+  row.takes_bools = true;
+  return row;
+}
+
+constexpr OpDefinition comparison(OpDefinition row) {
+  row.gives_bools = true;
+  return row;
+}
+
+constexpr OpDefinition vanishing_below(float bound, OpDefinition row) {
+  row.zero_below = bound;
+  return row;
+}
+
+/// Its forms are those of the cast from f32 to bool. Kernels with integers know the other casts.
+constexpr OpDefinition cast_row() {
+  OpDefinition row = unary(
+      "Cast", [](float a) { return a != 0 ? 1.0F : 0.0F; }, kNoLibmvec, "float({} != 0)",
+      "cast({})");
+  row.signature = "te";
+  return row;
+}
+
+constexpr OpDefinition choice_row() {
+  return with_forms({"Where", "ttt", OpKind::Choice, elementwise_shape, elementwise_work},
+                    "{} != 0 ? {} : {}", "where({}, {}, {})");
+}
+
 /// An op that is no instruction of a fused kernel.
 constexpr OpDefinition unfused(std::string_view name, std::string_view signature, OpKind kind,
                                ShapeFunction& shape, WorkFunction& work) {
   require(!name.empty(), "an op needs a name");
-  require(kind != OpKind::Unary && kind != OpKind::Binary && kind != OpKind::Reduction,
+  require(kind != OpKind::Unary && kind != OpKind::Binary && kind != OpKind::Reduction &&
+              kind != OpKind::Choice,
           "an op that is fused needs its CPU and CUDA forms");
   for (const char letter : signature) {
-    require(std::ranges::count(std::string_view("tsfibd"), letter) == 1,
+    require(std::ranges::count(std::string_view("tsfibde"), letter) == 1,
             "the signature has an unknown letter");
   }
   return {name, signature, kind, shape, work};

@@ -51,7 +51,11 @@ Shape square_shape(const Shape& a) {
 Shape declared_shape(const ShapeArguments& of) { return of.numbers; }
 
 Shape elementwise_shape(const ShapeArguments& of) {
-  return broadcast_shape(of.operands.front(), of.operands.back(), "they do not broadcast");
+  Shape shape;
+  for (const Shape& operand : of.operands) {
+    shape = broadcast_shape(shape, operand, "they do not broadcast");
+  }
+  return shape;
 }
 
 Shape reduction_shape(const ShapeArguments& of) {
@@ -106,6 +110,34 @@ Shape slice_shape(const ShapeArguments& of) {
   }
   numbers = {numbers[0], start, stop};
   extent = stop - start;
+  return shape;
+}
+
+Shape expand_shape(const ShapeArguments& of) {
+  if (broadcast(of.operands[0], of.numbers) != of.numbers) {
+    throw Error(fmt::format("it does not broadcast to {}", to_string(of.numbers)));
+  }
+  return of.numbers;
+}
+
+Shape window_shape(const ShapeArguments& of) {
+  Shape shape = of.operands[0];
+  const std::size_t axis = resolve_axis(of.numbers[0], shape);
+  const std::int64_t size = of.numbers[1];
+  const std::int64_t step = of.numbers[2];
+  if (size < 1 || size > shape[axis] || step < 1 || step > kMaxExtent) {
+    throw Error(fmt::format("windows of {} in steps of {} do not fit the {} elements of axis {}",
+                            size, step, shape[axis], axis));
+  }
+  shape[axis] = (shape[axis] - size) / step + 1;
+  shape.insert(shape.begin() + to_signed(axis + 1), size);
+  return shape;
+}
+
+Shape gather_shape(const ShapeArguments& of) {
+  Shape shape = of.operands[0];
+  const auto axis = shape.begin() + to_signed(resolve_axis(of.numbers[0], shape));
+  shape.insert(shape.erase(axis), of.operands[1].begin(), of.operands[1].end());
   return shape;
 }
 

@@ -11,11 +11,12 @@
 #include <optional>
 #include <utility>
 
+#include "lowering/ir/integer_math.h"
 #include "lowering/ir/op_definition.h"
 
 namespace roe {
 
-/// The order of the ops has no meaning.
+/// New ops go at the end: see `kFirstYieldingOp`.
 enum class TensorOp : std::uint8_t {
   Input,
   Weight,
@@ -45,8 +46,26 @@ enum class TensorOp : std::uint8_t {
   Sort,
   Solve,
   Cholesky,
+  TypedInput,
+  TypedWeight,
+  Abs,
+  Sin,
+  Cos,
+  Floor,
+  Cast,
+  Pow,
+  Less,
+  Equal,
+  Where,
+  Expand,
+  Window,
+  Gather,
   Registered,  ///< Any host op of an embedder's. Its `HostOp` has its name and operand count.
 };
+
+/// Embedders could register this op's name, and the later ones, before they were built in. Such an
+/// op yields its name to a registered one.
+inline constexpr TensorOp kFirstYieldingOp = TensorOp::TypedInput;
 
 namespace op_rows {
 
@@ -60,9 +79,15 @@ constexpr std::optional<OpDefinition> row_of(TensorOp op) {
   switch (op) {
     // Name, CPU form, libmvec's function, CUDA form, text.
     case TensorOp::Neg:
-      return unary("Neg", [](float a) { return -a; }, kNoLibmvec, "-{}", "-{}");
+      return with_integers(unary("Neg", [](float a) { return -a; }, kNoLibmvec, "-{}", "-{}"),
+                           integer_math::negate, "integer_subtract(0, {})");
+    case TensorOp::Abs:
+      return with_integers(unary("Abs", [](float a) { return std::abs(a); }, kNoLibmvec,
+                                 "fabsf({})", "abs({})"),
+                           integer_math::absolute, "integer_absolute({})");
     case TensorOp::Exp:
-      return unary("Exp", [](float a) { return std::exp(a); }, "expf", "expf({})", "exp({})");
+      return vanishing_below(-104, unary("Exp", [](float a) { return std::exp(a); }, "expf",
+                                         "expf({})", "exp({})"));
     case TensorOp::Log:
       return unary("Log", [](float a) { return std::log(a); }, "logf", "logf({})", "log({})");
     case TensorOp::Sqrt:
@@ -72,22 +97,59 @@ constexpr std::optional<OpDefinition> row_of(TensorOp op) {
       return unary("Tanh", [](float a) { return std::tanh(a); }, "tanhf", "tanhf({})", "tanh({})");
     case TensorOp::Erf:
       return unary("Erf", [](float a) { return std::erf(a); }, "erff", "erff({})", "erf({})");
+    case TensorOp::Sin:
+      return unary("Sin", [](float a) { return std::sin(a); }, "sinf", "sinf({})", "sin({})");
+    case TensorOp::Cos:
+      return unary("Cos", [](float a) { return std::cos(a); }, "cosf", "cosf({})", "cos({})");
+    case TensorOp::Floor:
+      return unary("Floor", [](float a) { return std::floor(a); }, kNoLibmvec, "floorf({})",
+                   "floor({})");
+    case TensorOp::Cast:
+      return cast_row();
 
-    // Name, CPU form, CUDA form, text.
+    // Name, CPU form, CUDA form, text; then the CPU and CUDA forms for integers.
     case TensorOp::Add:
-      return binary("Add", [](float a, float b) { return a + b; }, "{} + {}", "{} + {}");
+      return with_integers(binary("Add", [](float a, float b) { return a + b; }, "{} + {}",
+                                  "{} + {}"),
+                           integer_math::add, "integer_add({}, {})");
     case TensorOp::Sub:
-      return binary("Sub", [](float a, float b) { return a - b; }, "{} - {}", "{} - {}");
+      return with_integers(binary("Sub", [](float a, float b) { return a - b; }, "{} - {}",
+                                  "{} - {}"),
+                           integer_math::subtract, "integer_subtract({}, {})");
     case TensorOp::Mul:  // nvcc would fuse a plain `*` with a sum, which changes the rounding.
-      return binary("Mul", [](float a, float b) { return a * b; }, "__fmul_rn({}, {})", "{} * {}");
+      return with_integers(binary("Mul", [](float a, float b) { return a * b; },
+                                  "__fmul_rn({}, {})", "{} * {}"),
+                           integer_math::multiply, "integer_multiply({}, {})");
     case TensorOp::Div:
-      return binary("Div", [](float a, float b) { return a / b; }, "{} / {}", "{} / {}");
+      return with_integers(binary("Div", [](float a, float b) { return a / b; }, "{} / {}",
+                                  "{} / {}"),
+                           integer_math::divide, "integer_divide({}, {})");
+    case TensorOp::Pow:
+      return with_integers(binary("Pow", [](float a, float b) { return std::pow(a, b); },
+                                  "powf({}, {})", "pow({}, {})"),
+                           integer_math::power, "integer_power({}, {})");
     case TensorOp::Max:
-      return binary("Max", [](float a, float b) { return a > b || std::isnan(a) ? a : b; },
-                    "maximum({}, {})", "maximum({}, {})");
+      return with_bools(with_integers(
+          binary("Max", [](float a, float b) { return a > b || std::isnan(a) ? a : b; },
+                 "maximum({}, {})", "maximum({}, {})"),
+          integer_math::larger, "integer_larger({}, {})"));
     case TensorOp::Min:
-      return binary("Min", [](float a, float b) { return a < b || std::isnan(a) ? a : b; },
-                    "minimum({}, {})", "minimum({}, {})");
+      return with_bools(with_integers(
+          binary("Min", [](float a, float b) { return a < b || std::isnan(a) ? a : b; },
+                 "minimum({}, {})", "minimum({}, {})"),
+          integer_math::smaller, "integer_smaller({}, {})"));
+    case TensorOp::Less:
+      return comparison(with_integers(
+          binary("Less", [](float a, float b) { return a < b ? 1.0F : 0.0F; }, "float({} < {})",
+                 "{} < {}"),
+          integer_math::less, "float({} < {})"));
+    case TensorOp::Equal:
+      return comparison(with_bools(with_integers(
+          binary("Equal", [](float a, float b) { return a == b ? 1.0F : 0.0F; },
+                 "float(same({}, {}))", "{} == {}"),
+          integer_math::equal, "float(same({}, {}))")));
+    case TensorOp::Where:
+      return choice_row();
 
     // Name, binary op, identity, CUDA form across threads, text.
     case TensorOp::ReduceSum:
@@ -101,6 +163,10 @@ constexpr std::optional<OpDefinition> row_of(TensorOp op) {
       return unfused("Input", "sd", OpKind::Source, declared_shape, no_work);
     case TensorOp::Weight:
       return unfused("Weight", "sd", OpKind::Source, declared_shape, no_work);
+    case TensorOp::TypedInput:
+      return unfused("TypedInput", "sde", OpKind::Source, declared_shape, no_work);
+    case TensorOp::TypedWeight:
+      return unfused("TypedWeight", "sde", OpKind::Source, declared_shape, no_work);
     case TensorOp::Scalar:
       return unfused("Scalar", "f", OpKind::Constant, declared_shape, no_work);
     case TensorOp::MatMul:
@@ -111,6 +177,12 @@ constexpr std::optional<OpDefinition> row_of(TensorOp op) {
       return unfused("Reshape", "td", OpKind::Reshape, reshape_shape, no_work);
     case TensorOp::Slice:
       return unfused("Slice", "tiii", OpKind::Slice, slice_shape, no_work);
+    case TensorOp::Expand:
+      return unfused("Expand", "td", OpKind::Expand, expand_shape, no_work);
+    case TensorOp::Window:
+      return unfused("Window", "tiii", OpKind::Window, window_shape, no_work);
+    case TensorOp::Gather:
+      return unfused("Gather", "tti", OpKind::Gather, gather_shape, gather_work);
     case TensorOp::Concat:
       return unfused("Concat", "tti", OpKind::Concat, concat_shape, concat_work);
     case TensorOp::Scan:
@@ -173,7 +245,22 @@ constexpr bool is_unary(TensorOp op) { return kind_of(op) == OpKind::Unary; }
 constexpr bool is_binary(TensorOp op) { return kind_of(op) == OpKind::Binary; }
 constexpr bool is_reduction(TensorOp op) { return kind_of(op) == OpKind::Reduction; }
 constexpr bool is_host_op(TensorOp op) { return kind_of(op) == OpKind::Host; }
-constexpr bool can_fuse(TensorOp op) { return is_unary(op) || is_binary(op) || is_reduction(op); }
+constexpr bool is_input(TensorOp op) { return op == TensorOp::Input || op == TensorOp::TypedInput; }
+constexpr bool is_source(TensorOp op) { return kind_of(op) == OpKind::Source; }
+constexpr bool is_elementwise(TensorOp op) {
+  return is_unary(op) || is_binary(op) || kind_of(op) == OpKind::Choice;
+}
+constexpr bool can_fuse(TensorOp op) { return is_elementwise(op) || is_reduction(op); }
+
+/// The row that says how a fused op combines numbers: for a reduction, that of its binary op.
+constexpr const OpDefinition& arithmetic_of(TensorOp op) {
+  return definition_of(is_reduction(op) ? definition_of(op).combine : op);
+}
+
+/// What a reduction of integers starts from.
+constexpr std::int64_t integer_identity(TensorOp reduction) {
+  return definition_of(reduction).identity == 0 ? 0 : std::numeric_limits<std::int64_t>::min();
+}
 
 static_assert(std::ranges::all_of(kBuiltInOps,
                                   [](TensorOp op) {

@@ -43,6 +43,10 @@ Work concat_work(std::span<const Shape> operands, const Shape& result) {
   return work;
 }
 
+Work gather_work(std::span<const Shape> /*operands*/, const Shape& result) {
+  return one_launch(0, {&result, 1}, result);
+}
+
 Work sort_work(std::span<const Shape> operands, const Shape& result) {
   const double size = size_of(operands[0]);
   return one_launch(size * std::ceil(std::log2(size)), operands, result);

@@ -17,6 +17,7 @@ Work elementwise_work(std::span<const Shape> operands, const Shape& result);
 Work reduction_work(std::span<const Shape> operands, const Shape& result);
 Work product_work(std::span<const Shape> operands, const Shape& result);
 Work concat_work(std::span<const Shape> operands, const Shape& result);
+Work gather_work(std::span<const Shape> operands, const Shape& result);
 Work sort_work(std::span<const Shape> operands, const Shape& result);
 Work solve_work(std::span<const Shape> operands, const Shape& result);
 Work cholesky_work(std::span<const Shape> operands, const Shape& result);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <set>
@@ -23,6 +24,8 @@ std::string arguments_text(const TensorGraph::Node& node, std::string_view signa
       text += fmt::format("$t{}", *operand++);
     } else if (kind == 's') {
       text += quote(node.name);
+    } else if (kind == 'e') {
+      text += quote(name_of(node.type));
     } else if (kind == 'f') {
       text += f32_text(node.scalar);
     } else if (kind == 'i') {
@@ -42,27 +45,72 @@ std::string arguments_text(const TensorGraph::Node& node, std::string_view signa
 
 TensorGraph::Id TensorGraph::add(Operation operation, std::vector<Id> operands) {
   Shape shape = infer_shape(operation, shapes_of(operands), host_ops_);
-  Identity identity{operation.op, operands, operation.numbers, operation.name,
-                    std::bit_cast<std::uint32_t>(operation.scalar)};
+  std::vector<ElementType> types(operands.size());
+  std::ranges::transform(operands, types.begin(), [&](Id id) { return nodes_[id].type; });
+  operation.type = infer_type(operation, types);
+  if (is_source(operation.op)) {
+    const bool is_plain = operation.type == ElementType::F32;
+    operation.op = is_input(operation.op) ? (is_plain ? TensorOp::Input : TensorOp::TypedInput)
+                                          : (is_plain ? TensorOp::Weight : TensorOp::TypedWeight);
+  }
+  Identity identity{operation.op,
+                    operands,
+                    operation.numbers,
+                    operation.name,
+                    std::bit_cast<std::uint32_t>(operation.scalar),
+                    operation.type};
   if (const auto known = ids_.find(identity); known != ids_.end()) {
     return known->second;
   }
   Node node{std::move(operation), std::move(operands), std::move(shape)};
   node.in_loop = node.op == TensorOp::Carry || node.op == TensorOp::Step;
-  node.per_wave = node.op == TensorOp::Input;
+  node.per_wave = is_input(node.op);
+  node.origin = origin_;
   for (const Id operand : node.operands) {
     node.in_loop |= nodes_[operand].in_loop && node.op != TensorOp::Scan;
     node.per_wave |= nodes_[operand].per_wave;
   }
   check_loops(node);
-  if (node.op == TensorOp::Input || node.op == TensorOp::Weight) {
+  if (is_source(node.op)) {
     claim_name(node);
   }
   nodes_.push_back(std::move(node));
   return ids_[std::move(identity)] = to_u32(nodes_.size() - 1);
 }
 
+TensorGraph::Id TensorGraph::add_constant(std::string_view name, TypedTensor tensor) {
+  constexpr std::size_t kSmallBytes = 256;
+  std::optional<decltype(small_constants_)::key_type> small;
+  if (tensor.bytes.size() <= kSmallBytes) {
+    small.emplace(tensor.shape, tensor.type, tensor.bytes);
+    if (const auto known = small_constants_.find(*small); known != small_constants_.end()) {
+      return known->second;
+    }
+  }
+  std::string unique(name);
+  for (std::size_t number = size(); sources_.contains(unique); ++number) {
+    unique = fmt::format("{}#{}", name, number);
+  }
+  const Id id = add(
+      {.op = TensorOp::TypedWeight, .numbers = tensor.shape, .name = unique, .type = tensor.type});
+  stored_weights_[unique] = store_weight(std::move(tensor.bytes));
+  if (small) {
+    small_constants_[*small] = id;
+  }
+  return id;
+}
+
+void TensorGraph::copy_stored_weight(const TensorGraph& from, Id id) {
+  const auto values = from.stored_weights_.find(from[id].name);
+  if (is_source(from[id].op) && values != from.stored_weights_.end()) {
+    stored_weights_.insert(*values);
+  }
+}
+
 void TensorGraph::check_loops(const Node& node) const {
+  if (node.op == TensorOp::Gather && node.in_loop) {
+    throw Error("a `Gather` cannot depend on a `Carry` or `Step`");
+  }
   if (node.op == TensorOp::Step && nodes_[node.operands[0]].in_loop) {
     throw Error(
         "the source of this `Step` depends on a `Carry` or `Step`; it must be computed outside "
@@ -152,7 +200,7 @@ std::string TensorGraph::to_egg() const {
   std::string text;
   for (const Id id : needed()) {
     const Node& node = nodes_[id];
-    text += fmt::format("(let $t{} ({}{}))\n", id, node.head(),
+    text += fmt::format("(let $t{} ({}{}))\n", id, constructor_of(node, host_ops_),
                         arguments_text(node, signature_of(node, host_ops_)));
   }
   for (const auto& [name, id] : outputs_) {

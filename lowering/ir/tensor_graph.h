@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "lowering/ir/stored_weights.h"
 #include "lowering/ir/tensor_op.h"
 
 namespace roe {
@@ -24,8 +25,9 @@ class TensorGraph {
   struct Node : Operation {
     std::vector<Id> operands;
     Shape shape;
-    bool in_loop = false;   ///< It depends on a `Carry` or `Step` of a scan that is not finished.
-    bool per_wave = false;  ///< It depends on an `Input`.
+    bool in_loop = false;     ///< It depends on a `Carry` or `Step` of a scan that is not finished.
+    bool per_wave = false;    ///< It depends on an `Input`.
+    std::string origin = {};  ///< What the model that it came from calls it, if anything.
   };
 
   explicit TensorGraph(HostOps host_ops = {}) : host_ops_(std::move(host_ops)) {}
@@ -35,6 +37,18 @@ class TensorGraph {
   Id add(Operation operation, std::vector<Id> operands = {});
   void add_output(const std::string& name, Id id);
 
+  /// A weight whose values the program keeps. A name that is taken gets a number, and a small
+  /// tensor that equals an earlier one is that one.
+  Id add_constant(std::string_view name, TypedTensor tensor);
+
+  /// Names the nodes that are added from now on.
+  void set_origin(std::string origin) { origin_ = std::move(origin); }
+  void set_origin_of(Id id, std::string origin) { nodes_[id].origin = std::move(origin); }
+
+  /// If that node of another graph is a stored weight, the weight of its name here has its values.
+  void copy_stored_weight(const TensorGraph& from, Id id);
+
+  const StoredWeights& stored_weights() const { return stored_weights_; }
   const Node& operator[](Id id) const { return nodes_[id]; }
   std::size_t size() const { return nodes_.size(); }
   const std::map<std::string, Id>& outputs() const { return outputs_; }
@@ -51,13 +65,16 @@ class TensorGraph {
   std::string to_egg() const;
 
  private:
-  using Identity =
-      std::tuple<TensorOp, std::vector<Id>, std::vector<std::int64_t>, std::string, std::uint32_t>;
+  using Identity = std::tuple<TensorOp, std::vector<Id>, std::vector<std::int64_t>, std::string,
+                              std::uint32_t, ElementType>;
 
   void check_loops(const Node& node) const;
   void claim_name(const Node& source);
 
   HostOps host_ops_;
+  StoredWeights stored_weights_;
+  std::string origin_;
+  std::map<std::tuple<Shape, ElementType, std::string>, Id> small_constants_;
   std::vector<Node> nodes_;
   std::map<Identity, Id> ids_;
   std::map<std::string, Id> sources_;

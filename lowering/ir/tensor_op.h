@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "lowering/ir/element_type.h"
 #include "lowering/ir/op_table.h"
 #include "roe/lowering/host_ops.h"
 
@@ -16,18 +17,28 @@ namespace roe {
 /// Nothing if no built-in op has that name.
 std::optional<TensorOp> tensor_op_named(std::string_view name);
 
+/// Sort, Solve, Cholesky, or else `Registered`.
+TensorOp host_op_named(std::string_view name);
+
 /// An op with all of its arguments that are not tensors.
 struct Operation {
   TensorOp op = TensorOp::Scalar;
-  /// The op's integer arguments: dims; an order of axes; an axis; an axis, a start and a stop; or a
-  /// length and save_trajectory.
+  /// The op's integer arguments: dims; an order of axes; an axis; an axis, a start and a stop; an
+  /// axis, a size and a step; or a length and save_trajectory.
   std::vector<std::int64_t> numbers = {};
   std::string name = {};  ///< Of an input, a weight or a registered op.
   float scalar = 0;
+  ElementType type = ElementType::F32;  ///< Of a cast or a typed source. In a graph, the result's.
 
   /// As it is written in the dialect.
   std::string_view head() const { return op == TensorOp::Registered ? name : name_of(op); }
 };
+
+/// What a built-in op is called while a registered one has its name: this, and then the name.
+inline constexpr std::string_view kYieldedPrefix = "roe-";
+
+/// The op's constructor in the dialect that has these host ops.
+std::string constructor_of(const Operation& operation, const HostOps& host_ops);
 
 /// Nothing if `head` is neither built in nor registered.
 std::optional<Operation> operation_named(std::string_view head, const HostOps& host_ops);
@@ -38,5 +49,8 @@ std::string signature_of(const Operation& operation, const HostOps& host_ops);
 /// The result's shape. Resolves the numbers that count from the end, and a -1 among a reshape's
 /// dims, in place. Throws `Error` with the operands' shapes if they do not fit.
 Shape infer_shape(Operation& operation, std::span<const Shape> operands, const HostOps& host_ops);
+
+/// The result's element type. Throws `Error` with the operands' types if they do not fit.
+ElementType infer_type(const Operation& operation, std::span<const ElementType> operands);
 
 }  // namespace roe

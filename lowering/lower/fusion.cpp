@@ -1,6 +1,7 @@
 #include "lowering/lower/fusion.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <unordered_map>
 
@@ -9,7 +10,7 @@
 namespace roe {
 namespace {
 
-// Each op brings at most two loads with it.
+// Each op brings at most three loads with it.
 constexpr std::size_t kMostFusedOps = kMaxKernelInstructions / 4;
 
 bool same_elements(const Operand& a, const Operand& b) {
@@ -96,9 +97,14 @@ class KernelBuilder {
 
  private:
   void add(const Pointwise& task, bool stored) {
-    const std::uint32_t a = value_of(task.inputs.front());
-    const std::uint32_t b = task.inputs.size() == 2 ? value_of(task.inputs[1]) : 0;
-    const std::uint32_t value = task.op == TensorOp::Input ? a : emit({task.op, a, b});
+    std::array<std::uint32_t, 3> operands{};
+    for (std::size_t i = 0; i < task.inputs.size(); ++i) {
+      operands.at(i) = value_of(task.inputs[i]);
+    }
+    const auto [a, b, c] = operands;
+    const std::uint32_t value =
+        task.op == TensorOp::Input ? a : emit({task.op, a, b, 0, c, task.type});
+    kernel_.tensors.push_back(task.output.view.tensor);
     known_.emplace_back(&task.output, value);
     if (stored) {
       kernel_.stores.push_back({value, over_domain(task.output.view)});
@@ -115,8 +121,11 @@ class KernelBuilder {
       }
     }
     kernel_.loads.push_back(over_domain(operand.view));
-    return known_.emplace_back(&operand, emit({TensorOp::Input, to_u32(kernel_.loads.size() - 1)}))
-        .second;
+    const Kernel::Instruction load{
+        .op = TensorOp::Input,
+        .a = to_u32(kernel_.loads.size() - 1),
+        .type = operand.view.integers ? ElementType::I64 : ElementType::F32};
+    return known_.emplace_back(&operand, emit(load)).second;
   }
 
   std::uint32_t emit(Kernel::Instruction instruction) {
@@ -238,7 +247,8 @@ class Fusion {
       return !input.constant && tensor_of(input) == tensor_of(last.output) &&
              !same_elements(input, last.output);
     };
-    if (last.overwrites && std::ranges::any_of(task.inputs, races)) {
+    if (task.has_integers() != last.has_integers() ||
+        (last.overwrites && std::ranges::any_of(task.inputs, races))) {
       return false;
     }
     const std::optional<Domain>& reduced = reduced_[tensor_of(task.output)];

@@ -5,7 +5,9 @@
 // Tasks are taken last first. Each joins the kernel of its earliest reader if it fits that kernel's
 // shape and is read there element for element; otherwise it starts a kernel of its own. So nothing
 // is computed twice, no cycle can form, and a value is stored only if another node needs it.
+// Work on integers stays apart from work on floats alone, which the CPU does much faster.
 
+#include <algorithm>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -15,7 +17,7 @@
 
 namespace roe {
 
-/// A tensor as lowering knows it: a constant with one element, or a view of an address space.
+/// A tensor as lowering knows it: one number throughout, or a view of an address space.
 struct Operand {
   Shape shape;
   View view;
@@ -27,8 +29,14 @@ struct Pointwise {
   TensorOp op;  ///< Elementwise or a reduction; `Input` for a copy.
   std::vector<Operand> inputs;
   Operand output;
-  std::size_t axis = 0;     ///< Of a reduction, where its input's extent is above 1.
-  bool overwrites = false;  ///< Earlier tasks read the output's old value.
+  std::size_t axis = 0;                 ///< Of a reduction, where its input's extent is above 1.
+  bool overwrites = false;              ///< Earlier tasks read the output's old value.
+  ElementType type = ElementType::F32;  ///< Of the result.
+
+  bool has_integers() const {
+    return output.view.integers ||
+           std::ranges::any_of(inputs, [](const Operand& input) { return input.view.integers; });
+  }
 };
 
 using Task = std::variant<Pointwise, ProgramNode>;

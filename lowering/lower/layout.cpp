@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <stdexcept>
 
 namespace roe {
@@ -9,10 +10,15 @@ namespace {
 
 Operand sliced(Operand whole, std::size_t axis, std::int64_t start, std::int64_t stop) {
   std::int64_t& stride = whole.view.strides[axis];
-  whole.view.byte_offset += to_size(start * stride) * sizeof(float);
+  whole.view.byte_offset += to_size(start * stride) * whole.view.element_size();
   whole.shape[axis] = stop - start;
   stride = stop - start == 1 ? 0 : stride;
   return whole;
+}
+
+bool keeps_bits(ElementType from, ElementType to) {
+  return from == to || (from == ElementType::Bool && to == ElementType::F32) ||
+         (from == ElementType::I32 && to == ElementType::I64);
 }
 
 // A batch axis along which `b` does not change is joined to the rows of `a`, if the strides allow
@@ -53,6 +59,7 @@ void Layout::place(Id id, Tasks& tasks) {
       return bind(id, {{}, {}, node.scalar}, tasks);
     case OpKind::Unary:
     case OpKind::Binary:
+    case OpKind::Choice:
     case OpKind::Reduction:
       return bind(id, pointwise(id, tasks), tasks);
     case OpKind::Product:
@@ -66,8 +73,14 @@ void Layout::place(Id id, Tasks& tasks) {
                   sliced((*this)[node.operands[0]], to_size(node.numbers[0]), node.numbers[1],
                          node.numbers[2]),
                   tasks);
+    case OpKind::Expand:
+      return bind(id, expanded(node), tasks);
+    case OpKind::Window:
+      return bind(id, windows(node), tasks);
+    case OpKind::Gather:
+      return bind(id, gather(id, tasks), tasks);
     case OpKind::Concat:
-      return bind(id, concatenation(id, tasks), tasks);
+      return is_inner_concat(id) ? void() : bind(id, concatenation(id, tasks), tasks);
     case OpKind::Host:
       return bind(id, host_op(id, tasks), tasks);
     case OpKind::Source:
@@ -83,7 +96,10 @@ void Layout::bind(Id id, Operand operand, Tasks& tasks) {
 
 Operand Layout::allocate(Id id) {
   const Shape& shape = graph_[id].shape;
-  return {shape, {space_.allocate(byte_count(shape)), dense_strides(shape), 0, id}};
+  const ElementType type = graph_[id].type;
+  return {
+      shape,
+      {space_.allocate(byte_count(shape, type)), dense_strides(shape), 0, id, is_integer(type)}};
 }
 
 // A result that is only transposed, with its rows left whole, is written in that order at once.
@@ -139,13 +155,56 @@ Operand Layout::reshaped(const TensorGraph::Node& node) {
   return result;
 }
 
+Operand Layout::expanded(const TensorGraph::Node& node) const {
+  Operand result = (*this)[node.operands[0]];
+  result.shape = node.shape;
+  result.view.strides = padded(result.view.strides, node.shape.size(), 0);
+  return result;
+}
+
+Operand Layout::windows(const TensorGraph::Node& node) const {
+  Operand result = (*this)[node.operands[0]];
+  const std::size_t axis = to_size(node.numbers[0]);
+  Strides& strides = result.view.strides;
+  const std::int64_t stride = strides[axis];
+  result.shape = node.shape;
+  strides[axis] = node.shape[axis] == 1 ? 0 : stride * node.numbers[2];
+  strides.insert(strides.begin() + to_signed(axis + 1), node.shape[axis + 1] == 1 ? 0 : stride);
+  return result;
+}
+
+Operand Layout::gather(Id id, Tasks& tasks) {
+  const TensorGraph::Node& node = graph_[id];
+  const Shape& shape = graph_[node.operands[0]].shape;
+  const auto axis = shape.begin() + node.numbers[0];
+  Operand result = allocate(id);
+  Gather gather;
+  gather.outer = to_signed(element_count({shape.begin(), axis}));
+  gather.extent = *axis;
+  gather.count = to_signed(element_count(graph_[node.operands[1]].shape));
+  gather.inner = to_signed(byte_count({axis + 1, shape.end()}, node.type) / sizeof(float));
+  gather.table = {.byte_offset = dense(node.operands[0]), .tensor = node.operands[0]};
+  gather.indexes = {
+      .byte_offset = dense(node.operands[1]), .tensor = node.operands[1], .integers = true};
+  gather.result = {.byte_offset = result.view.byte_offset, .tensor = id};
+  gather.name = node.origin.empty() ? "$t" + std::to_string(id) : node.origin;
+  space_.pin(gather.indexes.byte_offset, graph_[node.operands[1]].per_wave
+                                             ? AddressSpace::Zone::Wave
+                                             : AddressSpace::Zone::Fixed);
+  tasks.emplace_back(std::in_place_type<ProgramNode>, std::move(gather));
+  return result;
+}
+
 Operand Layout::pointwise(Id id, Tasks& tasks) {
   const TensorGraph::Node& node = graph_[id];
-  if (is_reduction(node.op) && node.shape == graph_[node.operands[0]].shape) {
+  const TensorGraph::Node& first = graph_[node.operands[0]];
+  if ((is_reduction(node.op) && node.shape == first.shape) ||
+      (node.op == TensorOp::Cast && keeps_bits(first.type, node.type))) {
     return (*this)[node.operands[0]];
   }
   Pointwise task{
-      node.op, {}, allocate_result(id), is_reduction(node.op) ? to_size(node.numbers[0]) : 0};
+      node.op, {},       allocate_result(id), is_reduction(node.op) ? to_size(node.numbers[0]) : 0,
+      false,   node.type};
   task.inputs.reserve(node.operands.size());
   for (const Id operand : node.operands) {
     task.inputs.push_back((*this)[operand]);
@@ -154,15 +213,36 @@ Operand Layout::pointwise(Id id, Tasks& tasks) {
   return task.output;
 }
 
+// A concatenation that only another reads, in the same stage, is written straight into that one.
+bool Layout::is_inner_concat(Id id) const {
+  const auto user = sole_user_.find(id);
+  return graph_[id].op == TensorOp::Concat && user != sole_user_.end() &&
+         graph_[user->second].op == TensorOp::Concat &&
+         graph_[user->second].in_loop == graph_[id].in_loop &&
+         graph_[user->second].per_wave == graph_[id].per_wave;
+}
+
+// The parts that were computed last are copied first, so that each can join its producer.
 Operand Layout::concatenation(Id id, Tasks& tasks) {
-  const TensorGraph::Node& node = graph_[id];
-  const std::size_t axis = to_size(node.numbers[0]);
   Operand result = allocate_result(id);
-  std::int64_t start = 0;
-  for (const Id part : node.operands) {
-    const std::int64_t stop = start + graph_[part].shape[axis];
-    tasks.emplace_back(copy_task((*this)[part], sliced(result, axis, start, stop)));
-    start = stop;
+  std::multimap<std::pair<bool, Id>, Operand, std::greater<>> parts;
+  for (std::vector<std::pair<Id, Operand>> pending = {{id, result}}; !pending.empty();) {
+    const auto [whole, place] = std::move(pending.back());
+    pending.pop_back();
+    const std::size_t axis = to_size(graph_[whole].numbers[0]);
+    std::int64_t start = 0;
+    for (const Id part : graph_[whole].operands) {
+      const std::int64_t stop = start + graph_[part].shape[axis];
+      if (is_inner_concat(part)) {
+        pending.emplace_back(part, sliced(place, axis, start, stop));
+      } else {
+        parts.emplace(std::pair(graph_[part].per_wave, part), sliced(place, axis, start, stop));
+      }
+      start = stop;
+    }
+  }
+  for (const auto& [order, place] : parts) {
+    tasks.emplace_back(copy_task((*this)[order.second], place));
   }
   return result;
 }
@@ -171,7 +251,11 @@ Operand Layout::product(Id id, Tasks& tasks) {
   const TensorGraph::Node& node = graph_[id];
   const auto matrices = [&](Id operand) {
     const Operand& given = (*this)[operand];
-    if (given.constant || !matrix_layout(given.shape, given.view.strides)) {
+    // A part of a weight gets storage of its own, which a device can pack. The rest may then die.
+    const bool is_part_of_weight =
+        node.per_wave && !graph_[operand].per_wave && !graph_[operand].in_loop &&
+        graph_[operand].op == TensorOp::Slice && given.view.strides != dense_strides(given.shape);
+    if (given.constant || is_part_of_weight || !matrix_layout(given.shape, given.view.strides)) {
       make_copy(operand);
     }
     View view = given.view;

@@ -8,8 +8,9 @@
 
 namespace roe {
 
-/// Turns a graph's nodes into tasks over one address space. Transposes, reshapes and slices become
-/// strides, and a copy is made only for a reader that cannot follow them.
+/// Turns a graph's nodes into tasks over one address space. Transposes, reshapes, slices,
+/// broadcasts and windows become strides, and a copy is made only for a reader that cannot follow
+/// them.
 class Layout {
  public:
   using Id = TensorGraph::Id;
@@ -46,6 +47,10 @@ class Layout {
   void make_copy(Id id);
   Operand transposed(const TensorGraph::Node& node) const;
   Operand reshaped(const TensorGraph::Node& node);
+  Operand expanded(const TensorGraph::Node& node) const;
+  Operand windows(const TensorGraph::Node& node) const;
+  Operand gather(Id id, Tasks& tasks);
+  bool is_inner_concat(Id id) const;
   Operand pointwise(Id id, Tasks& tasks);
   Operand concatenation(Id id, Tasks& tasks);
   Operand product(Id id, Tasks& tasks);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lowering/lower/layout.h"
+#include "lowering/program/product_chain.h"
 
 namespace roe {
 namespace {
@@ -68,7 +69,7 @@ class Lowering {
     }
     AddressSpace& space = layout_.space();
     for (const auto& [name, id] : graph_.outputs()) {
-      program_.outputs.push_back({{name, graph_[id].shape}, layout_.dense(id)});
+      program_.outputs.push_back({{name, graph_[id].shape}, layout_.dense(id), graph_[id].type});
       space.pin(program_.outputs.back().byte_offset,
                 graph_[id].per_wave ? Zone::Wave : Zone::Fixed);
     }
@@ -76,7 +77,10 @@ class Lowering {
     pin_prepared_results();
     program_.preparation = fuse(std::move(preparation_), space);
     program_.arena_bytes = space.bytes();
+    describe_weights();
+    name_nodes();
     if (use == ArenaUse::Shared) {
+      join_neighbours();
       pack();
     }
     return std::move(program_);
@@ -87,12 +91,14 @@ class Lowering {
 
   void place(Id id, Layout::Tasks& tasks) {
     const TensorGraph::Node& node = graph_[id];
-    if (node.op == TensorOp::Input || node.op == TensorOp::Weight) {
+    if (is_source(node.op)) {
       layout_.bind(id, layout_.allocate(id), tasks);
       const std::size_t address = layout_[id].view.byte_offset;
-      layout_.space().pin(address, node.per_wave ? Zone::Wave : Zone::Fixed);
+      if (node.per_wave) {
+        layout_.space().pin(address, Zone::Wave);
+      }
       (node.per_wave ? program_.inputs : program_.weights)
-          .push_back({{node.name, node.shape}, address});
+          .push_back({{node.name, node.shape}, address, node.type});
     } else if (node.op == TensorOp::Scan) {
       const std::vector<Id> loop = graph_.loop_of(node.operands[1]);
       const bool on_host =
@@ -164,7 +170,8 @@ class Lowering {
     ScanBodyPlan plan;
     const auto slot_for = [&](const Operand& operand) {
       inner.space().pin(operand.view.byte_offset, Zone::Fixed);
-      return ScanBodyPlan::Slot{operand.view.byte_offset, byte_count(operand.shape)};
+      return ScanBodyPlan::Slot{operand.view.byte_offset,
+                                element_count(operand.shape) * operand.view.element_size()};
     };
     for (const Id outer : broadcast_inputs(loop)) {
       const bool is_constant = graph_[outer].op == TensorOp::Scalar;
@@ -241,11 +248,70 @@ class Lowering {
     }
   }
 
+  // For each tensor, the indexes of the nodes that use it.
+  std::unordered_map<std::size_t, std::set<std::size_t>> users_among(
+      const std::vector<ProgramNode>& nodes) {
+    std::unordered_map<std::size_t, std::set<std::size_t>> users;
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+      for (const MemoryAccess& access : accesses_of(nodes[index])) {
+        users[layout_.space().tensor_at(access.byte_offset)].insert(index);
+      }
+    }
+    return users;
+  }
+
+  void describe_weights() {
+    AddressSpace& space = layout_.space();
+    const auto users = users_among(program_.preparation);
+    std::size_t file_offset = kWeightsHeading.size();
+    for (ExecutionProgram::Port& weight : program_.weights) {
+      if (const auto used = users.find(space.tensor_at(weight.byte_offset)); used == users.end()) {
+        space.pin(weight.byte_offset, Zone::Fixed);
+      } else if (!space.is_pinned(weight.byte_offset)) {
+        weight.first_use = *used->second.begin();
+      }
+      const StoredWeights& stored = graph_.stored_weights();
+      if (const auto values = stored.find(weight.name); values != stored.end()) {
+        weight.stored = {file_offset, values->second->checksum()};
+        file_offset += weight.host_bytes();
+        program_.stored_weights.insert(*values);
+      }
+    }
+  }
+
+  void name_nodes() {
+    const NodeCases tensors_of{
+        [](const Kernel& kernel) { return kernel.tensors; },
+        [](const Product& product) { return std::vector{product.c.tensor}; },
+        [](const Gather& gather) { return std::vector{gather.result.tensor}; },
+        [](const auto& /*node*/) { return std::vector<Id>(); }};
+    for (const ProgramNode& node : program_.nodes) {
+      std::vector<std::string>& names = program_.origins.emplace_back();
+      for (const Id id : std::visit(tensors_of, node)) {
+        if (!graph_[id].origin.empty() && std::ranges::count(names, graph_[id].origin) == 0) {
+          names.push_back(graph_[id].origin);
+        }
+      }
+    }
+    if (std::ranges::all_of(program_.origins, [](const auto& names) { return names.empty(); })) {
+      program_.origins.clear();
+    }
+  }
+
+  void join_neighbours() {
+    const AddressSpace& space = layout_.space();
+    const auto users = users_among(program_.nodes);
+    join_products(program_.nodes, [&](std::size_t address) {
+      return !space.is_pinned(address) && users.at(space.tensor_at(address)).size() == 2;
+    });
+  }
+
   void pack() {
     const auto lists = {&program_.preparation, &program_.nodes};
     for (const std::vector<ProgramNode>* nodes : lists) {
-      for (const ProgramNode& node : *nodes) {
-        layout_.space().note(node);
+      for (std::size_t begin = 0, end = 0; begin < nodes->size(); begin = end) {
+        end = chain_end(*nodes, begin);
+        layout_.space().note(std::span(*nodes).subspan(begin, end - begin));
       }
     }
     const AddressSpace::Plan arena = layout_.space().plan();

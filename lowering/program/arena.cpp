@@ -129,6 +129,17 @@ void AddressSpace::note(const ProgramNode& node) {
   note(accesses);
 }
 
+void AddressSpace::note(std::span<const ProgramNode> chain) {
+  if (chain.size() == 1) {
+    return note(chain[0]);
+  }
+  std::vector<MemoryAccess> accesses;
+  for (const ProgramNode& node : chain) {
+    std::ranges::copy(accesses_of(node), std::back_inserter(accesses));
+  }
+  note(accesses);
+}
+
 AddressSpace::Plan AddressSpace::plan() const {
   Plan plan;
   std::vector<std::size_t> offsets(tensors_.size());

@@ -52,6 +52,9 @@ class AddressSpace {
   void note(const ProgramNode& node);
   void note(const BodyNode& node);
 
+  /// For nodes that may be run as one, whose tensors are then all in use together.
+  void note(std::span<const ProgramNode> chain);
+
   struct Plan {
     std::size_t wave_offset = 0;
     std::size_t work_offset = 0;

@@ -64,10 +64,14 @@ Work part_work(const Product& product) {
           1};
 }
 
+Work part_work(const Gather& gather) {
+  return gather_work({}, {gather.outer, gather.count, gather.inner});
+}
+
 Work part_work(const HostOpDesc& op) {
   std::vector<Shape> shapes(op.inputs.size());
   std::ranges::transform(op.inputs, shapes.begin(), &HostOpDesc::Input::shape);
-  return work_of(tensor_op_named(op.op).value_or(TensorOp::Registered), shapes, op.out_shape);
+  return work_of(host_op_named(op.op), shapes, op.out_shape);
 }
 
 Work loop_work(const std::vector<BodyNode>& body, std::size_t length) {

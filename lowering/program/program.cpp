@@ -10,7 +10,7 @@ MemoryAccess access_to(const View& view, const Shape& shape, std::size_t steps, 
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     last += to_size(shape[axis] - 1) * to_size(view.strides[axis]);
   }
-  return {view.byte_offset, (last + 1) * sizeof(float), writes};
+  return {view.byte_offset, (last + 1) * view.element_size(), writes};
 }
 
 // Each calls `visit(offset, access)` with a reference to the offset in the node. `Node` may be
@@ -35,6 +35,10 @@ void visit_part(Node& node, std::size_t steps, const Visit& visit) {
     strided(node.a, node.a_shape(), false);
     strided(node.b, node.b_shape(), false);
     strided(node.c, node.c_shape(), true);
+  } else if constexpr (std::is_same_v<Kind, Gather>) {
+    dense(node.table.byte_offset, byte_count({node.outer, node.extent, node.inner}), false);
+    dense(node.indexes.byte_offset, byte_count({node.count}, ElementType::I64), false);
+    dense(node.result.byte_offset, byte_count({node.outer, node.count, node.inner}), true);
   } else if constexpr (std::is_same_v<Kind, HostOpDesc>) {
     for (auto& input : node.inputs) {
       dense(input.byte_off, byte_count(input.shape), false);
@@ -78,10 +82,17 @@ std::vector<MemoryAccess> collect_accesses(const Variant& node, std::size_t step
 }  // namespace
 
 std::vector<std::uint32_t> Kernel::Instruction::operands() const {
+  if (op == TensorOp::Where) {
+    return {a, b, c};
+  }
   if (is_binary(op)) {
     return {a, b};
   }
   return std::vector<std::uint32_t>(is_unary(op) || is_reduction(op) ? 1 : 0, a);
+}
+
+bool Kernel::has_integers() const {
+  return std::ranges::any_of(code, is_integer, &Instruction::type);
 }
 
 Shape Product::with_batch(std::int64_t height, std::int64_t width) const {

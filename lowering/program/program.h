@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "lowering/ir/stored_weights.h"
 #include "lowering/ir/tensor_op.h"
 #include "roe/lowering/host_nodes.h"
 
@@ -27,7 +28,9 @@ struct View {
   Strides strides = {};
   std::int64_t step_stride = 0;  ///< In a device scan: the elements that it moves with each step.
   std::uint32_t tensor = 0;      ///< Shows `$tN` of optimized.egg. For descriptions only.
+  bool integers = false;         ///< Its elements are i64, and not f32.
 
+  std::size_t element_size() const { return arena_size(integers); }
   bool operator==(const View&) const = default;
 };
 
@@ -40,11 +43,13 @@ struct Kernel {
   /// Defines the value that has its index.
   struct Instruction {
     /// `Input` reads `loads[a]`, and `Scalar` is `scalar`. Any other is an elementwise op or a
-    /// reduction, of the earlier values `a` and, if it takes two, `b`.
+    /// reduction, of the earlier values `a` and, if it takes more, `b` and `c`.
     TensorOp op = TensorOp::Scalar;
     std::uint32_t a = 0;
     std::uint32_t b = 0;
     float scalar = 0;
+    std::uint32_t c = 0;
+    ElementType type = ElementType::F32;  ///< A load's is i64 or f32, as its view's.
 
     /// The values that it reads.
     std::vector<std::uint32_t> operands() const;
@@ -59,7 +64,9 @@ struct Kernel {
   std::vector<View> loads;
   std::vector<Instruction> code;
   std::vector<Store> stores;
+  std::vector<std::uint32_t> tensors = {};  ///< Those that it computes. For descriptions only.
 
+  bool has_integers() const;
   bool is_per_row(const View& view) const { return by_rows && view.strides.back() == 0; }
 };
 
@@ -74,12 +81,30 @@ struct Product {
   View b;
   View c;
 
+  /// These let a device run the product and a neighbouring kernel as one; see product_chain.h.
+  bool joins_previous = false;  ///< That kernel only lays out `a`, which nothing else reads.
+  bool joins_next = false;      ///< That kernel is elementwise, and the only reader of `c`.
+
   Shape a_shape() const { return with_batch(rows, inner); }
   Shape b_shape() const { return with_batch(inner, columns); }
   Shape c_shape() const { return with_batch(rows, columns); }
 
  private:
   Shape with_batch(std::int64_t height, std::int64_t width) const;
+};
+
+/// `result[o][n][i] = table[o][indexes[n]][i]`, all three dense. A negative index counts from the
+/// end. A device clamps one that is out of range, and the executor then refuses the wave; for that,
+/// the indexes lie before the work zone.
+struct Gather {
+  std::int64_t outer = 1;
+  std::int64_t extent = 1;
+  std::int64_t count = 1;
+  std::int64_t inner = 1;  ///< In floats, of which an integer takes two.
+  View table;              ///< These have no strides.
+  View indexes;
+  View result;
+  std::string name;  ///< For messages.
 };
 
 /// How row-major BLAS is told of a matrix.
@@ -105,7 +130,7 @@ struct DeviceScan {
   std::vector<BodyNode> body;
 };
 
-using ProgramNode = std::variant<Kernel, Product, DeviceScan, HostOpDesc, ScanHostDesc>;
+using ProgramNode = std::variant<Kernel, Product, DeviceScan, HostOpDesc, ScanHostDesc, Gather>;
 
 inline bool runs_on_host(const ProgramNode& node) {
   return std::holds_alternative<HostOpDesc>(node) || std::holds_alternative<ScanHostDesc>(node);
@@ -113,13 +138,28 @@ inline bool runs_on_host(const ProgramNode& node) {
 
 /// Nodes in a fixed order over one arena, which has three zones:
 ///
-///     0             weights, and what `preparation` leaves for the waves
+///     0             the weights and the results of `preparation` that waves read
 ///     wave_offset   inputs and outputs
 ///     work_offset   everything else, which shares bytes by liveness
 struct ExecutionProgram {
   /// A dense tensor that the caller fills or reads. An output may be another port's bytes.
   struct Port : TensorSpec {
     std::size_t byte_offset = 0;
+    ElementType type = ElementType::F32;
+
+    /// A weight is copied in just before this node of the preparation. One that no wave reads lies
+    /// in the work zone, and gives its place up.
+    std::size_t first_use = 0;
+
+    /// For a weight that the program keeps: where weights.bin has it.
+    struct Stored {
+      std::size_t offset = 0;
+      std::uint64_t checksum = 0;
+    };
+    std::optional<Stored> stored = {};
+
+    std::size_t bytes() const { return byte_count(shape, type); }
+    std::size_t host_bytes() const { return element_count(shape) * host_size(type); }
   };
 
   std::size_t wave_offset = 0;
@@ -130,6 +170,12 @@ struct ExecutionProgram {
   std::vector<Port> outputs;
   std::vector<ProgramNode> preparation;  ///< Run once, when the weights are in place.
   std::vector<ProgramNode> nodes;        ///< Run for each wave.
+
+  /// Empty, or for each of `nodes` the model's names for what it computes.
+  std::vector<std::vector<std::string>> origins;
+
+  /// The values of the stored weights. Not part of program.json.
+  StoredWeights stored_weights;
 
   /// Devices number the nodes of a wave first, and those of the preparation after them.
   std::size_t total_nodes() const { return nodes.size() + preparation.size(); }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "lowering/program/kernel_passes.h"
+#include "lowering/program/product_chain.h"
 #include "support/source.h"
 
 namespace roe {
@@ -73,10 +74,13 @@ class NodeCheck {
   void check(const Kernel& kernel) const {
     check_points(kernel.shape);
     check_code(kernel);
+    check_types(kernel);
     const std::vector<bool> per_row = per_row_values(kernel);
     check_each("stores", kernel.stores, [&](const Kernel::Store& store) {
       Shape shape = kernel.shape;
       demand(store.value < kernel.code.size(), "there is no value {}", store.value);
+      demand(store.view.integers == is_integer(kernel.code[store.value].type),
+             "value {} is of another type", store.value);
       if (kernel.is_per_row(store.view)) {
         demand(per_row[store.value], "value {} is not the same along a row", store.value);
         shape.back() = 1;
@@ -97,6 +101,7 @@ class NodeCheck {
       within(key, [&] {
         check_points(shape);
         check_view(view, shape);
+        demand(!view.integers, "a product cannot take integers");
         const std::optional<MatrixLayout> layout = matrix_layout(shape, view.strides);
         demand(layout && (&view != &product.c || !layout->transposed),
                "a product cannot take the strides {}", to_string(view.strides));
@@ -107,6 +112,18 @@ class NodeCheck {
     check_matrices("c", product.c, product.c_shape());
     check_distinct(product.c_shape(), product.c.strides);
     check_results(product, {&product.a, &product.b, &product.c}, false);
+  }
+
+  void check(const Gather& gather) const {
+    check_points({gather.outer, gather.extent, gather.inner});
+    check_points({gather.outer, gather.count, gather.inner});
+    for (const MemoryAccess& access : accesses_of(ProgramNode(gather))) {
+      check_aligned(access.byte_offset, access.bytes);
+    }
+    for (const View* view : {&gather.table, &gather.indexes, &gather.result}) {
+      demand(view->step_stride == 0, "only a view in a loop can have a `step_stride`");
+    }
+    check_last_apart(gather);
   }
 
   void check(const HostOpDesc& op) const {
@@ -159,9 +176,10 @@ class NodeCheck {
     check_last_apart(scan);
   }
 
-  void check_dense(std::size_t offset, const Shape& shape) const {
+  void check_dense(std::size_t offset, const Shape& shape,
+                   ElementType type = ElementType::F32) const {
     check_shape(shape);
-    check_aligned(offset, byte_count(shape));
+    check_aligned(offset, byte_count(shape, type));
   }
 
  private:
@@ -181,6 +199,27 @@ class NodeCheck {
         demand(operand < &instruction - kernel.code.data(), "value {} does not come before it",
                operand);
       }
+    });
+  }
+
+  // Within a kernel a bool is an f32, and an i32 an i64, so only those two forms are told apart.
+  static void check_types(const Kernel& kernel) {
+    check_each("code", kernel.code, [&](const Kernel::Instruction& instruction) {
+      const auto [op, a, b, scalar, c, type] = instruction;
+      const auto has_integers = [&](std::uint32_t of) { return is_integer(kernel.code[of].type); };
+      bool fits = op == TensorOp::Scalar || op == TensorOp::Cast;
+      if (op == TensorOp::Input) {
+        fits = type == (kernel.loads[a].integers ? ElementType::I64 : ElementType::F32);
+      } else if (op == TensorOp::Where) {
+        fits = !has_integers(a) && has_integers(b) == is_integer(type) &&
+               has_integers(c) == is_integer(type);
+      } else if (!fits) {
+        const OpDefinition& row = arithmetic_of(op);
+        fits = (!is_binary(op) || has_integers(a) == has_integers(b)) &&
+               (!has_integers(a) || row.integer != nullptr) &&
+               is_integer(type) == (has_integers(a) && !row.gives_bools);
+      }
+      demand(fits, "its type does not fit its operands'");
     });
   }
 
@@ -225,8 +264,9 @@ class NodeCheck {
       demand(shape[axis] > 1 || view.strides[axis] == 0, "an axis of extent 1 needs the stride 0");
       last += static_cast<double>(shape[axis] - 1) * static_cast<double>(view.strides[axis]);
     }
-    check_inside(view.byte_offset, (last + 1) * sizeof(float));
-    demand(view.byte_offset % sizeof(float) == 0, "the offset {} is within an element",
+    check_inside(view.byte_offset, (last + 1) * static_cast<double>(view.element_size()));
+    demand(!view.integers || view.step_stride == 0, "a view of integers cannot move");
+    demand(view.byte_offset % view.element_size() == 0, "the offset {} is within an element",
            view.byte_offset);
   }
 
@@ -243,7 +283,7 @@ class NodeCheck {
         const std::vector<MemoryAccess>& extents = together ? first : all;
         demand(!extents[result].overlaps(extents[other]) ||
                    (may_overwrite && together && a.byte_offset == b.byte_offset &&
-                    a.strides == b.strides),
+                    a.strides == b.strides && a.integers == b.integers),
                "a result overlaps another of its tensors");
       }
     }
@@ -268,14 +308,61 @@ std::vector<MemoryAccess> check_ports(const char* key,
   std::set<std::string_view> names;
   std::vector<MemoryAccess> stretches;
   check_each(key, ports, [&](const ExecutionProgram::Port& port) {
-    arena.check_dense(port.byte_offset, port.shape);
-    stretches.push_back({port.byte_offset, byte_count(port.shape)});
+    arena.check_dense(port.byte_offset, port.shape, port.type);
+    stretches.push_back({port.byte_offset, port.bytes()});
     demand(port.byte_offset >= begin && stretches.back().end() <= end,
            "it must lie between the offsets {} and {}", begin, end);
     demand(names.insert(port.name).second, "its name is used twice");
   });
   std::ranges::sort(stretches, {}, &MemoryAccess::byte_offset);
   return stretches;
+}
+
+void check_weights(const ExecutionProgram& program, const NodeCheck& arena) {
+  std::vector<MemoryAccess> kept =
+      check_ports("weights", program.weights, arena, 0, program.arena_bytes);
+  check_each("weights", program.weights, [&](const ExecutionProgram::Port& port) {
+    demand(port.byte_offset + port.bytes() <= program.wave_offset ||
+               port.byte_offset >= program.work_offset,
+           "it must lie between the offsets 0 and {}, or from {} on", program.wave_offset,
+           program.work_offset);
+    demand(port.first_use <= program.preparation.size(), "its `first_use` is past the preparation");
+    demand(!port.stored || port.stored->offset <= kMaxArenaBytes,
+           "its stored `offset` is too large");
+  });
+  std::erase_if(kept,
+                [&](const MemoryAccess& at) { return at.byte_offset >= program.work_offset; });
+  check_apart(std::move(kept), "weights");
+}
+
+// The tensors between a chain's nodes are never written, and all others are in use at once.
+void check_chain(std::span<const ProgramNode> nodes, std::size_t index) {
+  const auto& product = std::get<Product>(nodes[index]);
+  const auto kernel_at = [&](std::size_t at) {
+    return at < nodes.size() ? std::get_if<Kernel>(&nodes[at]) : nullptr;
+  };
+  std::vector<MemoryAccess> operands = accesses_of(nodes[index]);
+  std::vector<MemoryAccess> results = {operands.back()};
+  if (product.joins_previous) {
+    const Kernel* copy = kernel_at(index - 1);
+    demand(copy != nullptr && unfolding_of(*copy, product) &&
+               (index < 2 || chain_end(nodes, index - 2) < index),
+           "it cannot join the previous node");
+    operands.back() = accesses_of(nodes[index - 1])[0];
+  } else {
+    operands.pop_back();
+  }
+  if (product.joins_next) {
+    const Kernel* next = kernel_at(index + 1);
+    demand(next != nullptr && epilogue_of(product, *next), "it cannot join the next node");
+    std::ranges::copy_if(accesses_of(nodes[index + 1]), std::back_inserter(results),
+                         &MemoryAccess::writes);
+  }
+  for (const MemoryAccess& result : results) {
+    demand(
+        std::ranges::none_of(operands, [&](const MemoryAccess& at) { return at.overlaps(result); }),
+        "a result of the nodes that it joins overlaps an operand");
+  }
 }
 
 }  // namespace
@@ -285,7 +372,9 @@ void check_program(const ExecutionProgram& program, const HostOps& host_ops) {
   demand(program.wave_offset <= program.work_offset && program.work_offset <= program.arena_bytes,
          "`wave_offset`, `work_offset` and `arena_bytes` must ascend");
   demand(!program.outputs.empty(), "it has no output");
-  check_apart(check_ports("weights", program.weights, arena, 0, program.wave_offset), "weights");
+  demand(program.origins.empty() || program.origins.size() == program.nodes.size(),
+         "`origins` needs an item for each node");
+  check_weights(program, arena);
   const std::vector<MemoryAccess> inputs =
       check_ports("inputs", program.inputs, arena, program.wave_offset, program.work_offset);
   check_apart(inputs, "inputs");
@@ -293,6 +382,10 @@ void check_program(const ExecutionProgram& program, const HostOps& host_ops) {
 
   const auto check_node = [&](const ProgramNode& node) {
     std::visit([&](const auto& whole) { arena.check(whole); }, node);
+    if (const auto* gather = std::get_if<Gather>(&node)) {
+      demand(accesses_of(node)[1].end() <= program.work_offset,
+             "its indexes at offset {} must lie before `work_offset`", gather->indexes.byte_offset);
+    }
   };
   check_each("preparation", program.preparation, check_node);
   check_each("nodes", program.nodes, [&](const ProgramNode& node) {
@@ -303,6 +396,11 @@ void check_program(const ExecutionProgram& program, const HostOps& host_ops) {
       demand(!access.writes || (access.byte_offset >= program.wave_offset &&
                                 (input == inputs.end() || !input->overlaps(access))),
              "it overwrites an input or a weight");
+    }
+  });
+  check_each("nodes", program.nodes, [&](const ProgramNode& node) {
+    if (std::holds_alternative<Product>(node)) {
+      check_chain(program.nodes, to_size(&node - program.nodes.data()));
     }
   });
 }

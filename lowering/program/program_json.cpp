@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view kFormat = "roe-program";
-constexpr std::uint64_t kVersion = 1;
+constexpr std::uint64_t kVersion = 2;
 constexpr std::string_view kLoad = "Load";
 
 // ---- Writing ----
@@ -31,20 +31,32 @@ Json list_of(const Items& items, const Write& write) {
 }
 
 Json view_json(const View& view) {
-  return {{"byte_offset", view.byte_offset},
-          {"strides", view.strides},
-          {"step_stride", view.step_stride},
-          {"tensor", view.tensor}};
+  Json json = {{"byte_offset", view.byte_offset},
+               {"strides", view.strides},
+               {"step_stride", view.step_stride},
+               {"tensor", view.tensor}};
+  if (view.integers) {
+    json["integers"] = true;
+  }
+  return json;
+}
+
+Json with_type(Json json, ElementType type) {
+  if (type != ElementType::F32) {
+    json["type"] = name_of(type);
+  }
+  return json;
 }
 
 Json instruction_json(const Kernel::Instruction& instruction) {
   if (instruction.op == TensorOp::Input) {
-    return {{"op", kLoad}, {"load", instruction.a}};
+    return with_type({{"op", kLoad}, {"load", instruction.a}}, instruction.type);
   }
   if (instruction.op == TensorOp::Scalar) {
     return {{"op", "Scalar"}, {"f32_bits", std::bit_cast<std::uint32_t>(instruction.scalar)}};
   }
-  return {{"op", name_of(instruction.op)}, {"operands", instruction.operands()}};
+  return with_type({{"op", name_of(instruction.op)}, {"operands", instruction.operands()}},
+                   instruction.type);
 }
 
 Json node_json(const Kernel& kernel) {
@@ -60,9 +72,28 @@ Json node_json(const Kernel& kernel) {
 }
 
 Json node_json(const Product& product) {
-  return {{"kind", "product"},         {"batch", product.batch},     {"rows", product.rows},
-          {"inner", product.inner},    {"columns", product.columns}, {"a", view_json(product.a)},
-          {"b", view_json(product.b)}, {"c", view_json(product.c)}};
+  return {{"kind", "product"},
+          {"batch", product.batch},
+          {"rows", product.rows},
+          {"inner", product.inner},
+          {"columns", product.columns},
+          {"a", view_json(product.a)},
+          {"b", view_json(product.b)},
+          {"c", view_json(product.c)},
+          {"joins_previous", product.joins_previous},
+          {"joins_next", product.joins_next}};
+}
+
+Json node_json(const Gather& gather) {
+  return {{"kind", "gather"},
+          {"name", gather.name},
+          {"outer", gather.outer},
+          {"extent", gather.extent},
+          {"count", gather.count},
+          {"inner", gather.inner},
+          {"table", view_json(gather.table)},
+          {"indexes", view_json(gather.indexes)},
+          {"result", view_json(gather.result)}};
 }
 
 Json node_json(const HostOpDesc& op) {
@@ -118,7 +149,14 @@ std::string lines_of(const Json& list) {
 
 std::string ports_text(const std::vector<ExecutionProgram::Port>& ports) {
   return lines_of(list_of(ports, [](const ExecutionProgram::Port& port) {
-    return Json{{"name", port.name}, {"shape", port.shape}, {"byte_offset", port.byte_offset}};
+    Json json = {{"name", port.name}, {"shape", port.shape}, {"byte_offset", port.byte_offset}};
+    if (port.first_use != 0) {
+      json["first_use"] = port.first_use;
+    }
+    if (port.stored) {
+      json["stored"] = {{"offset", port.stored->offset}, {"checksum", port.stored->checksum}};
+    }
+    return with_type(std::move(json), port.type);
   }));
 }
 
@@ -160,6 +198,15 @@ bool flag_in(const Json& object, const char* key) {
   return field(object, key, Json::value_t::boolean, "true or false");
 }
 
+// These two keys may be left out.
+bool is_set(const Json& object, const char* key) {
+  return object.contains(key) && flag_in(object, key);
+}
+
+ElementType type_in(const Json& object) {
+  return object.contains("type") ? element_type_named(text_in(object, "type")) : ElementType::F32;
+}
+
 template <class Read>
 auto read_object(const Json& object, const char* key, const Read& read) {
   const Json& inner = field(object, key, Json::value_t::object, "an object");
@@ -184,13 +231,14 @@ std::vector<Number> numbers_in(const Json& object, const char* key) {
 
 View read_view(const Json& view) {
   return {whole(view, "byte_offset"), numbers_in(view, "strides"),
-          whole<std::int64_t>(view, "step_stride"), whole<std::uint32_t>(view, "tensor")};
+          whole<std::int64_t>(view, "step_stride"), whole<std::uint32_t>(view, "tensor"),
+          is_set(view, "integers")};
 }
 
 Kernel::Instruction read_instruction(const Json& item) {
   const std::string name = text_in(item, "op");
   if (name == kLoad) {
-    return {TensorOp::Input, whole<std::uint32_t>(item, "load")};
+    return {.op = TensorOp::Input, .a = whole<std::uint32_t>(item, "load"), .type = type_in(item)};
   }
   const TensorOp op = tensor_op_named(name).value_or(TensorOp::Registered);
   if (op == TensorOp::Scalar) {
@@ -199,11 +247,15 @@ Kernel::Instruction read_instruction(const Json& item) {
   if (!can_fuse(op)) {
     throw Error(fmt::format("a kernel has no op `{}`", abbreviate(name)));
   }
-  const std::vector<std::uint32_t> operands = numbers_in<std::uint32_t>(item, "operands");
-  if (operands.size() != definition_of(op).operand_count()) {
-    throw Error(fmt::format("{} takes {}", name, is_binary(op) ? "two operands" : "one operand"));
+  std::vector<std::uint32_t> operands = numbers_in<std::uint32_t>(item, "operands");
+  if (const std::size_t count = definition_of(op).operand_count(); operands.size() != count) {
+    throw Error(fmt::format("{} takes {}", name,
+                            count == 1   ? "one operand"
+                            : count == 2 ? "two operands"
+                                         : "three operands"));
   }
-  return {op, operands[0], is_binary(op) ? operands[1] : 0};
+  operands.resize(3);
+  return {op, operands[0], operands[1], 0, operands[2], type_in(item)};
 }
 
 Kernel read_kernel(const Json& node) {
@@ -229,7 +281,22 @@ Product read_product(const Json& node) {
   product.a = read_object(node, "a", read_view);
   product.b = read_object(node, "b", read_view);
   product.c = read_object(node, "c", read_view);
+  product.joins_previous = is_set(node, "joins_previous");
+  product.joins_next = is_set(node, "joins_next");
   return product;
+}
+
+Gather read_gather(const Json& node) {
+  Gather gather;
+  gather.outer = whole<std::int64_t>(node, "outer");
+  gather.extent = whole<std::int64_t>(node, "extent");
+  gather.count = whole<std::int64_t>(node, "count");
+  gather.inner = whole<std::int64_t>(node, "inner");
+  gather.table = read_object(node, "table", read_view);
+  gather.indexes = read_object(node, "indexes", read_view);
+  gather.result = read_object(node, "result", read_view);
+  gather.name = text_in(node, "name");
+  return gather;
 }
 
 HostOpDesc read_host_op(const Json& node) {
@@ -297,6 +364,9 @@ ProgramNode read_node(const Json& node) {
   if (kind == "device_scan") {
     return DeviceScan{whole(node, "length"), read_list(node, "body", read_plain_node<BodyNode>)};
   }
+  if (kind == "gather") {
+    return read_gather(node);
+  }
   return kind == "host_scan" ? read_host_scan(node) : read_plain_node<ProgramNode>(node);
 }
 
@@ -305,7 +375,22 @@ ExecutionProgram::Port read_port(const Json& item) {
   port.name = text_in(item, "name");
   port.shape = numbers_in(item, "shape");
   port.byte_offset = whole(item, "byte_offset");
+  port.type = type_in(item);
+  port.first_use = item.contains("first_use") ? whole(item, "first_use") : 0;
+  if (item.contains("stored")) {
+    port.stored = read_object(item, "stored", [](const Json& stored) {
+      return ExecutionProgram::Port::Stored{whole(stored, "offset"),
+                                            whole<std::uint64_t>(stored, "checksum")};
+    });
+  }
   return port;
+}
+
+std::vector<std::string> read_origins(const Json& names) {
+  if (!names.is_array() || !std::ranges::all_of(names, &Json::is_string)) {
+    throw Error("it must be a list of names");
+  }
+  return {names.begin(), names.end()};
 }
 
 Json parse_document(std::string_view text) {
@@ -325,10 +410,10 @@ std::string program_to_json(const ExecutionProgram& program) {
     return fmt::format(
         "{{\"format\": \"{}\", \"version\": {},\n \"arena_bytes\": {}, \"wave_offset\": {}, "
         "\"work_offset\": {},\n \"inputs\": {},\n \"weights\": {},\n \"outputs\": {},\n "
-        "\"preparation\": {},\n \"nodes\": {}}}\n",
+        "\"preparation\": {},\n \"nodes\": {},\n \"origins\": {}}}\n",
         kFormat, kVersion, program.arena_bytes, program.wave_offset, program.work_offset,
         ports_text(program.inputs), ports_text(program.weights), ports_text(program.outputs),
-        nodes_text(program.preparation), nodes_text(program.nodes));
+        nodes_text(program.preparation), nodes_text(program.nodes), lines_of(program.origins));
   } catch (const Json::type_error&) {
     throw Error("the name of a tensor is not UTF-8");
   }
@@ -339,9 +424,9 @@ ExecutionProgram program_from_json(std::string_view text, const HostOps& host_op
   if (!root.is_object() || !root.contains("format") || root["format"] != kFormat) {
     throw Error("not a program that `roe compile` wrote");
   }
-  if (const std::uint64_t version = whole(root, "version"); version != kVersion) {
-    throw Error(
-        fmt::format("its format has version {}, and this roe reads version {}", version, kVersion));
+  if (const std::uint64_t version = whole(root, "version"); version < 1 || version > kVersion) {
+    throw Error(fmt::format("its format has version {}, and this roe reads versions 1 to {}",
+                            version, kVersion));
   }
   ExecutionProgram program;
   program.arena_bytes = whole(root, "arena_bytes");
@@ -352,6 +437,9 @@ ExecutionProgram program_from_json(std::string_view text, const HostOps& host_op
   program.outputs = read_list(root, "outputs", read_port);
   program.preparation = read_list(root, "preparation", read_node);
   program.nodes = read_list(root, "nodes", read_node);
+  if (root.contains("origins")) {
+    program.origins = read_list(root, "origins", read_origins);
+  }
   check_program(program, host_ops);
   return program;
 }

@@ -3,15 +3,43 @@
 #include <fmt/core.h>
 
 #include "lowering/program/cost.h"
+#include "lowering/program/program_check.h"
 #include "lowering/program/program_json.h"
 #include "roe/egraph/error.h"
 #include "support/files.h"
+#include "support/source.h"
 
 namespace roe {
 namespace {
 
 std::vector<TensorSpec> specs_of(const std::vector<ExecutionProgram::Port>& ports) {
-  return {ports.begin(), ports.end()};
+  std::vector<TensorSpec> specs;
+  for (const ExecutionProgram::Port& port : ports) {
+    if (!port.stored) {
+      specs.push_back(port);
+    }
+  }
+  return specs;
+}
+
+ElementType type_among(const std::vector<ExecutionProgram::Port>& ports, std::string_view kind,
+                       std::string_view name) {
+  const auto port = std::ranges::find(ports, name, &TensorSpec::name);
+  if (port == ports.end()) {
+    throw Error(fmt::format("the program has no {} named {}", kind, abbreviate(quote(name))));
+  }
+  return port->type;
+}
+
+void open_stored_weights(ExecutionProgram& plan, const std::filesystem::path& path) {
+  std::optional<WeightsFile> file;
+  for (const ExecutionProgram::Port& port : plan.weights) {
+    if (port.stored) {
+      plan.stored_weights[port.name] =
+          (file ? *file : file.emplace(path))
+              .weight(port.name, port.stored->offset, port.host_bytes(), port.stored->checksum);
+    }
+  }
 }
 
 }  // namespace
@@ -24,11 +52,10 @@ TensorProgram TensorProgram::load(const std::filesystem::path& folder, HostOps h
   constexpr std::size_t kMostProgramBytes = std::size_t{1} << 30;
   const std::filesystem::path path = folder / "program.json";
   const std::string text = read_file(path, kMostProgramBytes);
-  try {
-    return from_json(text, std::move(host_ops));
-  } catch (const Error& error) {
-    throw Error(fmt::format("cannot load `{}`: {}", path.string(), error.cause()));
-  }
+  ExecutionProgram plan = within(fmt::format("cannot load `{}`", path.string()),
+                                 [&] { return program_from_json(text, host_ops); });
+  open_stored_weights(plan, folder / kWeightsFile);
+  return {std::move(plan), std::move(host_ops)};
 }
 
 TensorProgram TensorProgram::from_json(std::string_view text, HostOps host_ops) {
@@ -41,6 +68,16 @@ std::string TensorProgram::to_json() const { return program_to_json(*plan_); }
 std::vector<TensorSpec> TensorProgram::inputs() const { return specs_of(plan_->inputs); }
 std::vector<TensorSpec> TensorProgram::weights() const { return specs_of(plan_->weights); }
 std::vector<TensorSpec> TensorProgram::outputs() const { return specs_of(plan_->outputs); }
+
+ElementType TensorProgram::input_type(std::string_view name) const {
+  return type_among(plan_->inputs, "input", name);
+}
+ElementType TensorProgram::weight_type(std::string_view name) const {
+  return type_among(plan_->weights, "weight", name);
+}
+ElementType TensorProgram::output_type(std::string_view name) const {
+  return type_among(plan_->outputs, "output", name);
+}
 
 std::size_t TensorProgram::arena_bytes() const { return plan_->arena_bytes; }
 Work TensorProgram::work() const { return work_of(plan_->nodes); }

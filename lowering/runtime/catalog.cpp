@@ -7,6 +7,17 @@
 #include "roe/egraph/error.h"
 
 namespace roe {
+namespace {
+
+std::vector<TensorBinding<const void>> typed_bindings(TensorBindings<const float> floats) {
+  std::vector<TensorBinding<const void>> typed;
+  for (const TensorBinding<const float>& binding : floats.all()) {
+    typed.push_back(with_type(binding));
+  }
+  return typed;
+}
+
+}  // namespace
 
 void PreparedProgram::run(TensorBindings<const float> inputs, TensorBindings<float> outputs,
                           Determinism determinism) {
@@ -14,6 +25,18 @@ void PreparedProgram::run(TensorBindings<const float> inputs, TensorBindings<flo
     executor_->require_ready();
   }
   executor_->run(inputs, outputs);
+}
+
+void PreparedProgram::run_typed(TensorBindings<const void> inputs, TensorBindings<void> outputs,
+                                Determinism determinism) {
+  if (determinism == Determinism::Required) {
+    executor_->require_ready();
+  }
+  executor_->run(inputs, outputs);
+}
+
+std::vector<NodeTime> PreparedProgram::profile(TensorBindings<const void> inputs, unsigned waves) {
+  return executor_->profile(inputs, waves);
 }
 
 std::optional<DeviceReusableExecutionProgram> PreparedProgram::row() const {
@@ -33,8 +56,13 @@ void ExecutionCatalog::open_preparation(std::size_t max_resident_graphs) {
 
 PreparedProgram ExecutionCatalog::prepare(const TensorProgram& program,
                                           TensorBindings<const float> weights) {
+  return prepare_typed(program, typed_bindings(weights));
+}
+
+PreparedProgram ExecutionCatalog::prepare_typed(const TensorProgram& program,
+                                                TensorBindings<const void> weights) {
   try {
-    return prepare_on(make_tensor_device(options_), program, weights);
+    return prepare_typed_on(make_tensor_device(options_), program, weights);
   } catch (const NoGpu& failure) {
     if (options_.device == ExecutionDevice::Cuda) {
       throw Error(failure.cause() + "; use --device cpu");
@@ -49,12 +77,18 @@ PreparedProgram ExecutionCatalog::prepare(const TensorProgram& program,
   }
   // The failed device has given its memory back by now. Later programs do not try it again.
   options_.device = ExecutionDevice::Cpu;
-  return prepare_on(make_tensor_device(options_), program, weights);
+  return prepare_typed_on(make_tensor_device(options_), program, weights);
 }
 
 PreparedProgram ExecutionCatalog::prepare_on(std::unique_ptr<TensorDevice> device,
                                              const TensorProgram& program,
                                              TensorBindings<const float> weights) {
+  return prepare_typed_on(std::move(device), program, typed_bindings(weights));
+}
+
+PreparedProgram ExecutionCatalog::prepare_typed_on(std::unique_ptr<TensorDevice> device,
+                                                   const TensorProgram& program,
+                                                   TensorBindings<const void> weights) {
   std::shared_ptr<Executor> executor;
   try {
     executor = std::make_shared<Executor>(program, std::move(device), weights, options_.threads);

@@ -3,12 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <utility>
 
 #include "lowering/cpu/host_calls.h"
+#include "lowering/program/node_text.h"
+#include "lowering/program/product_chain.h"
 #include "lowering/program/program_json.h"
 #include "support/content_hash.h"
 #include "support/source.h"
+#include "support/stopwatch.h"
 
 namespace roe {
 namespace {
@@ -19,7 +24,7 @@ bool reads_an_input(const ExecutionProgram& program, const ProgramNode& node) {
            std::ranges::any_of(
                program.inputs,
                [&](const ExecutionProgram::Port& input) {
-                 return access.overlaps({input.byte_offset, byte_count(input.shape)});
+                 return access.overlaps({input.byte_offset, input.bytes()});
                });
   });
 }
@@ -36,6 +41,19 @@ DeviceReusableExecutionCapture capture_of(const ExecutionProgram& program,
     }
   }
   return capture;
+}
+
+std::vector<std::string> origins_of(const ExecutionProgram& program, std::size_t begin,
+                                    std::size_t end) {
+  std::vector<std::string> names;
+  for (std::size_t index = begin; index < std::min(end, program.origins.size()); ++index) {
+    for (const std::string& name : program.origins[index]) {
+      if (std::ranges::count(names, name) == 0) {
+        names.push_back(name);
+      }
+    }
+  }
+  return names;
 }
 
 // The disjoint stretches of the arena that these nodes use and that a wave may change.
@@ -82,53 +100,13 @@ std::uint64_t outcome_of(TensorDevice& device, const std::vector<MemoryAccess>& 
 
 }  // namespace
 
-Executor::Ports::Ports(const std::vector<ExecutionProgram::Port>& ports, std::string_view kind)
-    : ports_(ports), kind_(kind), bound_(ports.size()) {
-  for (std::size_t i = 0; i < ports.size(); ++i) {
-    indexes_[ports[i].name] = i;
-  }
-}
-
-const ExecutionProgram::Port* Executor::Ports::find(std::string_view name, std::size_t size) const {
-  const auto entry = indexes_.find(name);
-  if (entry == indexes_.end()) {
-    return nullptr;
-  }
-  const ExecutionProgram::Port& port = ports_[entry->second];
-  if (size != element_count(port.shape)) {
-    throw Error(fmt::format("the {} {} has shape {}, which is {} elements, but its buffer has {}",
-                            kind_, abbreviate(quote(name)), to_string(port.shape),
-                            element_count(port.shape), size));
-  }
-  return &port;
-}
-
-void Executor::Ports::copy_in(TensorBindings<const float> bindings, TensorDevice& device) {
-  std::ranges::fill(bound_, nullptr);
-  for (const auto& [name, values] : bindings.all()) {
-    const ExecutionProgram::Port* port = find(name, values.size());
-    if (port != nullptr &&
-        std::exchange(bound_[to_size(port - ports_.data())], values.data()) != nullptr) {
-      throw Error(fmt::format("the {} {} is given twice", kind_, abbreviate(quote(name))));
-    }
-  }
-  if (const auto missing = std::ranges::find(bound_, nullptr); missing != bound_.end()) {
-    const ExecutionProgram::Port& port = ports_[to_size(missing - bound_.begin())];
-    throw Error(fmt::format("the {} {}, of shape {}, is missing", kind_,
-                            abbreviate(quote(port.name)), to_string(port.shape)));
-  }
-  for (std::size_t i = 0; i < ports_.size(); ++i) {
-    device.copy_in(ports_[i].byte_offset, {bound_[i], element_count(ports_[i].shape)});
-  }
-}
-
 Executor::Executor(TensorProgram program, std::unique_ptr<TensorDevice> device,
-                   TensorBindings<const float> weights, unsigned threads)
+                   TensorBindings<const void> weights, unsigned threads)
     : program_(std::move(program)),
       plan_(program_.plan()),
       device_(std::move(device)),
-      inputs_(plan_.inputs, "input"),
-      outputs_(plan_.outputs, "output"),
+      inputs_(plan_.inputs, "input", *device_),
+      outputs_(plan_.outputs, "output", *device_),
       capture_(capture_of(plan_, device_->name())),
       host_calls_(plan_.total_nodes()) {
   device_->allocate(plan_);
@@ -143,8 +121,50 @@ Executor::Executor(TensorProgram program, std::unique_ptr<TensorDevice> device,
       ++stretches_.back().end;
     }
   }
-  Ports(plan_.weights, "weight").copy_in(weights, *device_);
-  run_eagerly(plan_.nodes.size(), plan_.total_nodes());
+  prepare(weights);
+}
+
+// Each weight is copied in just before its first use, since it may take the place of a dead one.
+void Executor::prepare(TensorBindings<const void> weights) {
+  Ports ports(plan_.weights, "weight", *device_);
+  ports.bind(weights);
+  std::multimap<std::size_t, const ExecutionProgram::Port*> by_first_use;
+  for (const ExecutionProgram::Port& weight : plan_.weights) {
+    by_first_use.emplace(plan_.nodes.size() + weight.first_use, &weight);
+  }
+  std::size_t next = plan_.nodes.size();
+  for (const auto& [first_use, weight] : by_first_use) {
+    run_eagerly(std::exchange(next, first_use), first_use);
+    ports.copy_in(*weight, plan_.stored_weights);
+  }
+  run_eagerly(next, plan_.total_nodes());
+
+  std::vector<const Gather*> fixed_gathers;
+  for (std::size_t index = 0; index < plan_.total_nodes(); ++index) {
+    if (const auto* gather = std::get_if<Gather>(&plan_.node(index))) {
+      (gather->indexes.byte_offset < plan_.wave_offset ? fixed_gathers : wave_gathers_)
+          .push_back(gather);
+      indexes_.resize(std::max(indexes_.size(), 2 * to_size(gather->count)));
+    }
+  }
+  check_indexes(fixed_gathers);
+  device_->end_preparation();
+}
+
+void Executor::check_indexes(std::span<const Gather* const> gathers) {
+  for (const Gather* gather : gathers) {
+    device_->copy_out(gather->indexes.byte_offset,
+                      std::span(indexes_).first(2 * to_size(gather->count)));
+    for (std::size_t n = 0; n < to_size(gather->count); ++n) {
+      std::int64_t index = 0;
+      std::memcpy(&index, &indexes_[2 * n], sizeof index);
+      if (index < -gather->extent || index >= gather->extent) {
+        throw Error(fmt::format(
+            "the Gather {} was given the index {}, at position {}, for an axis of {} elements",
+            abbreviate(quote(gather->name)), index, n, gather->extent));
+      }
+    }
+  }
 }
 
 void Executor::capture(std::size_t max_graphs) {
@@ -163,6 +183,9 @@ void Executor::capture(std::size_t max_graphs) {
 // The run without recording comes first, since libraries set themselves up in ways that cannot be
 // recorded.
 std::unique_ptr<TensorDevice::Recording> Executor::checked_recording(const Stretch& stretch) {
+  if (device_->replays_its_launches()) {
+    return device_->capture(stretch.begin, stretch.end);
+  }
   const std::vector<MemoryAccess> bytes = changing_bytes(plan_, stretch.begin, stretch.end);
   const std::uint64_t expected =
       outcome_of(*device_, bytes, [&] { run_eagerly(stretch.begin, stretch.end); });
@@ -188,13 +211,27 @@ void Executor::evict(std::size_t ordinal) {
       published_ ? fmt::format("the row has {} segments", segments) : "the catalog is not sealed"));
 }
 
-void Executor::run(TensorBindings<const float> inputs, TensorBindings<float> outputs) {
-  for (const auto& [name, values] : outputs.all()) {
-    if (outputs_.find(name, values.size()) == nullptr) {
-      throw Error(fmt::format("the program has no output named {}", abbreviate(quote(name))));
-    }
+void Executor::copy_inputs() {
+  for (const ExecutionProgram::Port& input : plan_.inputs) {
+    inputs_.copy_in(input, plan_.stored_weights);
   }
-  inputs_.copy_in(inputs, *device_);
+}
+
+template <class Element>
+void Executor::run(TensorBindings<const Element> inputs, TensorBindings<Element> outputs) {
+  const auto port_of = [&](const TensorBinding<void>& output) -> const ExecutionProgram::Port& {
+    const ExecutionProgram::Port* port = outputs_.find(output.name, output.type, output.size);
+    if (port == nullptr) {
+      throw Error(
+          fmt::format("the program has no output named {}", abbreviate(quote(output.name))));
+    }
+    return *port;
+  };
+  for (const TensorBinding<Element>& output : outputs.all()) {
+    port_of(with_type(output));
+  }
+  inputs_.bind(inputs);
+  copy_inputs();
   std::size_t next = 0;
   for (const Stretch& stretch : stretches_) {
     if (published_ && stretch.recording) {
@@ -203,9 +240,42 @@ void Executor::run(TensorBindings<const float> inputs, TensorBindings<float> out
     }
   }
   run_eagerly(next, plan_.nodes.size());
-  for (const auto& [name, values] : outputs.all()) {
-    device_->copy_out(outputs_.find(name, values.size())->byte_offset, values);
+  check_indexes(wave_gathers_);
+  for (const TensorBinding<Element>& output : outputs.all()) {
+    outputs_.copy_out(port_of(with_type(output)), with_type(output).data);
   }
+}
+
+template void Executor::run(TensorBindings<const float>, TensorBindings<float>);
+template void Executor::run(TensorBindings<const void>, TensorBindings<void>);
+
+std::vector<NodeTime> Executor::profile(TensorBindings<const void> inputs, unsigned waves) {
+  inputs_.bind(inputs);
+  copy_inputs();
+  std::vector<std::size_t> starts = {0};
+  while (starts.back() < plan_.nodes.size()) {
+    starts.push_back(chain_end(plan_.nodes, starts.back()));
+  }
+  std::vector<std::vector<double>> samples(starts.size() - 1,
+                                           std::vector<double>(std::max(waves, 1U)));
+  std::array<float, 1> awaited{};
+  for (unsigned wave = 0; wave < waves; ++wave) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      const Stopwatch stopwatch(samples[i][wave]);
+      run_eagerly(starts[i], starts[i + 1]);
+      device_->copy_out(0, awaited);  // A copy waits for the device.
+    }
+  }
+  check_indexes(wave_gathers_);
+  std::vector<NodeTime> times;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    std::ranges::sort(samples[i]);
+    times.push_back(
+        {origins_of(plan_, starts[i], starts[i + 1]),
+         summary_of(std::span(plan_.nodes).subspan(starts[i], starts[i + 1] - starts[i])),
+         samples[i][waves / 2]});
+  }
+  return times;
 }
 
 void Executor::run_eagerly(std::size_t begin, std::size_t end) {

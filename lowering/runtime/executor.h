@@ -4,12 +4,11 @@
 // replayed, and keeps a catalog of the programs that are ready.
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "lowering/device/tensor_device.h"
+#include "lowering/runtime/ports.h"
 #include "roe/lowering/catalog.h"
 
 namespace roe {
@@ -19,7 +18,7 @@ class Executor {
  public:
   /// Binds the weights and runs the preparation. Until `capture`, every device node is a gap.
   Executor(TensorProgram program, std::unique_ptr<TensorDevice> device,
-           TensorBindings<const float> weights, unsigned threads);
+           TensorBindings<const void> weights, unsigned threads);
 
   /// Records and checks each stretch between the host's nodes, up to `max_graphs` of them.
   void capture(std::size_t max_graphs);
@@ -28,7 +27,11 @@ class Executor {
   void publish() { published_ = true; }
   void evict(std::size_t ordinal);
 
-  void run(TensorBindings<const float> inputs, TensorBindings<float> outputs);
+  /// `Element` is `float` or `void`.
+  template <class Element>
+  void run(TensorBindings<const Element> inputs, TensorBindings<Element> outputs);
+
+  std::vector<NodeTime> profile(TensorBindings<const void> inputs, unsigned waves);
 
   /// Throws `Error`, with the reason, unless the row is published and ready.
   void require_ready() const;
@@ -38,24 +41,6 @@ class Executor {
   std::string device_name() const { return device_->name(); }
 
  private:
-  /// The ports of one kind, by name.
-  class Ports {
-   public:
-    Ports(const std::vector<ExecutionProgram::Port>& ports, std::string_view kind);
-
-    /// Null if there is none of that name. Throws `Error` if it has another size.
-    const ExecutionProgram::Port* find(std::string_view name, std::size_t size) const;
-
-    /// Throws `Error`, having copied nothing, unless each port is bound exactly once.
-    void copy_in(TensorBindings<const float> bindings, TensorDevice& device);
-
-   private:
-    const std::vector<ExecutionProgram::Port>& ports_;
-    std::string_view kind_;
-    std::map<std::string_view, std::size_t> indexes_;
-    std::vector<const float*> bound_;
-  };
-
   /// Device nodes between boundaries: a segment if it has a recording, else gaps.
   struct Stretch {
     std::size_t begin;
@@ -64,6 +49,9 @@ class Executor {
     DeviceReusableGapReason reason = DeviceReusableGapReason::OutsidePreparation;
   };
 
+  void prepare(TensorBindings<const void> weights);
+  void copy_inputs();
+  void check_indexes(std::span<const Gather* const> gathers);
   void run_eagerly(std::size_t begin, std::size_t end);
   std::unique_ptr<TensorDevice::Recording> checked_recording(const Stretch& stretch);
 
@@ -75,6 +63,8 @@ class Executor {
   DeviceReusableExecutionCapture capture_;
   std::vector<std::function<void()>> host_calls_;  // By node; empty for the device's.
   std::vector<Stretch> stretches_;
+  std::vector<const Gather*> wave_gathers_;  // Those whose indexes a wave may change.
+  std::vector<float> indexes_;               // Room for any one gather's.
   bool published_ = false;
 };
 

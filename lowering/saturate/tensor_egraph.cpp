@@ -61,7 +61,7 @@ class TensorEGraph::RowCosts {
       return kLeftOut;
     }
     const TensorOp op = row->operation.op;
-    std::int64_t own_stage = op == TensorOp::Input ? kWaveStage : kFixedStage;
+    std::int64_t own_stage = is_input(op) ? kWaveStage : kFixedStage;
     std::vector<Shape> operands;
     for (const Word operand : row->operands) {
       operands.push_back(terms_.shape_of(operand).value_or(Shape{}));
@@ -151,7 +151,7 @@ void TensorEGraph::add_node(Id id, std::optional<Id> scan, Classes& classes) {
     return (program_[operand].in_loop ? classes : outer_).at(operand);
   });
   std::vector<Word> key = tables_.encode(node, operands);
-  std::string table(node.head());
+  std::string table = constructor_of(node, program_.host_ops());
   const std::int64_t stage = scan            ? kFirstLoopStage + *scan
                              : node.per_wave ? kWaveStage
                                              : kFixedStage;
@@ -231,6 +231,31 @@ bool TensorEGraph::analyse_registered_ops() {
   });
 }
 
+// A node takes the name of the written node that it equals or is a slice of, or else that of the
+// node that reads it. Stored weights keep their values.
+void TensorEGraph::copy_origins(TensorGraph& tensors, std::span<const Word> classes) const {
+  std::unordered_map<Word, Id> originals;
+  for (const Written& node : written_) {
+    originals.try_emplace(canonical(node.tensor), node.id);
+    tensors.copy_stored_weight(program_, node.id);
+  }
+  const Table& slices = graph_.table(tables_["Slice"]);
+  for (RowId row = 0; row < slices.size(); ++row) {
+    const auto whole = slices.is_dead(row) ? originals.end() : originals.find(slices.value(row, 0));
+    if (whole != originals.end()) {
+      originals.try_emplace(slices.result(row), Id{whole->second});
+    }
+  }
+  for (auto id = static_cast<Id>(classes.size()); id-- != 0;) {
+    if (const auto original = originals.find(classes[id]); original != originals.end()) {
+      tensors.set_origin_of(id, program_[original->second].origin);
+    }
+    for (const Id operand : tensors[id].operands) {
+      tensors.set_origin_of(operand, tensors[id].origin);
+    }
+  }
+}
+
 std::vector<TensorGraph> TensorEGraph::extract(const WorkCost& cost) const {
   std::vector<Value> roots;
   roots.reserve(program_.outputs().size());
@@ -246,16 +271,22 @@ std::vector<TensorGraph> TensorEGraph::extract(const WorkCost& cost) const {
     // The search is bounded by its work. A bound in time would make the answer vary.
     const LiveExtraction extraction(graph_, roots, model, {.time_limit = 1e6});
     TensorBuilder builder(program_.host_ops());
+    std::vector<Word> classes;  // By node.
     for (const auto [table, row] : extraction.rows()) {
       if (auto decoded = tables_.decode(table, graph_.table(table).key(row))) {
-        builder.add(std::move(*decoded), graph_.table(table).result(row));
+        const Word tensor = graph_.table(table).result(row);
+        builder.add(std::move(*decoded), tensor);
+        classes.resize(builder.tensors().size(), tensor);
       }
     }
+    copy_origins(builder.tensors(), classes);
     auto root = roots.begin();
     for (const auto& [name, id] : program_.outputs()) {
       builder.add_output(name, root++->word);
-      if (builder.tensors()[builder.tensors().outputs().at(name)].shape != program_[id].shape) {
-        throw Error(fmt::format("the output {} has another shape", abbreviate(quote(name))));
+      const TensorGraph::Node& result = builder.tensors()[builder.tensors().outputs().at(name)];
+      if (result.shape != program_[id].shape || result.type != program_[id].type) {
+        throw Error(
+            fmt::format("the output {} has another shape or type", abbreviate(quote(name))));
       }
     }
     programs.push_back(std::move(builder.tensors()));

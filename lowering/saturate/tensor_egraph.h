@@ -37,6 +37,7 @@ class TensorEGraph {
   void add_program();
   void add_node(Id id, std::optional<Id> scan, Classes& classes);
   void add_sibling_products();
+  void copy_origins(TensorGraph& tensors, std::span<const Word> classes) const;
   void set_facts(Word tensor, const Shape& shape, std::int64_t stage);
 
   Word canonical(Word tensor) const { return graph_.canonical(tensor_sort_, tensor); }

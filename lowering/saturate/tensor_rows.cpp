@@ -32,6 +32,8 @@ std::optional<TensorRow> TensorTables::decode(TableId table, Key key) const {
       row.operands.push_back(key[i]);
     } else if (signature[i] == 's') {
       row.operation.name = values.to_string(key[i]);
+    } else if (signature[i] == 'e') {
+      row.operation.type = element_type_named(values.to_string(key[i]));
     } else if (signature[i] == 'f') {
       row.operation.scalar = static_cast<float>(values.to_f64(key[i]));
     } else if (signature[i] == 'd') {
@@ -55,6 +57,8 @@ std::vector<Word> TensorTables::encode(const Operation& operation, Key operands)
         return *operand++;
       case 's':
         return values.from_string(operation.name);
+      case 'e':
+        return values.from_string(name_of(operation.type));
       case 'f':
         return values.from_f64(operation.scalar);
       case 'd':

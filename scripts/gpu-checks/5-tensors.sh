@@ -9,7 +9,16 @@ tensor_program() {
     XDG_CACHE_HOME=$work/cache "$bin/roe" exec "$folder/program" --inputs "$folder/inputs" \
       --outputs "$folder/$2" --device "$2" --repeat 200 "${@:3}"
 }
-export -f tensor_program
+
+# onnx_model NAME DEVICE: times a model, and compares its outputs with NumPy's.
+onnx_model() {
+  local model=$packed/models/$1 outputs=$work/models/$1 timing
+  timing=$(XDG_CACHE_HOME=$work/cache "$bin/roe" exec "$model/program" --inputs "$model/inputs" \
+    --outputs "$outputs" --device "$2" --repeat 200 --deterministic) &&
+    printf '%s, ' "${timing%% on *}" &&
+    python3 -B "$packed/check_outputs.py" "$outputs" "$model/expected"
+}
+export -f tensor_program onnx_model
 
 tensor_device=cpu
 if [[ $backend == cuda ]]; then
@@ -21,6 +30,9 @@ fi
 for example in linear_attention encoder_layer reservoir; do
   check "$example replay" 20 'ms a wave' bash -c 'tensor_program "$@"' - $example $tensor_device --deterministic
   check "$example eager" 20 'ms a wave' bash -c 'tensor_program "$@"' - $example $tensor_device --max-graphs 0
+done
+for model in language image; do
+  check "ONNX $model model" 30 'ms a wave' bash -c 'onnx_model "$@"' - $model $tensor_device
 done
 measure "replay beside eager" 30 '^tensor_wave' \
   "$bin/roe_bench" --benchmark_min_time=0.1 --benchmark_filter="^tensor_wave/$tensor_device/"

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "lowering/device/tensor_device.h"
-#include "lowering/program/npy.h"
 #include "support/devices.h"
 #include "support/shell.h"
+#include "support/tensors.h"
 
 namespace roe::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lowering/program/npy.h"
 #include "support/shell.h"
+#include "support/tensors.h"
 
 namespace roe::test {
 namespace {

@@ -99,6 +99,8 @@ class SpyDevice final : public TensorDevice {
     cpu_->launch(index);
   }
 
+  void end_preparation() override { cpu_->end_preparation(); }
+
   std::unique_ptr<Recording> capture(std::size_t begin, std::size_t end) override {
     log_.calls += 'c';
     if (log_.rejects_from == begin) {

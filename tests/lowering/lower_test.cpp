@@ -14,11 +14,11 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-// A letter for each node: Kernel, Product, Device scan, Host op, host Scan.
+// A letter for each node: Kernel, Product, Device scan, Host op, host Scan, Gather.
 std::string kinds_of(const std::vector<ProgramNode>& nodes) {
   std::string kinds;
   for (const ProgramNode& node : nodes) {
-    kinds += "KPDHS"[node.index()];
+    kinds += "KPDHSG"[node.index()];
   }
   return kinds;
 }
@@ -135,20 +135,28 @@ TEST(Arena, ReusesTheMemoryOfDeadTensors) {
     term.insert(0, "(Tanh (MatMul ").append(" $w))");
   }
   const ExecutionProgram program = lower_text("(Output \"y\" " + term + ")");
-  EXPECT_EQ(program.arena_bytes - program.work_offset, 2 * 256);
+  // A product and its Tanh may run as one, so the operand and both results are live together.
+  EXPECT_EQ(program.arena_bytes - program.work_offset, 3 * 256);
 }
 
-// What each node touches, in the order of a preparation and two waves, with each loop run twice.
-std::vector<std::vector<MemoryAccess>> trace_of(const ExecutionProgram& program) {
+// What each node touches, in the order of a preparation and some waves, with each loop run twice.
+std::vector<std::vector<MemoryAccess>> trace_of(const ExecutionProgram& program,
+                                                std::size_t waves = 2) {
   std::vector<std::vector<MemoryAccess>> trace;
   const auto touch = [&](const std::vector<ExecutionProgram::Port>& ports, bool writes) {
     trace.emplace_back();
     for (const ExecutionProgram::Port& port : ports) {
-      trace.back().push_back({port.byte_offset, byte_count(port.shape), writes});
+      trace.back().push_back({port.byte_offset, port.bytes(), writes});
     }
   };
-  touch(program.weights, true);
-  for (const auto* nodes : {&program.preparation, &program.nodes, &program.nodes}) {
+  const auto copy_weights_before = [&](std::size_t node) {
+    std::vector<ExecutionProgram::Port> weights = program.weights;
+    std::erase_if(weights, [&](const auto& weight) { return weight.first_use != node; });
+    touch(weights, true);
+  };
+  copy_weights_before(0);
+  for (std::size_t run = 0; run <= waves; ++run) {
+    const auto* nodes = run == 0 ? &program.preparation : &program.nodes;
     touch(program.inputs, true);
     for (const ProgramNode& node : *nodes) {
       const auto* scan = std::get_if<DeviceScan>(&node);
@@ -156,6 +164,9 @@ std::vector<std::vector<MemoryAccess>> trace_of(const ExecutionProgram& program)
         trace.push_back(accesses_of(scan->body[i % scan->body.size()], scan->length));
       }
       trace.push_back(scan != nullptr ? std::vector<MemoryAccess>() : accesses_of(node));
+      if (nodes == &program.preparation) {
+        copy_weights_before(to_size(&node - nodes->data()) + 1);
+      }
     }
     touch(nodes == &program.nodes ? program.outputs : std::vector<ExecutionProgram::Port>(), false);
   }
@@ -174,7 +185,17 @@ TEST(Arena, NoTwoLiveTensorsOverlap) {
     const auto names = trace_of(separate);
     std::vector<std::size_t> held(shared.arena_bytes / 4, ~std::size_t{0});
     std::vector<bool> written(separate.arena_bytes / 4);
+    std::vector<bool> prepared;
+    const std::size_t first_wave = trace_of(shared, 0).size();
+    const std::size_t second_wave = trace_of(shared, 1).size();
     for (std::size_t node = 0; node < places.size(); ++node) {
+      // A loop's access spans all its steps, and so parts of a trajectory that are yet to be
+      // written.
+      if (node == first_wave) {
+        prepared = written;
+      } else if (node == second_wave) {
+        written = prepared;
+      }
       for (const bool writes : {true, false}) {  // So that a result cannot take an operand's place.
         for (std::size_t i = 0; i < places[node].size(); ++i) {
           const MemoryAccess& place = places[node][i];

@@ -1,6 +1,7 @@
 #include "lowering/program/npy.h"
 
 #include "support/programs.h"
+#include "support/tensors.h"
 
 namespace roe::test {
 namespace {
@@ -43,6 +44,23 @@ TEST(Npy, RefusesOtherFiles) {
               HasSubstr("`<i8`"));
   EXPECT_THAT(error_from([] { from_npy(npy("{'descr': '<f4', 'shape': (1,", "1234")); }),
               HasSubstr("malformed shape"));
+}
+
+TEST(Npy, ConvertsAnyIntegersThatFit) {
+  const auto read = [](const char* type, const std::string& data, ElementType wanted) {
+    return roe::from_npy(
+               npy("{'descr': '"s + type + "', 'fortran_order': False, 'shape': (1,)}", data),
+               wanted)
+        .bytes;
+  };
+  EXPECT_EQ(read(">i2", "\xFF\xFE", ElementType::I64), "\xFE\xFF\xFF\xFF\xFF\xFF\xFF\xFF");
+  EXPECT_EQ(read("|u1", "\xFE", ElementType::I32), "\xFE\0\0\0"s);
+  EXPECT_EQ(read("<i4", "\1\0\0\0"s, ElementType::Bool), "\1");
+  EXPECT_THAT(error_from([&] { read("<u4", "\0\0\0\x80"s, ElementType::I32); }),
+              HasSubstr("it holds 2147483648, which is no i32"));
+  EXPECT_THAT(error_from([&] { read("|i1", "\2", ElementType::Bool); }), HasSubstr("no bool"));
+  EXPECT_THAT(error_from([&] { read("<f4", "1234", ElementType::I64); }),
+              HasSubstr("save them as int64"));
 }
 
 TEST(Npy, FileNamesStayInTheirFolder) { EXPECT_EQ(npy_file_name("../a%b é"), "..%2Fa%25b é.npy"); }

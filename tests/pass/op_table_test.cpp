@@ -28,7 +28,9 @@ TEST(OpTable, HasTheConstructorsAndSignaturesOfTheDialect) {
   }
   std::map<std::string, std::string> expected = {{"Output", "st"}};
   for (const TensorOp op : kBuiltInOps) {
-    expected[std::string(name_of(op))] = definition_of(op).signature;
+    std::string& signature = expected[std::string(name_of(op))] =
+        std::string(definition_of(op).signature);
+    std::ranges::replace(signature, 'e', 's');
   }
   EXPECT_EQ(declared, expected);
 }
@@ -69,6 +71,8 @@ TEST(OpTable, GivesEveryOpTheShapeThatTheRulesGiveIt) {
       elementwise.add({op}, std::vector(definition_of(op).operand_count(), input));
     }
   }
+  elementwise.add({TensorOp::TypedInput, {4}, "ids", 0, ElementType::I64});
+  elementwise.add({TensorOp::TypedWeight, {4}, "mask", 0, ElementType::Bool});
   std::map<TensorOp, int> checked;
   for (const TensorGraph& program : programs) {
     for (TensorGraph::Id id = 0; id < program.size(); ++id) {

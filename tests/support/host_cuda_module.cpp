@@ -69,8 +69,10 @@ class EmittedDevice final : public TensorDevice {
  private:
   float* at(std::size_t byte_offset) { return &arena_.at(byte_offset / sizeof(float)); }
 
-  void run(const Kernel& kernel, std::size_t step) {
-    const KernelLaunch& how = kernels_.launch_of(kernel);
+  void run(const Kernel& kernel, std::size_t step) { run(kernels_.launch_of(kernel), step); }
+  void run(const Gather& gather, std::size_t step) { run(kernels_.launch_of(gather), step); }
+
+  void run(const KernelLaunch& how, std::size_t step) {
     std::vector<float*> pointers(how.views.size());
     std::ranges::transform(how.views, pointers.begin(), [&](const View* view) {
       return at(view->byte_offset) + step * to_size(view->step_stride);

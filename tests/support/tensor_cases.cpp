@@ -11,13 +11,15 @@ namespace {
 ExecutorCase every_op_on_special_values(bool with_host_ops) {
   std::string text = R"((let $a (Input "a" (vec-of 9 1))) (let $b (Input "b" (vec-of 9)))
                         (let $long (Input "long" (vec-of 9 40))))";
-  for (const char* op : {"Neg", "Exp", "Log", "Sqrt", "Tanh", "Erf"}) {
+  for (const char* op :
+       {"Neg", "Exp", "Log", "Sqrt", "Tanh", "Erf", "Abs", "Sin", "Cos", "Floor"}) {
     text += fmt::format(R"((Output "{0}" ({0} $b)))", op);
   }
   for (const char* op : {"Add", "Sub", "Mul", "Div", "Max", "Min"}) {
     text += fmt::format(R"((Output "{0}" ({0} $a $b)) (Output "{0}_" ({0} (Scalar -inf) $b)))", op);
   }
   text += R"((Output "max" (ReduceMax $long 1)) (Output "sum" (ReduceSum $long 1))
+             (Output "less" (Where (Less $a $b) $a (Cast (Equal $a $b) "f32")))
              (Output "nan" (Max $b (Scalar NaN))))";
   text += with_host_ops ? R"((Output "sorted" (Sort $b 0)))" : "";
   ExecutorCase special{tensor_graph(text)};

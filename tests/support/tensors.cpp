@@ -11,6 +11,19 @@
 
 namespace roe::test {
 
+std::string to_npy(const HostTensor& tensor) {
+  return npy_header(tensor.shape, ElementType::F32)
+      .append(reinterpret_cast<const char*>(tensor.values.data()),
+              tensor.values.size() * sizeof(float));
+}
+
+HostTensor from_npy(std::string_view bytes) {
+  const TypedTensor read = roe::from_npy(bytes, ElementType::F32);
+  HostTensor tensor{read.shape, std::vector<float>(element_count(read.shape))};
+  read.bytes.copy(reinterpret_cast<char*>(tensor.values.data()), read.bytes.size());
+  return tensor;
+}
+
 TensorGraph tensor_graph(const std::string& text, const HostOps& host_ops) {
   return read_tensor_program({"test.egg", text}, {.host_ops = host_ops});
 }

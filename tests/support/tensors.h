@@ -12,10 +12,20 @@
 
 namespace roe::test {
 
+struct HostTensor {
+  Shape shape;
+  std::vector<float> values;
+};
+
+/// The bytes of a .npy file, and back.
+std::string to_npy(const HostTensor& tensor);
+HostTensor from_npy(std::string_view bytes);
+
 using NamedTensors = std::map<std::string, HostTensor>;
 
 /// A well-shaped program in the whole dialect, with broadcasting, batches, axes of size 1 and odd
-/// sizes, whose values stay small enough for f32 to follow f64 closely.
+/// sizes, whose values stay small enough for f32 to follow f64 closely. Its inputs and outputs are
+/// f32. Without host ops it has no integers either, so that it can be an artifact.
 TensorGraph random_tensor_graph(Choices& choices, bool with_host_ops = true);
 
 /// That many of them, the same on every run, for tests that compile them all at once.

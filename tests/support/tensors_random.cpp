@@ -1,6 +1,7 @@
 // Grows a random program an op at a time, keeping a bound on each tensor's values.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -91,7 +92,10 @@ class RandomTensors {
   Id grow() {
     const Id a = recent();
     const std::size_t rank = shape(a).size();
-    const std::uint32_t kind = choices_.below(with_host_ops_ ? 17 : 16);
+    if (choices_.one_in(6)) {
+      return rank == 0 || choices_.one_in(3) ? choice(a) : repeating_view(a);
+    }
+    const std::uint32_t kind = choices_.below(with_host_ops_ ? 18 : 16);
     if (kind < 2) {
       return unary(a);
     }
@@ -104,11 +108,14 @@ class RandomTensors {
     if (kind < 12) {
       return rank < 2 ? reshape(a) : product(a);
     }
-    return kind < 16 ? view(a, kind - 12) : host_op(a);
+    return kind < 16 ? view(a, kind - 12) : kind == 16 ? host_op(a) : with_integers(a);
   }
 
   Id unary(Id a) {
-    const auto op = choices_.pick<TensorOp>({Neg, Tanh, Erf, Exp, Log, Sqrt});
+    const auto op = choices_.pick<TensorOp>({Neg, Tanh, Erf, Exp, Log, Sqrt, Abs, Sin, Cos, Pow});
+    if (op == Pow) {
+      return add({Pow}, {at_least_one(a), scalar(-0.75F)}, 1);
+    }
     if (op == Exp) {
       return add({Exp}, {bounds_[a] > 2 ? add({Tanh}, {a}, 1) : a}, 8);
     }
@@ -191,6 +198,50 @@ class RandomTensors {
       return add({Concat, {axis}}, {a, b}, std::max(bounds_[a], bounds_[b]));
     }
     return reshape(a);
+  }
+
+  Id repeating_view(Id a) {
+    Shape dims = shape(a);
+    if (dims.size() < 5 && choices_.one_in(2)) {
+      const std::int64_t axis = below(std::ssize(dims));
+      return add({Window, {axis, 1 + below(dims[to_size(axis)]), 1 + below(3)}}, {a}, bounds_[a]);
+    }
+    std::ranges::replace(dims, 1, 3);
+    return add({Expand, padded(dims, std::max<std::size_t>(dims.size(), 3), 2)}, {a}, bounds_[a]);
+  }
+
+  // Ops that leap take only values that f32 and f64 agree on: a source times a power of two.
+  Id exact(const Shape& dims, float scale) {
+    return add({Mul}, {source(dims), scalar(scale)}, scale);
+  }
+
+  Id choice(Id a) {
+    const Id level = add({Floor}, {exact(thinned(shape(a)), 2)}, 2);
+    const Id test = add({choices_.one_in(2) ? Less : Equal}, {level, scalar(0)}, 1);
+    Id b = choices_.one_in(2) ? scalar(-1) : unary(a);
+    if (choices_.one_in(2)) {
+      std::swap(a, b);
+    }
+    return add({Where}, {test, a, b}, bounds_[a] + bounds_[b]);
+  }
+
+  Id with_integers(Id a) {
+    const ElementType type = choices_.one_in(2) ? ElementType::I32 : ElementType::I64;
+    const auto integers = [&](Id of) { return add({.op = Cast, .type = type}, {of}, bounds_[of]); };
+    const Shape dims = shape(a);
+    const std::int64_t axis = below(std::ssize(dims));
+    if (!graph_[a].in_loop && dims.size() < 5 && choices_.one_in(2)) {
+      const auto reach = static_cast<float>(std::bit_floor(to_size(dims[to_size(axis)]) - 1));
+      const Shape places = choices_.pick<Shape>({{3}, {}, {2, 2}});
+      return add({Gather, {axis}}, {a, integers(exact(places, reach))}, bounds_[a]);
+    }
+    const Id left = integers(exact(dims, 8));
+    const Id right = add({Max}, {integers(exact(dims, 4)), integers(scalar(1))}, 4);
+    Id result = add({choices_.pick<TensorOp>({Add, Sub, Mul, Div, Min, Less})}, {left, right}, 32);
+    if (graph_[result].type == type && choices_.one_in(2)) {
+      result = add({choices_.one_in(2) ? ReduceSum : ReduceMax, {axis}}, {result}, 1000);
+    }
+    return add({Add}, {a, add({Cast}, {result}, bounds_[result])}, bounds_[a] + bounds_[result]);
   }
 
   Id host_op(Id a) {

@@ -63,6 +63,23 @@ double exact_pointwise(TensorOp op, double a, double b) {
       return std::tanh(a);
     case Erf:
       return std::erf(a);
+    case Abs:
+      return std::abs(a);
+    case Sin:
+      return std::sin(a);
+    case Cos:
+      return std::cos(a);
+    case Floor:
+      return std::floor(a);
+    case Pow:
+      return std::pow(a, b);
+    case Less:
+      return a < b ? 1 : 0;
+    case Equal:
+      return a == b ? 1 : 0;
+    case Cast:
+    case Expand:
+      return a;
     case Add:
     case ReduceSum:
       return a + b;
@@ -174,7 +191,23 @@ double exact_element(const TensorGraph::Node& node, const ExactTensor& a, const 
     return index[axis] < a.shape[axis] ? a.at(index)
                                        : b.along(index, axis, index[axis] - a.shape[axis]);
   }
-  return exact_pointwise(node.op, a.at(index), b.at(index));
+  if (node.op == TensorOp::Window) {
+    TensorIndex from = index;
+    from.erase(from.begin() + node.numbers[0]);
+    return a.along(from, axis, index[axis] * node.numbers[2] + index[axis + 1]);
+  }
+  if (node.op == TensorOp::Gather) {
+    TensorIndex from = index;
+    const auto first = from.begin() + node.numbers[0];
+    const auto place = static_cast<std::int64_t>(b.at({first, first + std::ssize(b.shape)}));
+    from.insert(from.erase(first, first + std::ssize(b.shape)), 0);
+    return a.along(from, axis, place < 0 ? place + a.shape[axis] : place);
+  }
+  const double value = exact_pointwise(node.op, a.at(index), b.at(index));
+  if (node.type == ElementType::Bool) {
+    return value != 0 ? 1 : 0;
+  }
+  return is_integer(node.type) ? std::trunc(value) + 0.0 : value;  // An integer has no -0.
 }
 
 ExactTensor exact_sort(const ExactTensor& a, std::size_t axis) {
@@ -218,6 +251,11 @@ class ExactEvaluation {
     const ExactTensor& b = values_[node.operands.back()];
     if (node.op == TensorOp::Reshape) {
       return {node.shape, a.values};
+    }
+    if (node.op == TensorOp::Where) {
+      return tabulate(node.shape, [&](const TensorIndex& index) {
+        return (a.at(index) != 0 ? values_[node.operands[1]] : b).at(index);
+      });
     }
     if (is_host_op(node.op)) {
       return node.op == TensorOp::Sort ? exact_sort(a, to_size(node.numbers[0]))

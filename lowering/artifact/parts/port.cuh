@@ -4,4 +4,5 @@ struct Port {
   std::vector<size_t> shape;
   size_t offset;
   size_t elements;
+  size_t stored_at;  // The byte of weights.bin where its values start, or 0.
 };

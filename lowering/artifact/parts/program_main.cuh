@@ -99,10 +99,21 @@ void read_npy(const Path& path, const Port& port, float* values) {
   }
 }
 
-void read_all(const Path& folder, const std::vector<Port>& ports, HostTensors& tensors) {
+void read_stored(const Path& path, const Port& port, float* values) {
+  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
+  if (!file || std::fseek(file.get(), static_cast<long>(port.stored_at), SEEK_SET) != 0) {
+    throw std::runtime_error(std::strerror(errno));
+  }
+  const std::string bytes = take_bytes(file.get(), port.elements * sizeof(float));
+  std::memcpy(values, bytes.data(), bytes.size());
+}
+
+void read_all(const Path& folder, const Path& stored, const std::vector<Port>& ports,
+              HostTensors& tensors) {
   for (size_t i = 0; i < ports.size(); ++i) {
-    const Path path = folder / ports[i].file;
-    if (const char* failure = failure_of([&] { read_npy(path, ports[i], tensors.pointers[i]); })) {
+    const Path path = ports[i].stored_at != 0 ? stored : folder / ports[i].file;
+    const auto read = ports[i].stored_at != 0 ? read_stored : read_npy;
+    if (const char* failure = failure_of([&] { read(path, ports[i], tensors.pointers[i]); })) {
       throw std::runtime_error("cannot read `" + path.string() + "`: " + failure);
     }
   }
@@ -140,12 +151,12 @@ void write_all(const Path& folder, const HostTensors& tensors) {
   }
 }
 
-void run_on_files(const Path& from, const Path& to) {
+void run_on_files(const Path& from, const Path& to, const Path& stored) {
   HostTensors weights(kWeights);
   HostTensors inputs(kInputs);
   HostTensors outputs(kOutputs);
-  read_all(from, kWeights, weights);
-  read_all(from, kInputs, inputs);
+  read_all(from, stored, kWeights, weights);
+  read_all(from, stored, kInputs, inputs);
   Model(weights.pointers.data()).run(inputs.pointers.data(), outputs.pointers.data());
   write_all(to, outputs);
 }
@@ -154,15 +165,18 @@ void run_on_files(const Path& from, const Path& to) {
 
 int main(int count, char** words) {
   using namespace ROE_INTERNAL;
-  if (count != 3) {
+  const bool has_stored = std::any_of(kWeights.begin(), kWeights.end(),
+                                      [](const Port& port) { return port.stored_at != 0; });
+  if (count != (has_stored ? 4 : 3)) {
     std::fprintf(
         stderr,
-        "usage: %s INPUTS OUTPUTS\nReads NAME.npy for each input and weight from the first "
+        "usage: %s INPUTS OUTPUTS%s\nReads NAME.npy for each input and weight from the first "
         "folder, and writes each output to the second.\n",
-        words[0]);
+        words[0], has_stored ? " DIR/weights.bin" : "");
     return 2;
   }
-  if (const char* failure = failure_of([&] { run_on_files(words[1], words[2]); })) {
+  if (const char* failure =
+          failure_of([&] { run_on_files(words[1], words[2], has_stored ? words[3] : ""); })) {
     std::fprintf(stderr, "error: %s\n", failure);
     return 1;
   }

@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "roe/lowering/execution_options.h"
@@ -27,6 +28,32 @@ template <class Element>
 struct TensorBinding {
   std::string_view name;
   std::span<Element> values;
+};
+
+/// The same for a tensor of any element type. `Void` is `const void` or `void`.
+template <class Void>
+  requires std::is_void_v<Void>
+struct TensorBinding<Void> {
+  TensorBinding(std::string_view tensor, ElementType element_type, Void* start, std::size_t count)
+      : name(tensor), type(element_type), data(start), size(count) {}
+
+  /// For a vector, array or span of `float`, `std::int64_t`, `std::int32_t`, or for bools, `bool`
+  /// or `std::uint8_t`.
+  template <class Values>
+  TensorBinding(std::string_view tensor, Values&& values)
+      : TensorBinding(tensor, type_of(std::data(values)), std::data(values), std::size(values)) {}
+
+  std::string_view name;
+  ElementType type;
+  Void* data;
+  std::size_t size;  ///< In elements.
+
+ private:
+  static ElementType type_of(const float* /*data*/) { return ElementType::F32; }
+  static ElementType type_of(const std::int64_t* /*data*/) { return ElementType::I64; }
+  static ElementType type_of(const std::int32_t* /*data*/) { return ElementType::I32; }
+  static ElementType type_of(const std::uint8_t* /*data*/) { return ElementType::Bool; }
+  static ElementType type_of(const bool* /*data*/) { return ElementType::Bool; }
 };
 
 /// A parameter that takes bindings in braces or in a vector. It owns nothing.
@@ -50,6 +77,13 @@ enum class Determinism : std::uint8_t {
   Required,  ///< The wave is refused unless the program's row is published and ready.
 };
 
+/// What one node of a wave takes, or a product together with the kernels that are fused into it.
+struct NodeTime {
+  std::vector<std::string> names;  ///< Of the model's nodes that it computes, if they have any.
+  std::string description;
+  double seconds = 0;
+};
+
 /// A program on a device, with its weights in place and the work on them done. One thread may use
 /// it at a time. Destroying it frees its arena and its resident graphs.
 class PreparedProgram {
@@ -63,6 +97,13 @@ class PreparedProgram {
   /// output has been written, and more waves can be run.
   void run(TensorBindings<const float> inputs, TensorBindings<float> outputs,
            Determinism determinism = Determinism::NotRequired);
+
+  /// As `run`, for tensors of any element type.
+  void run_typed(TensorBindings<const void> inputs, TensorBindings<void> outputs,
+                 Determinism determinism = Determinism::NotRequired);
+
+  /// Runs so many waves a node at a time, and gives each node's median time, in their order.
+  std::vector<NodeTime> profile(TensorBindings<const void> inputs, unsigned waves);
 
   /// Nothing until the catalog is sealed, and for a program that has no node for the device.
   std::optional<DeviceReusableExecutionProgram> row() const;
@@ -94,6 +135,9 @@ class ExecutionCatalog {
   /// checks that a replay gives the bits of eager launches.
   PreparedProgram prepare(const TensorProgram& program, TensorBindings<const float> weights = {});
 
+  /// As `prepare`, for weights of any element type.
+  PreparedProgram prepare_typed(const TensorProgram& program, TensorBindings<const void> weights);
+
   /// Closes the window for good, and publishes the rows.
   void seal();
   bool is_sealed() const { return phase_ == Phase::Sealed; }
@@ -111,6 +155,10 @@ class ExecutionCatalog {
                              TensorBindings<const float> weights);
 
  private:
+  PreparedProgram prepare_typed_on(std::unique_ptr<TensorDevice> device,
+                                   const TensorProgram& program,
+                                   TensorBindings<const void> weights);
+
   enum class Phase : std::uint8_t { New, Open, Sealed };
 
   std::vector<std::shared_ptr<Executor>> executors() const;

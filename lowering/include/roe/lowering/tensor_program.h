@@ -18,15 +18,21 @@ struct ExecutionProgram;
 class TensorProgram {
  public:
   /// Reads the program.json of a folder that `roe compile` wrote, or such a text, and checks it
-  /// whole. Throws `Error` if it is malformed or uses a host op that is not among `host_ops`.
+  /// whole. Only `load` finds the weights that the folder stores. Throws `Error` if it is malformed
+  /// or uses a host op that is not among `host_ops`.
   static TensorProgram load(const std::filesystem::path& folder, HostOps host_ops = {});
   static TensorProgram from_json(std::string_view text, HostOps host_ops = {});
 
   std::string to_json() const;
 
   std::vector<TensorSpec> inputs() const;
-  std::vector<TensorSpec> weights() const;
+  std::vector<TensorSpec> weights() const;  ///< Those that the caller must give.
   std::vector<TensorSpec> outputs() const;
+
+  /// Each throws `Error` if there is no such tensor.
+  ElementType input_type(std::string_view name) const;
+  ElementType weight_type(std::string_view name) const;
+  ElementType output_type(std::string_view name) const;
 
   std::size_t arena_bytes() const;
   Work work() const;

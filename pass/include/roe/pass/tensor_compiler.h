@@ -1,6 +1,7 @@
 #pragma once
 
-// Compiling a program in the tensor dialect. <roe/lowering/catalog.h> runs the result.
+// Compiling a program in the tensor dialect, an ONNX model, or a graph that was built in code.
+// <roe/lowering/catalog.h> runs the result.
 
 #include <filesystem>
 #include <functional>
@@ -9,6 +10,8 @@
 #include <vector>
 
 #include "roe/lowering/cuda_artifact.h"
+#include "roe/lowering/onnx_options.h"
+#include "roe/lowering/tensor_graph_builder.h"
 #include "roe/lowering/tensor_program.h"
 #include "roe/pass/backend.h"
 
@@ -31,6 +34,7 @@ struct TensorCompileOptions {
   HostOps host_ops = {};
   std::function<void(const std::string& message)> on_warning = {};
   std::optional<CudaArtifactOptions> cuda_artifact = {};  ///< Asks for one.
+  unsigned max_rounds = 64;                               ///< Of the rewrites.
 };
 
 struct CompiledTensorProgram {
@@ -46,8 +50,8 @@ struct CompiledTensorProgram {
   std::optional<CudaArtifact> cuda_artifact = {};
   std::string why_no_cuda_artifact = {};
 
-  /// Writes optimized.egg, kernels.cu, program.json and the artifact's files. It removes those of
-  /// an earlier artifact that this one lacks.
+  /// Writes optimized.egg, kernels.cu, program.json, any stored weights and the artifact's files.
+  /// It removes those of an earlier artifact that this one lacks.
   void save(const std::filesystem::path& folder) const;
 };
 
@@ -55,5 +59,15 @@ struct CompiledTensorProgram {
 /// `Error`, with the place, for a program or rules that are wrong.
 CompiledTensorProgram compile_tensor_program(const TensorText& program,
                                              const TensorCompileOptions& options = {});
+
+/// The same for an ONNX model, whose weights the program stores. The one `Error` for a model that
+/// is not supported lists all that stands in the way.
+CompiledTensorProgram compile_onnx_model(const std::filesystem::path& model,
+                                         const OnnxOptions& onnx = {},
+                                         const TensorCompileOptions& options = {});
+
+/// The same for a graph. It uses the builder's host ops, and not the options'.
+CompiledTensorProgram compile_tensor_graph(const TensorGraphBuilder& builder,
+                                           const TensorCompileOptions& options = {});
 
 }  // namespace roe

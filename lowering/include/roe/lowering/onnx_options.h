@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace roe {
+
+/// What makes an ONNX model into one program with static shapes.
+struct OnnxOptions {
+  /// An extent for each dim that the inputs leave open, by its name. One without a name is called
+  /// `INPUT:AXIS`.
+  std::map<std::string, std::int64_t> dims = {};
+
+  /// The tensors to compute, in place of the model's outputs. An index may follow a name, as in
+  /// NumPy: `logits[:,-1]`.
+  std::vector<std::string> outputs = {};
+};
+
+}  // namespace roe

@@ -1,0 +1,129 @@
+#include "lowering/ir/stored_weights.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "roe/egraph/error.h"
+#include "support/framed_file.h"
+#include "support/source.h"
+
+namespace roe {
+
+class WeightsFile::Handle {
+ public:
+  explicit Handle(std::filesystem::path path)
+      : path_(std::move(path)),
+        descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (descriptor_ < 0) {
+      fail(std::generic_category().message(errno));
+    }
+  }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() { close(descriptor_); }
+
+  void read(std::size_t offset, std::string& bytes) const {
+    for (std::size_t done = 0; done < bytes.size();) {
+      const ssize_t count =
+          pread(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+      if (count == 0 || (count < 0 && errno != EINTR)) {
+        fail(count == 0 ? "it is cut short" : std::generic_category().message(errno));
+      }
+      done += count < 0 ? 0 : static_cast<std::size_t>(count);
+    }
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw Error(
+        fmt::format("cannot read `{}`: {}; compile the model again", path_.string(), cause));
+  }
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+namespace {
+
+class WeightInMemory final : public StoredWeight {
+ public:
+  explicit WeightInMemory(std::string bytes) : bytes_(std::move(bytes)) {
+    read([&](std::string_view piece) { checksum_ = xxh64(piece, checksum_); });
+  }
+
+  std::uint64_t checksum() const override { return checksum_; }
+
+  void read(const std::function<void(std::string_view piece)>& take) const override {
+    for (std::size_t at = 0; at < bytes_.size(); at += kWeightPieceBytes) {
+      take(std::string_view(bytes_).substr(at, kWeightPieceBytes));
+    }
+  }
+
+ private:
+  std::string bytes_;
+  std::uint64_t checksum_ = 0;
+};
+
+class WeightInFile final : public StoredWeight {
+ public:
+  WeightInFile(std::shared_ptr<const WeightsFile::Handle> file, std::string name,
+               std::size_t offset, std::size_t bytes, std::uint64_t checksum)
+      : file_(std::move(file)),
+        name_(std::move(name)),
+        offset_(offset),
+        bytes_(bytes),
+        checksum_(checksum) {}
+
+  std::uint64_t checksum() const override { return checksum_; }
+
+  void read(const std::function<void(std::string_view piece)>& take) const override {
+    std::string piece;
+    std::uint64_t found = 0;
+    for (std::size_t at = 0; at < bytes_; at += kWeightPieceBytes) {
+      piece.resize(std::min(kWeightPieceBytes, bytes_ - at));
+      file_->read(offset_ + at, piece);
+      found = xxh64(piece, found);
+      take(piece);
+    }
+    if (found != checksum_) {
+      file_->fail(fmt::format("the weight {} is damaged, or is another program's",
+                              abbreviate(quote(name_))));
+    }
+  }
+
+ private:
+  std::shared_ptr<const WeightsFile::Handle> file_;
+  std::string name_;
+  std::size_t offset_;
+  std::size_t bytes_;
+  std::uint64_t checksum_;
+};
+
+}  // namespace
+
+std::shared_ptr<const StoredWeight> store_weight(std::string bytes) {
+  return std::make_shared<WeightInMemory>(std::move(bytes));
+}
+
+WeightsFile::WeightsFile(const std::filesystem::path& path)
+    : handle_(std::make_shared<Handle>(path)) {
+  std::string heading(kWeightsHeading.size(), ' ');
+  handle_->read(0, heading);
+  if (heading != kWeightsHeading) {
+    handle_->fail("it is not a file of weights that this roe reads");
+  }
+}
+
+std::shared_ptr<const StoredWeight> WeightsFile::weight(const std::string& name, std::size_t offset,
+                                                        std::size_t bytes,
+                                                        std::uint64_t checksum) const {
+  std::string last(1, ' ');
+  handle_->read(offset + bytes - 1, last);
+  return std::make_shared<WeightInFile>(handle_, name, offset, bytes, checksum);
+}
+
+}  // namespace roe

@@ -1,0 +1,193 @@
+// Arithmetic, activations, comparisons and logic.
+
+#include <array>
+#include <numbers>
+
+#include "lowering/onnx/node_import.h"
+
+namespace roe::onnx {
+namespace {
+
+template <TensorOp Op>
+void import_primitive(NodeImport& node) {
+  std::vector<Id> operands(definition_of(Op).operand_count());
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    operands[index] = node.input(index);
+  }
+  node.give(node.ops.apply(Op, std::move(operands)));
+}
+
+template <TensorOp Op>
+void import_variadic(NodeImport& node) {
+  Id result = node.input(0);
+  for (std::size_t index = 1; index < node.input_count(); ++index) {
+    result = node.ops.apply(Op, {result, node.input(index)});
+  }
+  node.give(result);
+}
+
+// Small whole powers are products. Operands of two types meet as f32, or as i64 if both are
+// integers.
+void import_pow(NodeImport& node) {
+  GraphOps& ops = node.ops;
+  const Id base = node.input(0);
+  const Id exponent = node.input(1);
+  const bool is_one_number = ops.is_known(exponent) && element_count(ops.shape(exponent)) == 1 &&
+                             ops.rank(exponent) <= ops.rank(base);
+  if (const float power = is_one_number ? node.known_float(1) : 0; power == 2 || power == 3) {
+    const Id square = ops.mul(base, base);
+    return node.give(power == 2 ? square : ops.mul(square, base));
+  }
+  const ElementType common = is_integer(ops.type(base)) && is_integer(ops.type(exponent))
+                                 ? ElementType::I64
+                                 : ElementType::F32;
+  node.give(ops.cast(ops.apply(TensorOp::Pow, {ops.cast(base, common), ops.cast(exponent, common)}),
+                     ops.type(base)));
+}
+
+void import_reciprocal(NodeImport& node) {
+  node.give(node.ops.div(node.ops.scalar(1), node.input(0)));
+}
+
+void import_ceil(NodeImport& node) {
+  GraphOps& ops = node.ops;
+  node.give(ops.apply(TensorOp::Neg,
+                      {ops.apply(TensorOp::Floor, {ops.apply(TensorOp::Neg, {node.input(0)})})}));
+}
+
+void import_clip(NodeImport& node) {
+  GraphOps& ops = node.ops;
+  Id result = node.input(0);
+  const auto bound = [&](TensorOp op, std::string_view attribute, std::size_t index) {
+    if (node.has(attribute) || node.has_input(index)) {
+      result = ops.apply(op, {result, node.has(attribute) ? ops.scalar(node.real(attribute))
+                                                          : ops.reshape(node.input(index), {})});
+    }
+  };
+  bound(TensorOp::Max, "min", 1);
+  bound(TensorOp::Min, "max", 2);
+  node.give(result);
+}
+
+void import_relu(NodeImport& node) {
+  node.give(node.ops.apply(TensorOp::Max, {node.input(0), node.ops.number(0, node.input(0))}));
+}
+
+Id leaky(GraphOps& ops, Id a, Id slope) {
+  return ops.where(ops.apply(TensorOp::Less, {a, ops.number(0, a)}), ops.mul(a, slope), a);
+}
+
+void import_leaky_relu(NodeImport& node) {
+  node.give(leaky(node.ops, node.input(0), node.ops.scalar(node.real("alpha", 0.01F))));
+}
+
+void import_prelu(NodeImport& node) { node.give(leaky(node.ops, node.input(0), node.input(1))); }
+
+void import_sigmoid(NodeImport& node) {
+  GraphOps& ops = node.ops;
+  const Id falling = ops.apply(TensorOp::Exp, {ops.apply(TensorOp::Neg, {node.input(0)})});
+  node.give(ops.div(ops.scalar(1), ops.add(falling, ops.scalar(1))));
+}
+
+Id hard_sigmoid(GraphOps& ops, Id a, float slope, float middle) {
+  const Id line = ops.add(ops.mul(a, ops.scalar(slope)), ops.scalar(middle));
+  return ops.apply(TensorOp::Max, {ops.apply(TensorOp::Min, {line, ops.scalar(1)}), ops.scalar(0)});
+}
+
+void import_hard_sigmoid(NodeImport& node) {
+  node.give(
+      hard_sigmoid(node.ops, node.input(0), node.real("alpha", 0.2F), node.real("beta", 0.5F)));
+}
+
+void import_hard_swish(NodeImport& node) {
+  node.give(node.ops.mul(node.input(0), hard_sigmoid(node.ops, node.input(0), 1.0F / 6, 0.5F)));
+}
+
+void import_gelu(NodeImport& node) {
+  constexpr float kRootOfTwoOverPi =
+      std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  constexpr float kCubic = 0.044715F;
+  GraphOps& ops = node.ops;
+  const Id a = node.input(0);
+  Id curve = 0;
+  if (node.text("approximate", "none") == "tanh") {
+    const Id factor = ops.add(ops.mul(ops.mul(a, a), ops.scalar(kRootOfTwoOverPi * kCubic)),
+                              ops.scalar(kRootOfTwoOverPi));
+    curve = ops.apply(TensorOp::Tanh, {ops.mul(a, factor)});
+  } else {
+    curve = ops.apply(TensorOp::Erf, {ops.mul(a, ops.scalar(std::numbers::sqrt2_v<float> / 2))});
+  }
+  node.give(ops.mul(ops.mul(a, ops.scalar(0.5F)), ops.add(curve, ops.scalar(1))));
+}
+
+// Not the negation of the opposite comparison, which would be true of a NaN.
+template <std::size_t Lesser, bool OrEqual>
+void import_comparison(NodeImport& node) {
+  GraphOps& ops = node.ops;
+  const std::vector<Id> operands = {node.input(Lesser), node.input(1 - Lesser)};
+  const Id less = ops.apply(TensorOp::Less, operands);
+  node.give(OrEqual ? ops.apply(TensorOp::Max, {less, ops.apply(TensorOp::Equal, operands)})
+                    : less);
+}
+
+Id negation(GraphOps& ops, Id a) {
+  return ops.apply(TensorOp::Equal, {a, ops.cast(ops.scalar(0), ElementType::Bool)});
+}
+
+void import_not(NodeImport& node) { node.give(negation(node.ops, node.input(0))); }
+
+// A number differs from itself only if it is a NaN.
+template <std::size_t Other>
+void import_unequal(NodeImport& node) {
+  node.give(
+      negation(node.ops, node.ops.apply(TensorOp::Equal, {node.input(0), node.input(Other)})));
+}
+
+}  // namespace
+
+std::span<const OpImport> elementwise_op_imports() {
+  static constexpr auto kImports = std::to_array<OpImport>({
+      {"Add", import_primitive<TensorOp::Add>},
+      {"Sub", import_primitive<TensorOp::Sub>},
+      {"Mul", import_primitive<TensorOp::Mul>},
+      {"Div", import_primitive<TensorOp::Div>},
+      {"Neg", import_primitive<TensorOp::Neg>},
+      {"Abs", import_primitive<TensorOp::Abs>},
+      {"Sqrt", import_primitive<TensorOp::Sqrt>},
+      {"Exp", import_primitive<TensorOp::Exp>},
+      {"Log", import_primitive<TensorOp::Log>},
+      {"Erf", import_primitive<TensorOp::Erf>},
+      {"Tanh", import_primitive<TensorOp::Tanh>},
+      {"Sin", import_primitive<TensorOp::Sin>},
+      {"Cos", import_primitive<TensorOp::Cos>},
+      {"Floor", import_primitive<TensorOp::Floor>},
+      {"Equal", import_primitive<TensorOp::Equal>},
+      {"Where", import_primitive<TensorOp::Where>},
+      {"Min", import_variadic<TensorOp::Min>},
+      {"Max", import_variadic<TensorOp::Max>},
+      {"Sum", import_variadic<TensorOp::Add>},
+      {"Pow", import_pow},
+      {"Reciprocal", import_reciprocal},
+      {"Ceil", import_ceil},
+      {"Clip", import_clip, "min max"},
+      {"Relu", import_relu},
+      {"LeakyRelu", import_leaky_relu, "alpha"},
+      {"PRelu", import_prelu},
+      {"Sigmoid", import_sigmoid},
+      {"HardSigmoid", import_hard_sigmoid, "alpha beta"},
+      {"HardSwish", import_hard_swish},
+      {"Gelu", import_gelu, "approximate=none|tanh"},
+      {"Less", import_comparison<0, false>},
+      {"LessOrEqual", import_comparison<0, true>},
+      {"Greater", import_comparison<1, false>},
+      {"GreaterOrEqual", import_comparison<1, true>},
+      {"Not", import_not},
+      {"And", import_primitive<TensorOp::Min>},
+      {"Or", import_primitive<TensorOp::Max>},
+      {"Xor", import_unequal<1>},
+      {"IsNaN", import_unequal<0>},
+  });
+  return kImports;
+}
+
+}  // namespace roe::onnx

@@ -1,0 +1,95 @@
+#pragma once
+
+// The primitives that ONNX's ops are expanded into, with the simplifications that depend on no
+// cost.
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "lowering/ir/tensor_graph.h"
+
+namespace roe::onnx {
+
+using Id = TensorGraph::Id;
+using Integers = std::vector<std::int64_t>;
+
+/// Adds nodes to a graph. Axes count from 0, and every function throws `Error` as the graph does.
+///
+/// Convolutions and pools work with the channels last, and their results are transposed back. The
+/// elementwise ops, reductions and concatenations here move such a transpose to their own result,
+/// where the next convolution cancels it.
+class GraphOps {
+ public:
+  TensorGraph& graph() { return graph_; }
+  Shape shape(Id id) const { return graph_[id].shape; }
+  std::size_t rank(Id id) const { return graph_[id].shape.size(); }
+  ElementType type(Id id) const { return graph_[id].type; }
+
+  Id constant(std::string_view name, TypedTensor tensor);
+  Id scalar(float value) { return graph_.add({.scalar = value}); }
+  Id integers(const Shape& shape, const Integers& values, ElementType type = ElementType::I64);
+  Id floats(const Shape& shape, const std::vector<float>& values);
+
+  /// A number of rank 0 with the type of `like`.
+  Id number(float value, Id like) { return folded(cast(scalar(value), type(like))); }
+
+  /// 0, 1 and so on, as i64.
+  Id counting(std::int64_t count);
+
+  /// Whether it depends on no input, so that its values can be had now.
+  bool is_known(Id id) const { return !graph_[id].per_wave; }
+  const TypedTensor& values(Id id);
+  Integers integer_values(Id id);
+  std::vector<float> float_values(Id id);
+
+  /// A constant in place of a known tensor that is small enough to be a shape or a factor.
+  Id folded(Id id);
+
+  Id apply(TensorOp op, std::vector<Id> operands) { return elementwise({op}, std::move(operands)); }
+  Id add(Id a, Id b) { return apply(TensorOp::Add, {a, b}); }
+  Id sub(Id a, Id b) { return apply(TensorOp::Sub, {a, b}); }
+  Id mul(Id a, Id b) { return apply(TensorOp::Mul, {a, b}); }
+  Id div(Id a, Id b) { return apply(TensorOp::Div, {a, b}); }
+  Id where(Id condition, Id a, Id b) { return apply(TensorOp::Where, {condition, a, b}); }
+  Id cast(Id a, ElementType to);
+
+  /// The axes stay, with extent 1.
+  Id reduce(TensorOp op, Id a, const Integers& axes);
+  Id matmul(Id a, Id b) { return graph_.add({TensorOp::MatMul}, {a, b}); }
+
+  Id reshape(Id a, const Shape& dims);
+  Id transpose(Id a, Integers order);
+  Id expand(Id a, const Shape& dims);
+  Id concat(Id a, Id b, std::size_t axis);
+  Id windows(Id a, std::size_t axis, std::int64_t size, std::int64_t step);
+
+  /// `count` elements from `start` on. The step may be negative.
+  Id slice(Id a, std::size_t axis, std::int64_t start, std::int64_t count, std::int64_t step = 1);
+
+  /// Known indexes are checked now, and become a slice if they count upwards.
+  Id gather(Id a, Id indexes, std::size_t axis);
+
+  /// Adds copies of `value`, which has one element, at both ends of an axis.
+  Id pad(Id a, std::size_t axis, std::int64_t before, std::int64_t after, Id value);
+
+  Id channels_last(Id a);
+  Id channels_first(Id a);
+
+ private:
+  Id elementwise(const Operation& operation, std::vector<Id> operands);
+  Id elementwise_in_order(const Operation& operation, std::vector<Id> operands);
+  bool is_channels_last(Id a) const;
+  TypedTensor evaluate(Id id) const;
+
+  TensorGraph graph_;
+  std::map<Id, TypedTensor> values_;
+};
+
+/// 0 to `count` - 1.
+Integers first_integers(std::size_t count);
+
+/// Counts from the end if it is negative. Throws `Error` if it is out of range.
+std::int64_t resolved_index(std::int64_t index, std::int64_t extent);
+
+}  // namespace roe::onnx

@@ -1,0 +1,204 @@
+// The ops that pick elements by their places.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+
+#include "lowering/onnx/node_import.h"
+#include "lowering/onnx/onnx_file.h"
+#include "roe/egraph/error.h"
+
+namespace roe::onnx {
+namespace {
+
+Value sliced(GraphOps& ops, Value value, std::size_t axis, std::int64_t start, std::int64_t count,
+             std::int64_t step = 1) {
+  value.shape[axis] = count;
+  value.id = value.id && count != 0 ? std::optional(ops.slice(*value.id, axis, start, count, step))
+                                    : std::nullopt;
+  return value;
+}
+
+void import_slice(NodeImport& node) {
+  Value value = node.value(0);
+  const Integers starts = node.has("starts") ? node.integers("starts") : node.known_integers(1);
+  const Integers ends = node.has("ends") ? node.integers("ends") : node.known_integers(2);
+  const Integers axes = resolved_axes(node.list("axes", 3).value_or(first_integers(starts.size())),
+                                      value.shape.size());
+  const Integers steps = node.has_input(4) ? node.known_integers(4) : Integers(starts.size(), 1);
+  if (ends.size() != starts.size() || axes.size() != starts.size() ||
+      steps.size() != starts.size() || std::ranges::count(steps, 0) != 0) {
+    throw Error("it needs as many ends, axes and steps as starts, and no step of 0");
+  }
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    const std::int64_t extent = value.shape[to_size(axes[i])];
+    const std::int64_t step = std::clamp(steps[i], -kMaxExtent, kMaxExtent);
+    const auto clamped = [&](std::int64_t at, std::int64_t least) {
+      return std::min(std::max(at < 0 ? at + extent : at, least), step < 0 ? extent - 1 : extent);
+    };
+    const std::int64_t start = clamped(starts[i], 0);
+    const std::int64_t distance =
+        step < 0 ? start - clamped(ends[i], -1) : clamped(ends[i], 0) - start;
+    value = sliced(node.ops, value, to_size(axes[i]), start,
+                   distance <= 0 ? 0 : (distance - 1) / std::abs(step) + 1, step);
+  }
+  node.give(value);
+}
+
+void import_split(NodeImport& node) {
+  const Value& value = node.value(0);
+  const std::size_t axis = resolved_axis(node.integer("axis", 0), value.shape.size());
+  const std::int64_t extent = value.shape[axis];
+  const std::int64_t parts = to_signed(node.output_count());
+  Integers even(node.output_count(), (extent + parts - 1) / parts);
+  even.back() = extent - (parts - 1) * even[0];
+  Integers sizes = node.list("split", 1).value_or(even);
+  sizes = sizes.empty() ? even : sizes;
+  const auto fits = [&](std::int64_t size) { return size >= 0 && size <= extent; };
+  if (std::ssize(sizes) != parts || !std::ranges::all_of(sizes, fits) ||
+      std::reduce(sizes.begin(), sizes.end()) != extent) {
+    throw Error(fmt::format("{} does not split {} elements into its {} outputs", to_string(sizes),
+                            extent, parts));
+  }
+  std::int64_t start = 0;
+  for (const std::int64_t size : sizes) {
+    node.give(sliced(node.ops, value, axis, std::exchange(start, start + size), size));
+  }
+}
+
+// Where the element at `place`, which may lie beyond either end, is taken from.
+std::int64_t border_source(std::string_view mode, std::int64_t place, std::int64_t extent) {
+  if (mode == "edge" || extent == 1) {
+    return std::clamp<std::int64_t>(place, 0, extent - 1);
+  }
+  const std::int64_t period = mode == "wrap" ? extent : 2 * extent - 2;
+  const std::int64_t phase = (place % period + period) % period;
+  return phase < extent ? phase : period - phase;
+}
+
+Id padded_axis(NodeImport& node, Id a, std::size_t axis, std::int64_t before, std::int64_t after) {
+  constexpr std::int64_t kMostPadding = 1 << 27;
+  GraphOps& ops = node.ops;
+  const std::int64_t whole = ops.shape(a)[axis];
+  if (std::max(before, after) > kMostPadding || std::min(before, after) <= -whole ||
+      std::min<std::int64_t>(before, 0) + std::min<std::int64_t>(after, 0) <= -whole) {
+    throw Error(
+        fmt::format("the pads {} and {} do not fit an axis of {} elements", before, after, whole));
+  }
+  const std::int64_t cut = std::max<std::int64_t>(-before, 0);
+  const std::int64_t extent = whole - cut - std::max<std::int64_t>(-after, 0);
+  a = ops.slice(a, axis, cut, extent);
+  before += cut;
+  after = std::max<std::int64_t>(after, 0);
+  const std::string mode = node.text("mode", "constant");
+  if (mode == "constant" || before + after == 0) {
+    const bool is_given = node.has_input(2) && node.value(2).id;
+    return ops.pad(a, axis, before, after,
+                   is_given ? node.input(2) : ops.number(node.real("value", 0), a));
+  }
+  Integers sources = first_integers(to_size(before + extent + after));
+  for (std::int64_t& place : sources) {
+    place = border_source(mode, place - before, extent);
+  }
+  return ops.gather(a, ops.integers({std::ssize(sources)}, sources), axis);
+}
+
+void import_pad(NodeImport& node) {
+  Id result = node.input(0);
+  const std::size_t rank = node.ops.rank(result);
+  const Integers pads = node.has("pads") ? node.integers("pads") : node.known_integers(1);
+  const Integers axes =
+      resolved_axes(node.has_input(3) ? node.known_integers(3) : first_integers(rank), rank);
+  if (pads.size() != 2 * axes.size()) {
+    throw Error(fmt::format("it needs {} pads, and has {}", 2 * axes.size(), pads.size()));
+  }
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    result = padded_axis(node, result, to_size(axes[i]), pads[i], pads[axes.size() + i]);
+  }
+  node.give(result);
+}
+
+void import_gather(NodeImport& node) {
+  const std::size_t axis = resolved_axis(node.integer("axis", 0), node.value(0).shape.size());
+  node.give(node.ops.gather(node.input(0), node.input(1), axis));
+}
+
+// The next two need known indexes, which become those of one `Gather` along joined axes.
+void import_gather_nd(NodeImport& node) {
+  GraphOps& ops = node.ops;
+  const Shape shape = ops.shape(node.input(0));
+  Shape places = ops.shape(node.input(1));
+  if (places.empty() || places.back() > std::ssize(shape)) {
+    throw Error(
+        fmt::format("indexes of shape {} do not fit {}", to_string(places), to_string(shape)));
+  }
+  const std::size_t depth = to_size(places.back());
+  const Integers given = node.known_integers(1);
+  Integers flat(given.size() / depth);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    flat[i / depth] =
+        flat[i / depth] * shape[i % depth] + resolved_index(given[i], shape[i % depth]);
+  }
+  Shape joined(shape.begin() + to_signed(depth) - 1, shape.end());
+  joined[0] = to_signed(element_count({shape.begin(), shape.begin() + to_signed(depth)}));
+  places.pop_back();
+  node.give(ops.gather(ops.reshape(node.input(0), joined), ops.integers(places, flat), 0));
+}
+
+void import_gather_elements(NodeImport& node) {
+  GraphOps& ops = node.ops;
+  const Shape shape = ops.shape(node.input(0));
+  const Shape places = ops.shape(node.input(1));
+  const std::size_t axis = resolved_axis(node.integer("axis", 0), shape.size());
+  Shape most = shape;
+  most[axis] = kMaxExtent;
+  if (!std::ranges::equal(places, most, std::less_equal())) {
+    throw Error(
+        fmt::format("indexes of shape {} do not fit {}", to_string(places), to_string(shape)));
+  }
+  Strides strides = dense_strides(shape);
+  const std::int64_t stride = std::exchange(strides[axis], 0);
+  Integers flat = node.known_integers(1);
+  for (std::size_t i = 0; i < flat.size(); ++i) {
+    flat[i] = resolved_index(flat[i], shape[axis]) * stride +
+              to_signed(strided_index(i, places, strides));
+  }
+  node.give(ops.gather(ops.reshape(node.input(0), {to_signed(element_count(shape))}),
+                       ops.integers(places, flat), 0));
+}
+
+void import_trilu(NodeImport& node) {
+  GraphOps& ops = node.ops;
+  const Id a = node.input(0);
+  const Shape shape = ops.shape(a);
+  const std::int64_t rows = shape[resolved_axis(-2, shape.size())];
+  const std::int64_t shift =
+      std::clamp(node.has_input(1) ? node.known_integer(1) : 0, -kMaxExtent, kMaxExtent);
+  const Id diagonal =
+      ops.add(ops.reshape(ops.counting(rows), {rows, 1}), ops.integers({}, {shift}));
+  const Id column = ops.counting(shape.back());
+  const Id is_outside = node.integer("upper", 1) != 0
+                            ? ops.apply(TensorOp::Less, {column, diagonal})
+                            : ops.apply(TensorOp::Less, {diagonal, column});
+  node.give(ops.where(is_outside, ops.number(0, a), a));
+}
+
+}  // namespace
+
+std::span<const OpImport> indexing_op_imports() {
+  static constexpr auto kImports = std::to_array<OpImport>({
+      {"Slice", import_slice, "starts ends axes"},
+      {"Split", import_split, "axis split num_outputs", std::numeric_limits<std::size_t>::max()},
+      {"Pad", import_pad, "mode=constant|reflect|edge|wrap pads value"},
+      {"Gather", import_gather, "axis"},
+      {"GatherND", import_gather_nd, "batch_dims=0"},
+      {"GatherElements", import_gather_elements, "axis"},
+      {"Trilu", import_trilu, "upper"},
+  });
+  return kImports;
+}
+
+}  // namespace roe::onnx

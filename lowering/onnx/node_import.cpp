@@ -1,0 +1,155 @@
+#include "lowering/onnx/node_import.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "lowering/onnx/onnx_file.h"
+#include "roe/egraph/error.h"
+
+namespace roe::onnx {
+
+const Value& NodeImport::value(std::size_t index) const {
+  if (index < inputs_.size()) {
+    if (const std::optional<Value>& given = inputs_[index]) {
+      return *given;
+    }
+  }
+  throw Error(fmt::format("its input {} is missing", index));
+}
+
+Id NodeImport::input(std::size_t index) const {
+  const Value& given = value(index);
+  if (!given.id) {
+    throw Error(fmt::format(
+        "its input {} has shape {}, and a tensor with no elements is not supported here", index,
+        to_string(given.shape)));
+  }
+  return *given.id;
+}
+
+Id NodeImport::known_input(std::size_t index) const {
+  if (!ops.is_known(input(index))) {
+    throw Error(fmt::format(
+        "its input {} depends on the values of the model's inputs, and must be a constant", index));
+  }
+  return input(index);
+}
+
+Integers NodeImport::known_integers(std::size_t index) const {
+  if (!is_integer(value(index).type)) {
+    throw Error(fmt::format("its input {} must hold integers", index));
+  }
+  return value(index).id ? ops.integer_values(known_input(index)) : Integers();
+}
+
+std::int64_t NodeImport::known_integer(std::size_t index) const {
+  return ops.integer_values(ops.reshape(known_input(index), {}))[0];
+}
+
+float NodeImport::known_float(std::size_t index) const {
+  return ops.float_values(ops.reshape(known_input(index), {}))[0];
+}
+
+template <class Kind>
+Kind NodeImport::attribute_of(std::string_view name, std::optional<Kind> otherwise,
+                              std::string_view what) const {
+  const auto found = node_.attributes.find(name);
+  if (found == node_.attributes.end() && otherwise) {
+    return *std::move(otherwise);
+  }
+  if (found == node_.attributes.end() || !std::holds_alternative<Kind>(found->second)) {
+    throw Error(fmt::format("it needs {} as its attribute `{}`", what, name));
+  }
+  return std::get<Kind>(found->second);
+}
+
+std::int64_t NodeImport::integer(std::string_view attribute,
+                                 std::optional<std::int64_t> otherwise) const {
+  return attribute_of(attribute, otherwise, "an integer");
+}
+
+float NodeImport::real(std::string_view attribute, std::optional<float> otherwise) const {
+  return attribute_of(attribute, otherwise, "a float");
+}
+
+std::string NodeImport::text(std::string_view attribute, std::string otherwise) const {
+  return attribute_of(attribute, std::optional(std::move(otherwise)), "a string");
+}
+
+Integers NodeImport::integers(std::string_view attribute, std::optional<Integers> otherwise) const {
+  return attribute_of(attribute, std::move(otherwise), "a list of integers");
+}
+
+std::vector<float> NodeImport::reals(std::string_view attribute) const {
+  return attribute_of<std::vector<float>>(attribute, {}, "a list of floats");
+}
+
+Value NodeImport::tensor(std::string_view attribute) const {
+  auto given = attribute_of<Tensor>(attribute, {}, "a tensor");
+  return constant_value(ops, node_.outputs.at(0), take_values(given, path_));
+}
+
+std::optional<Integers> NodeImport::list(std::string_view attribute, std::size_t index) const {
+  if (has(attribute)) {
+    return integers(attribute);
+  }
+  return has_input(index) ? std::optional(known_integers(index)) : std::nullopt;
+}
+
+void NodeImport::give_reshaped(const Value& value, const Shape& dims) {
+  check_maybe_empty(dims);
+  if (element_count(dims) != element_count(value.shape)) {
+    throw Error(fmt::format("a tensor of shape {} does not fill {}", to_string(value.shape),
+                            to_string(dims)));
+  }
+  give({dims, value.type, value.id ? std::optional(ops.reshape(*value.id, dims)) : std::nullopt});
+}
+
+void NodeImport::give_integers(const Integers& values, ElementType type) {
+  if (values.empty()) {
+    return give({{0}, type});
+  }
+  give(ops.integers({std::ssize(values)}, values, type));
+}
+
+Value constant_value(GraphOps& ops, std::string_view name, TypedTensor tensor) {
+  Value value{tensor.shape, tensor.type};
+  if (!tensor.bytes.empty()) {
+    value.id = ops.constant(name, std::move(tensor));
+  }
+  return value;
+}
+
+std::size_t resolved_axis(std::int64_t axis, std::size_t rank) {
+  if (axis < -to_signed(rank) || axis >= to_signed(rank)) {
+    throw Error(fmt::format("a tensor of rank {} has no axis {}", rank, axis));
+  }
+  return to_size(axis < 0 ? axis + to_signed(rank) : axis);
+}
+
+Integers resolved_axes(Integers axes, std::size_t rank) {
+  std::set<std::int64_t> seen;
+  for (std::int64_t& axis : axes) {
+    axis = to_signed(resolved_axis(axis, rank));
+    if (!seen.insert(axis).second) {
+      throw Error(fmt::format("it names the axis {} twice", axis));
+    }
+  }
+  return axes;
+}
+
+const OpImport* import_of(const Node& node) {
+  for (const std::span<const OpImport> family :
+       {shape_op_imports(), indexing_op_imports(), elementwise_op_imports(), reduction_op_imports(),
+        product_op_imports()}) {
+    const auto found = std::ranges::find(family, node.op, &OpImport::name);
+    if (found != family.end() && (node.domain.empty() || node.domain == "ai.onnx")) {
+      return &*found;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace roe::onnx

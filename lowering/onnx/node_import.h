@@ -1,0 +1,101 @@
+#pragma once
+
+// One node of a model as the function that expands it sees it, and the table of those functions.
+
+#include <filesystem>
+#include <span>
+
+#include "lowering/onnx/graph_ops.h"
+#include "lowering/onnx/onnx_model.h"
+
+namespace roe::onnx {
+
+/// A tensor of the model. One with no elements, as in shape arithmetic or an empty cache, is no
+/// node of the graph.
+struct Value {
+  Shape shape;
+  ElementType type = ElementType::F32;
+  std::optional<Id> id = {};
+};
+
+/// Every function throws `Error` with only the cause.
+class NodeImport {
+ public:
+  /// `inputs` has nothing for one that is left out.
+  NodeImport(GraphOps& graph_ops, Node& node, std::int64_t version,
+             const std::filesystem::path& path, std::vector<std::optional<Value>> inputs)
+      : ops(graph_ops), opset(version), node_(node), path_(path), inputs_(std::move(inputs)) {}
+
+  GraphOps& ops;
+  std::int64_t opset;
+
+  std::size_t input_count() const { return inputs_.size(); }
+  std::size_t output_count() const { return node_.outputs.size(); }
+  bool has_input(std::size_t index) const { return index < inputs_.size() && inputs_[index]; }
+  const Value& value(std::size_t index) const;
+
+  /// An input that has elements.
+  Id input(std::size_t index) const;
+
+  /// The values of an input that must not depend on the model's inputs.
+  Integers known_integers(std::size_t index) const;
+  std::int64_t known_integer(std::size_t index) const;
+  float known_float(std::size_t index) const;
+
+  bool has(std::string_view attribute) const { return node_.attributes.contains(attribute); }
+  std::int64_t integer(std::string_view attribute,
+                       std::optional<std::int64_t> otherwise = {}) const;
+  float real(std::string_view attribute, std::optional<float> otherwise = {}) const;
+  std::string text(std::string_view attribute, std::string otherwise) const;
+  Integers integers(std::string_view attribute, std::optional<Integers> otherwise = {}) const;
+  std::vector<float> reals(std::string_view attribute) const;
+  Value tensor(std::string_view attribute) const;
+
+  /// A list that is an attribute in early opsets and an input in later ones, if it is either.
+  std::optional<Integers> list(std::string_view attribute, std::size_t index) const;
+
+  /// Each gives the next output.
+  void give(Value value) { outputs_.push_back(std::move(value)); }
+  void give(Id id) { give({ops.shape(id), ops.type(id), id}); }
+  void give_reshaped(const Value& value, const Shape& dims);
+  void give_integers(const Integers& values, ElementType type = ElementType::I64);
+
+  std::vector<Value>& outputs() { return outputs_; }
+
+ private:
+  template <class Kind>
+  Kind attribute_of(std::string_view name, std::optional<Kind> otherwise,
+                    std::string_view what) const;
+  Id known_input(std::size_t index) const;
+
+  Node& node_;
+  const std::filesystem::path& path_;
+  std::vector<std::optional<Value>> inputs_;
+  std::vector<Value> outputs_;
+};
+
+Value constant_value(GraphOps& ops, std::string_view name, TypedTensor tensor);
+
+/// These count from the end if they are negative. The second refuses an axis that comes twice.
+std::size_t resolved_axis(std::int64_t axis, std::size_t rank);
+Integers resolved_axes(Integers axes, std::size_t rank);
+
+struct OpImport {
+  std::string_view name;
+  void (*expand)(NodeImport& node);
+
+  /// Those that it knows, with spaces between. `mode=edge|wrap` also limits the values.
+  std::string_view attributes = {};
+  std::size_t most_outputs = 1;
+};
+
+std::span<const OpImport> shape_op_imports();
+std::span<const OpImport> indexing_op_imports();
+std::span<const OpImport> elementwise_op_imports();
+std::span<const OpImport> reduction_op_imports();
+std::span<const OpImport> product_op_imports();
+
+/// Null if the op is not supported.
+const OpImport* import_of(const Node& node);
+
+}  // namespace roe::onnx

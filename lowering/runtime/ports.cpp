@@ -1,0 +1,109 @@
+#include "lowering/runtime/ports.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "support/source.h"
+
+namespace roe {
+namespace {
+
+constexpr std::size_t kConvertedElements = 1 << 14;
+
+std::size_t floats_in_element(ElementType type) { return is_integer(type) ? 2 : 1; }
+
+}  // namespace
+
+Ports::Ports(const std::vector<Port>& ports, std::string_view kind, TensorDevice& device)
+    : ports_(ports), kind_(kind), device_(device), bound_(ports.size()) {
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    if (!ports[i].stored) {
+      indexes_[ports[i].name] = i;
+    }
+    if (ports[i].type != ElementType::F32) {
+      converted_.resize(2 * kConvertedElements);
+    }
+  }
+}
+
+const Ports::Port* Ports::find(std::string_view name, ElementType type, std::size_t size) const {
+  const auto entry = indexes_.find(name);
+  if (entry == indexes_.end()) {
+    return nullptr;
+  }
+  const Port& port = ports_[entry->second];
+  if (type != port.type) {
+    throw Error(fmt::format("the {} {} has elements of type {}, but its buffer has {}", kind_,
+                            abbreviate(quote(name)), name_of(port.type), name_of(type)));
+  }
+  if (size != element_count(port.shape)) {
+    throw Error(fmt::format("the {} {} has shape {}, which is {} elements, but its buffer has {}",
+                            kind_, abbreviate(quote(name)), to_string(port.shape),
+                            element_count(port.shape), size));
+  }
+  return &port;
+}
+
+void Ports::bind_one(const TensorBinding<const void>& binding) {
+  const Port* port = find(binding.name, binding.type, binding.size);
+  if (port != nullptr &&
+      std::exchange(bound_[to_size(port - ports_.data())], binding.data) != nullptr) {
+    throw Error(fmt::format("the {} {} is given twice", kind_, abbreviate(quote(binding.name))));
+  }
+}
+
+void Ports::require_all() const {
+  for (std::size_t i = 0; i < ports_.size(); ++i) {
+    if (bound_[i] == nullptr && !ports_[i].stored) {
+      throw Error(fmt::format("the {} {}, of shape {}, is missing", kind_,
+                              abbreviate(quote(ports_[i].name)), to_string(ports_[i].shape)));
+    }
+  }
+}
+
+void Ports::copy_in(const Port& port, const StoredWeights& stored) {
+  if (!port.stored) {
+    return copy_elements_in(port, 0, element_count(port.shape),
+                            bound_[to_size(&port - ports_.data())]);
+  }
+  const auto values = stored.find(port.name);
+  if (values == stored.end()) {
+    throw Error(fmt::format("the weight {} is in {}; load the program from its folder",
+                            abbreviate(quote(port.name)), kWeightsFile));
+  }
+  std::size_t done = 0;
+  values->second->read([&](std::string_view piece) {
+    const std::size_t count = piece.size() / host_size(port.type);
+    copy_elements_in(port, std::exchange(done, done + count), count, piece.data());
+  });
+}
+
+void Ports::copy_elements_in(const Port& port, std::size_t first, std::size_t count,
+                             const void* values) {
+  if (port.type == ElementType::F32) {
+    return device_.copy_in(port.byte_offset + first * sizeof(float),
+                           {static_cast<const float*>(values), count});
+  }
+  const std::size_t floats = floats_in_element(port.type);
+  for (std::size_t at = 0; at < count; at += kConvertedElements) {
+    const std::span piece(converted_.data(), floats * std::min(kConvertedElements, count - at));
+    to_arena_form(port.type, static_cast<const char*>(values) + at * host_size(port.type), piece);
+    device_.copy_in(port.byte_offset + (first + at) * floats * sizeof(float), piece);
+  }
+}
+
+void Ports::copy_out(const Port& port, void* values) {
+  const std::size_t count = element_count(port.shape);
+  if (port.type == ElementType::F32) {
+    return device_.copy_out(port.byte_offset, {static_cast<float*>(values), count});
+  }
+  const std::size_t floats = floats_in_element(port.type);
+  for (std::size_t at = 0; at < count; at += kConvertedElements) {
+    const std::span piece(converted_.data(), floats * std::min(kConvertedElements, count - at));
+    device_.copy_out(port.byte_offset + at * floats * sizeof(float), piece);
+    from_arena_form(port.type, piece, static_cast<char*>(values) + at * host_size(port.type));
+  }
+}
+
+}  // namespace roe
