@@ -10,27 +10,53 @@
 #include "roe/egraph/error.h"
 
 namespace roe {
+namespace {
 
-TermDag::Id TermDag::add_literal(std::string text, Rank rank) {
-  const std::uint64_t bytes = text.size();
-  nodes_.push_back({std::move(text), false, 0, 0, bytes, rank});
+constexpr std::size_t kPiece = std::size_t{1} << 18;
+
+}  // namespace
+
+TermDag::Id TermDag::add_literal(std::string_view text, Rank rank) {
+  const std::size_t start = texts_.size();
+  texts_.append(text);
+  const std::uint32_t bytes = to_u32(std::min<std::uint64_t>(text.size(), kMaxTextBytes + 1));
+  nodes_.push_back({start, text.size(), 0, 0, bytes, false, 0, rank});
   return to_u32(nodes_.size() - 1);
 }
 
-TermDag::Id TermDag::add_call(std::string head, std::span<const Id> children) {
+TermDag::Id TermDag::add_call(std::string_view head, std::span<const Id> children) {
   std::uint64_t bytes = head.size() + 2;
   for (const Id child : children) {
-    ++nodes_[child].parents;
-    bytes = std::min(bytes + 1 + nodes_[child].text_bytes, kMaxTextBytes + 1);
+    nodes_[child].parents = nodes_[child].parents == 0 ? 1 : 2;
+    bytes += 1 + std::uint64_t{nodes_[child].text_bytes};
   }
-  nodes_.push_back({std::move(head), true, children_.size(), children.size(), bytes});
+  const std::size_t start = texts_.size();
+  char* text = texts_.extend(bytes <= kShortBytes ? bytes : 1 + head.size());
+  *text = '(';
+  text = std::ranges::copy(head, text + 1).out;
+  if (bytes <= kShortBytes) {
+    for (const Id child : children) {
+      *text = ' ';
+      text = std::ranges::copy(kept_text(child, true), text + 1).out;
+    }
+    *text = ')';
+  }
+  const std::size_t first_child = children_.size();
   children_.insert(children_.end(), children.begin(), children.end());
+  nodes_.push_back({start, head.size(), first_child, to_u32(children.size()),
+                    to_u32(std::min(bytes, kMaxTextBytes + 1)), true});
   return to_u32(nodes_.size() - 1);
+}
+
+// The whole text of a term that has it, or else the `(` and the head of a call.
+std::string_view TermDag::kept_text(Id id, bool whole) const {
+  const Node& node = nodes_[id];
+  return {texts_.data() + node.text, whole ? node.text_bytes : 1 + node.head_bytes};
 }
 
 bool TermDag::precedes(Id a, Id b) const {
   const auto top = [this](Id id) {
-    return std::tie(nodes_[id].rank, nodes_[id].head, nodes_[id].child_count);
+    return std::tuple(nodes_[id].rank, head(id), nodes_[id].child_count);
   };
   while (a != b && top(a) == top(b)) {
     const auto [in_a, in_b] = std::ranges::mismatch(children(a), children(b));
@@ -48,9 +74,8 @@ bool TermDag::precedes(Id a, Id b) const {
 template <class NameOf>
 void TermDag::print(Id root, std::string& text, const NameOf& name_of,
                     const std::function<void(std::string_view)>& drain) const {
-  constexpr std::size_t kPiece = std::size_t{1} << 18;
   std::size_t drained = 0;
-  constexpr std::uint64_t kWorthCopying = 256;
+  constexpr std::uint64_t kWorthCopying = 1024;
   std::unordered_map<Id, std::pair<std::size_t, std::size_t>> printed;  // Start and length.
   struct Open {
     Id id;
@@ -58,12 +83,13 @@ void TermDag::print(Id root, std::string& text, const NameOf& name_of,
     std::size_t next_child;
   };
   std::vector<Open> open;
+  open.reserve(16);
   const auto enter = [&](Id id) {
-    if (nodes_[id].is_call) {
+    const bool whole = std::is_null_pointer_v<decltype(name_of(id))> ? is_whole(id) : !is_call(id);
+    if (!whole) {
       open.push_back({id, drained + text.size(), 0});
-      text += '(';
     }
-    text += nodes_[id].head;
+    text += kept_text(id, whole);
   };
   enter(root);
   while (!open.empty()) {
@@ -107,8 +133,13 @@ void TermDag::check_length(Id root) const {
 
 void TermDag::stream(Id root, const std::function<void(std::string_view)>& write) const {
   check_length(root);
+  if (is_whole(root)) {
+    write(kept_text(root, true));
+    return;
+  }
   std::string text;
-  print(root, text, [](Id) -> const std::string* { return nullptr; }, write);
+  text.reserve(std::min<std::size_t>(nodes_[root].text_bytes, 2 * kPiece));
+  print(root, text, [](Id) { return nullptr; }, write);
   write(text);
 }
 
@@ -116,7 +147,7 @@ std::string TermDag::to_string(Id root) const {
   check_length(root);
   std::string text;
   text.reserve(nodes_[root].text_bytes);
-  print(root, text, [](Id) -> const std::string* { return nullptr; });
+  print(root, text, [](Id) { return nullptr; });
   return text;
 }
 

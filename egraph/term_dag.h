@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/buffer.h"
+
 namespace roe {
 
 /// Terms that share their subterms. A node's children come before it, so nothing needs recursion.
@@ -20,15 +22,17 @@ class TermDag {
   /// Orders the literals of one sort. Those that tie go by their text.
   using Rank = std::pair<std::int64_t, std::int64_t>;
 
-  /// A leaf, printed as it is.
-  Id add_literal(std::string text, Rank rank = {});
+  /// A leaf, printed as it is. Neither this text nor a head may lie in this DAG.
+  Id add_literal(std::string_view text, Rank rank = {});
 
   /// Printed as `(head children...)`.
-  Id add_call(std::string head, std::span<const Id> children);
+  Id add_call(std::string_view head, std::span<const Id> children);
 
   std::size_t size() const { return nodes_.size(); }
   bool is_call(Id id) const { return nodes_[id].is_call; }
-  std::string_view head(Id id) const { return nodes_[id].head; }
+  std::string_view head(Id id) const {
+    return {texts_.data() + nodes_[id].text + (is_call(id) ? 1 : 0), nodes_[id].head_bytes};
+  }
   std::span<const Id> children(Id id) const {
     return std::span(children_).subspan(nodes_[id].first_child, nodes_[id].child_count);
   }
@@ -56,15 +60,22 @@ class TermDag {
   std::string to_string_with_lets(Id root) const;
 
  private:
+  // A term of up to this many bytes keeps its whole text, and so is printed by one copy.
+  static constexpr std::uint64_t kShortBytes = 160;
+
   struct Node {
-    std::string head;
-    bool is_call;
+    std::size_t text;  // Where its whole text starts if it is short, or else its `(` and head.
+    std::size_t head_bytes;
     std::size_t first_child;
-    std::size_t child_count;
-    std::uint64_t text_bytes;  // Saturates just above the limit.
+    std::uint32_t child_count;
+    std::uint32_t text_bytes;  // Saturates just above the limit.
+    bool is_call;
+    std::uint8_t parents = 0;  // Saturates at 2.
     Rank rank = {};
-    std::size_t parents = 0;
   };
+
+  bool is_whole(Id id) const { return !is_call(id) || nodes_[id].text_bytes <= kShortBytes; }
+  std::string_view kept_text(Id id, bool whole) const;
 
   template <class NameOf>
   void print(Id root, std::string& text, const NameOf& name_of,
@@ -72,6 +83,7 @@ class TermDag {
 
   std::vector<Node> nodes_;
   std::vector<Id> children_;
+  Buffer<char> texts_;
 };
 
 }  // namespace roe

@@ -79,8 +79,7 @@ std::vector<TermDag::Id> write_terms(const SerializedGraph& graph, const TermSpa
   return space.convert<TermDag::Id>(terms, [&](auto node, const auto& children) {
     const std::string& op = graph.ops[graph.terms.label(node)];
     std::string name = op.starts_with("$t") ? quoted_name(op) : shown_name(op);
-    return children.empty() ? dag.add_literal(std::move(name))
-                            : dag.add_call(std::move(name), children);
+    return children.empty() ? dag.add_literal(name) : dag.add_call(name, children);
   });
 }
 
