@@ -9,8 +9,23 @@ namespace {
 
 bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 
+// Counts in a byte at a time, which compilers turn into a few vector instructions.
+template <class Test>
+std::size_t count_bytes(std::string_view text, const Test& test) {
+  constexpr std::size_t kRun = 240;
+  std::size_t total = 0;
+  for (std::size_t at = 0; at < text.size(); at += kRun) {
+    std::uint8_t count = 0;
+    for (const char c : text.substr(at, kRun)) {
+      count = static_cast<std::uint8_t>(count + (test(c) ? 1 : 0));
+    }
+    total += count;
+  }
+  return total;
+}
+
 std::size_t count_characters(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
+  return count_bytes(text, [](char c) { return !continues_character(c); });
 }
 
 std::size_t character_start(std::string_view text, std::size_t at) {
@@ -30,7 +45,8 @@ std::string printable(std::string_view text) {
 constexpr std::size_t kLandmarkBytes = 1024;
 
 Source::Landmark after(Source::Landmark start, std::string_view text) {
-  const auto lines = static_cast<std::uint32_t>(std::ranges::count(text, '\n'));
+  const auto lines =
+      static_cast<std::uint32_t>(count_bytes(text, [](char c) { return c == '\n'; }));
   const auto characters = static_cast<std::uint32_t>(
       count_characters(lines == 0 ? text : text.substr(text.rfind('\n') + 1)));
   return {start.lines + lines, characters + (lines == 0 ? start.characters : 0)};

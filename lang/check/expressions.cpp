@@ -11,43 +11,48 @@
 #include "support/suggestion.h"
 
 namespace roe {
+namespace {
+
+constexpr std::size_t kUsualNodes = 16;
+
+}  // namespace
+
+Expressions::Expressions(Context& context) : context_(context) { nodes_.reserve(kUsualNodes); }
 
 NodeId Expressions::push(Node node, SortId sort) {
+  if (nodes_.size() == links_.size()) {
+    links_.make_sets(kUsualNodes);
+  }
   nodes_.push_back(node);
   sorts_.push_back(sort);
-  return links_.make_sets(1);
+  return to_u32(nodes_.size() - 1);
 }
 
 NodeId Expressions::add(Form form, Side side) {
-  struct Open {
-    Form call;
-    std::size_t next;
-  };
-  std::vector<Open> open;
-  std::vector<NodeId> done;
+  open_.clear();
+  done_.clear();
   const auto start = [&](Form next) {
     if (next.size() == 0) {
-      done.push_back(add_atom(next, side));
+      done_.push_back(add_atom(next, side));
     } else if (is_fresh(next)) {
-      done.push_back(add_fresh(next, side));
+      done_.push_back(add_fresh(next, side));
     } else {
-      check_callable(next);
-      open.push_back({next, 1});
+      open_.push_back({next, check_callable(next), 1});
     }
   };
   start(form);
-  while (!open.empty()) {
-    const Form call = open.back().call;
-    if (open.back().next < call.size()) {
-      start(call[open.back().next++]);
+  while (!open_.empty()) {
+    const auto [call, table, next] = open_.back();
+    if (next < call.size()) {
+      start(call[open_.back().next++]);
       continue;
     }
-    open.pop_back();
-    const NodeId node = add_call(call, std::span(done).last(call.size() - 1));
-    done.resize(done.size() - (call.size() - 1));
-    done.push_back(node);
+    open_.pop_back();
+    const NodeId node = add_call(call, table, std::span(done_).last(call.size() - 1));
+    done_.resize(done_.size() - (call.size() - 1));
+    done_.push_back(node);
   }
-  return done.back();
+  return done_.back();
 }
 
 NodeId Expressions::add_atom(Form form, Side side) {
@@ -142,12 +147,13 @@ void Expressions::check_variable_name(Form name) const {
   }
 }
 
-void Expressions::check_callable(Form call) const {
+// Returns the table that it names, or null for a primitive.
+const TableId* Expressions::check_callable(Form call) const {
   const Scope& scope = context_.scope;
   const std::string_view name = call[0].name("the name of a function");
-  if (scope.names.find<TableId>(name) != nullptr || name == "unstable-fn" ||
-      !scope.catalog.overloads(name).empty()) {
-    return;
+  const auto* table = scope.names.find<TableId>(name);
+  if (table != nullptr || name == "unstable-fn" || !scope.catalog.overloads(name).empty()) {
+    return table;
   }
   if (const std::string_view kind = scope.names.kind_of(name); !kind.empty()) {
     call[0].fail(fmt::format("`{}` is {}, not a function", abbreviate(name), kind));
@@ -162,10 +168,9 @@ void Expressions::check_callable(Form call) const {
                            hint.empty() ? suggestion(name, known) : hint));
 }
 
-NodeId Expressions::add_call(Form form, std::span<const NodeId> arguments) {
+NodeId Expressions::add_call(Form form, const TableId* table, std::span<const NodeId> arguments) {
   const Node node{Node::Kind::Table, form, 0, to_u32(children_.size()), to_u32(arguments.size())};
-  children_.insert(children_.end(), arguments.begin(), arguments.end());
-  const auto* table = context_.scope.names.find<TableId>(form.head());
+  children_.append(arguments);
   return table != nullptr ? add_table_call(node, *table) : add_primitive_call(node);
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <array>
 #include <memory>
+#include <memory_resource>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -41,7 +42,7 @@ class Expressions {
     Given constant = Word{0};
   };
 
-  explicit Expressions(Context& context) : context_(context) {}
+  explicit Expressions(Context& context);
 
   /// Returns the root.
   NodeId add(Form form, Side side);
@@ -76,7 +77,7 @@ class Expressions {
 
   struct PrimitiveCall {
     NodeId node;
-    std::vector<Candidate> candidates;
+    std::pmr::vector<Candidate> candidates;
   };
 
   NodeId push(Node node, SortId sort);
@@ -85,26 +86,37 @@ class Expressions {
   NodeId add_fresh(Form call, Side side);
   NodeId add_name(Form form, Side side);
   void check_variable_name(Form name) const;
-  void check_callable(Form call) const;
-  NodeId add_call(Form form, std::span<const NodeId> arguments);
+  const TableId* check_callable(Form call) const;
+  NodeId add_call(Form form, const TableId* table, std::span<const NodeId> arguments);
   NodeId add_table_call(Node node, TableId table);
   NodeId add_primitive_call(Node node);
 
-  std::vector<Candidate> function_candidates(Form form);
+  std::pmr::vector<Candidate> function_candidates(Form form);
   bool narrow(PrimitiveCall& call);
   void intern_callee(const PrimitiveCall& call);
   [[noreturn]] void fail_no_overload(const PrimitiveCall& call) const;
   std::string sort_name(SortId sort) const;
 
+  // A call whose arguments are being added.
+  struct Open {
+    Form call;
+    const TableId* table;  // Null for a primitive.
+    std::size_t next;
+  };
+
   Context& context_;
-  std::vector<Node> nodes_;
-  std::vector<NodeId> children_;
-  UnionFind links_;            // Nodes that must have one sort.
-  std::vector<SortId> sorts_;  // Of the leaders.
-  std::unordered_map<std::string_view, NodeId> variables_;
-  std::vector<PrimitiveCall> calls_;
-  std::vector<std::uint32_t> undecided_;
-  std::vector<SortId> call_sorts_;  // Scratch space for one call.
+  std::array<std::byte, 8192> room_;  // Enough for most rules.
+  std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size()};
+  Buffer<Node> nodes_;
+  Buffer<NodeId> children_;
+  UnionFind links_;       // Nodes that must have one sort.
+  Buffer<SortId> sorts_;  // Of the leaders.
+  std::pmr::vector<Open> open_{&arena_};
+  std::pmr::vector<NodeId> done_{&arena_};
+  std::pmr::unordered_map<std::string_view, NodeId> variables_{&arena_};
+  std::pmr::vector<PrimitiveCall> calls_{&arena_};
+  std::pmr::vector<std::uint32_t> undecided_{&arena_};
+  std::pmr::vector<SortId> call_sorts_{&arena_};  // Scratch space for one call.
   std::vector<std::unique_ptr<Overload>> function_overloads_;
 };
 

@@ -37,7 +37,8 @@ NodeId Expressions::add_primitive_call(Node node) {
   node.kind = Node::Kind::Primitive;
   node.subject = to_u32(calls_.size());
   const NodeId id = push(node, kAnySort);
-  PrimitiveCall& call = calls_.emplace_back(PrimitiveCall{id, {}});
+  PrimitiveCall& call =
+      calls_.emplace_back(PrimitiveCall{id, std::pmr::vector<Candidate>(&arena_)});
   if (node.form.head() == "unstable-fn") {
     call.candidates = function_candidates(node.form);
   } else {
@@ -55,7 +56,7 @@ NodeId Expressions::add_primitive_call(Node node) {
 }
 
 // Every way in which a declared function sort fits the named table or primitive.
-std::vector<Expressions::Candidate> Expressions::function_candidates(Form form) {
+std::pmr::vector<Expressions::Candidate> Expressions::function_candidates(Form form) {
   form.require_size(2, kAnySize, R"((unstable-fn "name" args...))");
   const std::string name = form[1].string("the name of a function");
   const Scope& scope = context_.scope;
@@ -65,7 +66,7 @@ std::vector<Expressions::Candidate> Expressions::function_candidates(Form form) 
   }
 
   const std::size_t bound = form.size() - 2;
-  std::vector<Candidate> candidates;
+  std::pmr::vector<Candidate> candidates(&arena_);
   for (std::uint32_t index = 0; index < context_.values().sort_count(); ++index) {
     if (context_.values().sort(SortId{index}).kind != SortKind::Function) {
       continue;

@@ -29,13 +29,13 @@ class DocumentBuilder {
       list = open_.back();
       open_.pop_back();
     }
-    std::vector<std::uint32_t>& items = document_.items_;
-    const std::uint32_t first = to_u32(items.size());
-    items.insert(items.end(), pending_.begin() + list.first_pending, pending_.end());
+    const std::uint32_t first = to_u32(document_.items_.size());
+    const std::uint32_t count = to_u32(pending_.size()) - list.first_pending;
+    document_.items_.append(std::span(pending_).last(count));
     pending_.resize(list.first_pending);
-    add_atom(Form::Kind::List, list.offset, end);
-    document_.nodes_.back().first_item = first;
-    document_.nodes_.back().item_count = to_u32(items.size()) - first;
+    pending_.push_back(to_u32(document_.nodes_.size()));
+    document_.nodes_.push_back(
+        {Form::Kind::List, list.offset, to_u32(end - list.offset), first, count});
   }
 
   /// Where the outermost list that is still open begins.
@@ -51,7 +51,7 @@ class DocumentBuilder {
 
   Document& document_;
   std::vector<Open> open_;
-  std::vector<std::uint32_t> pending_;  // The items of the open lists.
+  Buffer<std::uint32_t> pending_;  // The items of the open lists.
 };
 
 }  // namespace roe

@@ -39,9 +39,21 @@ std::string_view without_plus(std::string_view token) {
   return token.size() > 1 && token[0] == '+' && token[1] != '-' ? token.substr(1) : token;
 }
 
+// By byte, whether it can only be part of the token that it is in.
+constexpr std::array<bool, 256> kIsPlain = [] {
+  std::array<bool, 256> plain{};
+  for (unsigned char c = '!'; c < 0x80; ++c) {
+    plain[c] = c != '(' && c != ')' && c != ';';
+  }
+  return plain;
+}();
+
 Form::Kind classify(std::string_view token) {
   if (token == "true" || token == "false") {
     return Form::Kind::Bool;
+  }
+  if (token[0] > '9' && token != "NaN" && token != "inf") {
+    return Form::Kind::Name;
   }
   if (parse_i64(token)) {
     return Form::Kind::Integer;
@@ -88,8 +100,8 @@ class Reader {
   void read() {
     while (at_ < text_.size()) {
       const char c = text_[at_];
-      if (const std::size_t space = space_length(text_.substr(at_))) {
-        at_ += space;
+      if (c == ' ') {
+        ++at_;
       } else if (c == ';') {
         at_ = std::min(text_.find('\n', at_), text_.size());
       } else if (c == '(') {
@@ -101,6 +113,8 @@ class Reader {
         builder_.close_list(++at_);
       } else if (c == '"') {
         read_string();
+      } else if (const std::size_t space = space_length(text_.substr(at_))) {
+        at_ += space;
       } else {
         read_token();
       }
@@ -141,7 +155,10 @@ class Reader {
   void read_token() {
     const std::size_t begin = at_;
     bool ascii = true;
-    for (; at_ < text_.size(); ++at_) {
+    const auto is_plain = [](unsigned char c) { return kIsPlain[c]; };
+    at_ = static_cast<std::size_t>(std::ranges::find_if_not(text_.substr(at_), is_plain) -
+                                   text_.begin());
+    for (; at_ < text_.size() && text_[at_] != ' '; ++at_) {
       const char c = text_[at_];
       if (c == '(' || c == ')' || c == ';' ||
           ((c <= ' ' || !is_ascii(c)) && space_length(text_.substr(at_)) != 0)) {
@@ -169,10 +186,6 @@ class Reader {
 Document::Document(Source source) : source_(std::move(source)) {
   set_landmarks(source_);
   Reader(*this).read();
-}
-
-std::string_view Form::head() const {
-  return size() != 0 && (*this)[0].is_name() ? (*this)[0].span().text() : "";
 }
 
 std::string_view Form::name(std::string_view what) const {

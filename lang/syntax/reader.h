@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "support/buffer.h"
 #include "support/source.h"
 
 namespace roe {
@@ -87,8 +87,8 @@ class Document {
   };
 
   Source source_;
-  std::vector<Node> nodes_;
-  std::vector<std::uint32_t> items_;
+  Buffer<Node> nodes_;
+  Buffer<std::uint32_t> items_;
 };
 
 inline Form::Kind Form::kind() const { return document_->nodes_[index_].kind; }
@@ -98,6 +98,9 @@ inline Span Form::span() const {
 }
 inline Form Form::operator[](std::size_t position) const {
   return {*document_, document_->items_[document_->nodes_[index_].first_item + position]};
+}
+inline std::string_view Form::head() const {
+  return size() != 0 && (*this)[0].is_name() ? (*this)[0].span().text() : "";
 }
 
 /// The number that a whole token spells, as the rule language reads it.
