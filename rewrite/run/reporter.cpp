@@ -11,6 +11,7 @@ void Reporter::begin_rules(std::size_t most) {
   draft_.rules.clear();
   draft_.rules.reserve(most);
   firing_.reset();
+  last_noted_.reset();
 }
 
 std::uint64_t Reporter::matches() const {
@@ -22,12 +23,14 @@ std::uint64_t Reporter::matches() const {
 }
 
 void Reporter::open_rule(RuleReport& rule, const Applier& applier) {
+  const bool follows = draft_.report.placement == Placement::Host;
   firing_ = {&rule, applier.matches(), applier.seconds(), {}, {}};
   if (run_.options.detailed) {
     firing_->effects = run_.graph.effects();
   }
   if (times_rules()) {
-    firing_->start = Clock::now();
+    // Reading the clock takes as long as a small search, so a rule starts where the last one ended.
+    firing_->start = last_noted_ && follows ? *last_noted_ : Clock::now();
   }
 }
 
@@ -44,8 +47,10 @@ void Reporter::note_applied(const Applier& applier) {
     const double applying =
         applier.seconds() - std::exchange(firing_->apply_seconds, applier.seconds());
     report.apply_seconds += applying;
-    report.search_seconds +=
-        searches ? seconds_since(std::exchange(firing_->start, Clock::now())) - applying : 0;
+    const Clock::time_point now = Clock::now();
+    const std::chrono::duration<double> passed = now - std::exchange(firing_->start, now);
+    report.search_seconds += searches ? passed.count() - applying : 0;
+    last_noted_ = now;
   }
   if (run_.options.detailed) {
     run_.graph.credit(report.effects, std::exchange(firing_->effects, run_.graph.effects()));

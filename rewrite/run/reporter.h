@@ -55,6 +55,7 @@ class Reporter {
   RunContext& run_;
   Draft draft_;
   std::optional<Firing> firing_;
+  std::optional<Clock::time_point> last_noted_;  // In this iteration.
 };
 
 }  // namespace roe
