@@ -7,10 +7,18 @@
 #include "egraph/table/table.h"
 
 namespace roe {
+namespace {
+
+// An index that outgrows its first few groups seldom stops at twice as many.
+constexpr std::size_t kLeastGrown = 128;
+
+}  // namespace
 
 void ColumnIndex::extend(const Table& table, RowId end, Workers& workers, const Poll& poll) {
-  constexpr RowId kLeastFiltered = 1 << 17;
-  if (end >= kLeastFiltered && end > filtered_) {
+  if (end <= covered_) {
+    return;
+  }
+  if (end > filtered_) {
     extend_filter(table, end);
   }
   const auto is_worth_sharing = [&] {
@@ -28,12 +36,21 @@ void ColumnIndex::extend(const Table& table, RowId end, Workers& workers, const 
 
 void ColumnIndex::extend_filter(const Table& table, RowId end) {
   if (64 * filter_.size() < 4 * std::size_t{end}) {
-    filter_ = Buffer<std::uint64_t>::zeroed(std::bit_ceil(end / 16 + 1));
+    filter_ = Buffer<std::uint64_t>::zeroed(std::bit_ceil(end / (end < (1U << 17) ? 4 : 16) + 1));
     filtered_ = 0;
   }
-  for (RowId row = std::exchange(filtered_, end); row < end; ++row) {
-    const Word key = key_of(table, row);
-    filter_[key / 64 & (filter_.size() - 1)] |= std::uint64_t{1} << (key % 64);
+  const auto set_all = [&, bits = filter_.data(), mask = filter_.size() - 1](const auto& key_at) {
+    for (RowId row = std::exchange(filtered_, end); row < end; ++row) {
+      const Word key = key_at(row);
+      bits[key / 64 & mask] |= std::uint64_t{1} << (key % 64);
+    }
+  };
+  if (columns_.size() == 1) {
+    set_all([values = Column{table.row(0) + columns_[0], table.width()}](RowId row) {
+      return values[row] & kValueMask;
+    });
+  } else {
+    set_all([&](RowId row) { return key_of(table, row); });
   }
 }
 
@@ -43,7 +60,7 @@ void ColumnIndex::extend_alone(const Table& table, RowId end, const Poll& poll) 
     for (const RowId stop = to_u32(std::min<std::size_t>(end, covered_ + grain::kRows));
          covered_ < stop; ++covered_) {
       if (2 * group_count_ >= groups_.size()) {
-        grow();
+        grow_for(end);
       }
       if (covered_ + kAhead < end) {
         __builtin_prefetch(&groups_[home(key_at(covered_ + kAhead))]);
@@ -91,13 +108,37 @@ void ColumnIndex::add_row(const Table& table, Word key, RowId row) {
 }
 
 void ColumnIndex::clear() {
+  if (filtered_ == 0 && group_count_ == 0) {
+    return;
+  }
   std::ranges::fill(groups_, Group{});
   rows_.clear();
-  filter_.clear();
+  std::ranges::fill(filter_, 0);
   group_count_ = covered_ = filtered_ = 0;
 }
 
+std::size_t ColumnIndex::find_leads(const Word* values, std::size_t begin, std::size_t end,
+                                    std::span<Lead> leads) const {
+  const std::size_t width = columns_.size();
+  std::size_t count = 0;
+  for (std::size_t item = begin; item < end; ++item) {
+    const Word key =
+        width == 1 ? values[item] : static_cast<Word>(hash_words({values + item * width, width}));
+    leads[count] = {to_u32(item), key};
+    count += may_hold(key) ? 1U : 0U;
+  }
+  for (const Lead lead : leads.first(count)) {
+    __builtin_prefetch(&groups_[home(lead.key)]);
+  }
+  return count;
+}
+
 std::span<const RowId> ColumnIndex::find(const Table& table, Key values) const {
+  const auto key = static_cast<Word>(hash_words(values));
+  return may_hold(key) ? find_by_hash(table, values, key) : std::span<const RowId>();
+}
+
+std::span<const RowId> ColumnIndex::find_by_hash(const Table& table, Key values, Word key) const {
   const auto has_values = [&](const Group& group) {
     const RowId first = rows_of(group).front();
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -107,8 +148,7 @@ std::span<const RowId> ColumnIndex::find(const Table& table, Key values) const {
     }
     return true;
   };
-  const auto key = static_cast<Word>(hash_words(values));
-  return may_hold(key) ? rows_of(groups_[probe(key, has_values)]) : std::span<const RowId>();
+  return rows_of(groups_[probe(key, has_values)]);
 }
 
 [[gnu::always_inline]] inline void ColumnIndex::add_to(Group& group, Word key, RowId row) {
@@ -128,9 +168,20 @@ std::span<const RowId> ColumnIndex::find(const Table& table, Key values) const {
   rows_[group.start + group.size++] = row;
 }
 
-void ColumnIndex::grow() {
-  // An index that outgrows its first few groups seldom stops at twice as many.
-  const unsigned doublings = groups_.size() < 128 ? 4 : 1;
+// The filter has a bit set for most keys of the rows below `end`, so it tells how many groups are
+// to come, and the groups move once instead of at every doubling.
+void ColumnIndex::grow_for(RowId end) {
+  std::size_t keys = 0;
+  if (end - covered_ > group_count_) {
+    for (const std::uint64_t bits : filter_) {
+      keys += static_cast<std::size_t>(std::popcount(bits));
+    }
+  }
+  const std::size_t wanted = std::max({2 * groups_.size(), 2 * (keys + keys / 8), kLeastGrown});
+  grow(static_cast<unsigned>(std::bit_width((wanted - 1) / groups_.size())));
+}
+
+void ColumnIndex::grow(unsigned doublings) {
   auto old = Buffer<Group>::zeroed(groups_.size() << doublings);
   old.swap(groups_);
   shift_ -= doublings;

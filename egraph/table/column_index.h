@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -42,6 +43,22 @@ class ColumnIndex {
   /// The rows that hold `values`, one for each column.
   std::span<const RowId> find(const Table& table, Key values) const;
 
+  /// `find` for `count` sets of values, which lie one after another. Calls `take(i, rows)`, but
+  /// perhaps not where there are no rows.
+  template <class Take>
+  void find_many(const Table& table, const Word* values, std::size_t count,
+                 const Take& take) const {
+    std::array<Lead, kLeads> leads;
+    for (std::size_t first = 0; first < count; first += kLeads) {
+      const std::size_t found = find_leads(values, first, std::min(count, first + kLeads), leads);
+      for (const auto [item, key] : std::span(leads).first(found)) {
+        const std::size_t width = columns_.size();
+        take(item, width == 1 ? rows_of(groups_[probe(key, [](const Group&) { return true; })])
+                              : find_by_hash(table, {values + item * width, width}, key));
+      }
+    }
+  }
+
   /// Starts to load what `find` will read first.
   void prefetch(Key values) const {
     const Word key = values.size() == 1 ? values[0] : static_cast<Word>(hash_words(values));
@@ -56,6 +73,17 @@ class ColumnIndex {
     std::uint32_t size;
     std::uint32_t start;  // Into `rows_`, with room up to a power of two; for one row, that row.
   };
+
+  // A key that has passed the filter.
+  struct Lead {
+    std::uint32_t item;
+    Word key;
+  };
+  static constexpr std::size_t kLeads = 128;
+
+  std::size_t find_leads(const Word* values, std::size_t begin, std::size_t end,
+                         std::span<Lead> leads) const;
+  std::span<const RowId> find_by_hash(const Table& table, Key values, Word key) const;
 
   std::span<const RowId> rows_of(const Group& group) const {
     return {group.size <= 1 ? &group.start : rows_.data() + group.start, group.size};
@@ -79,7 +107,7 @@ class ColumnIndex {
   }
 
   bool may_hold(Word key) const {
-    return filter_.empty() || ((filter_[key / 64 & (filter_.size() - 1)] >> (key % 64)) & 1) != 0;
+    return ((filter_[key / 64 & (filter_.size() - 1)] >> (key % 64)) & 1) != 0;
   }
 
   template <class Confirm>
@@ -99,7 +127,8 @@ class ColumnIndex {
   void extend_alone(const Table& table, RowId end, const Poll& poll);
   void add_row(const Table& table, Word key, RowId row);
   void add_to(Group& group, Word key, RowId row);
-  void grow();
+  void grow(unsigned doublings);
+  void grow_for(RowId end);
 
   std::vector<std::uint32_t> columns_;
   Buffer<Group> groups_ = Buffer<Group>::zeroed(8);
@@ -108,8 +137,8 @@ class ColumnIndex {
   Buffer<RowId> rows_;
   RowId covered_ = 0;
 
-  // Most lookups find nothing. In a large index, a bit for each key says so from within the cache.
-  Buffer<std::uint64_t> filter_;
+  // Most lookups find nothing. A bit for each key says so from within the cache, without a branch.
+  Buffer<std::uint64_t> filter_ = Buffer<std::uint64_t>::zeroed(32);
   RowId filtered_ = 0;
 };
 

@@ -109,7 +109,7 @@ void ParallelIndexing::take_some(RowId end) {
     const std::size_t least = std::min<std::size_t>(end - index_.covered_, grain::kRows);
     while (2 * index_.group_count_ > index_.groups_.size() ||
            index_.group_count_ + least > index_.groups_.size() / 4 * 3) {
-      grow();
+      grow(end);
     }
     const std::size_t count = std::min({std::size_t{end} - index_.covered_, kMostRowsAtOnce,
                                         index_.groups_.size() / 4 * 3 - index_.group_count_});
@@ -123,10 +123,10 @@ void ParallelIndexing::take_some(RowId end) {
 
 // Slots are in the order of their hashes' top bits, so a range of old ones fills a range of new
 // ones.
-void ParallelIndexing::grow() {
+void ParallelIndexing::grow(RowId end) {
   using Group = ColumnIndex::Group;
-  if (index_.groups_.size() < 4 * kLeastRows) {
-    index_.grow();
+  if (index_.groups_.size() < 4 * kLeastRows || index_.group_count_ < kLeastRows) {
+    index_.grow_for(end);
     return;
   }
   auto old = Buffer<Group>::zeroed(2 * index_.groups_.size());
@@ -137,9 +137,9 @@ void ParallelIndexing::grow() {
   std::vector<std::vector<Group>> put_off(tasks);
   workers_.parallel_for(tasks, [&](std::size_t part) {
     const std::size_t begin = old.size() * part / tasks;
-    const std::size_t end = old.size() * (part + 1) / tasks;
-    const Task task(*this, 2 * begin, 2 * end);
-    for (const Group& group : std::span(old).subspan(begin, end - begin)) {
+    const std::size_t last = old.size() * (part + 1) / tasks;
+    const Task task(*this, 2 * begin, 2 * last);
+    for (const Group& group : std::span(old).subspan(begin, last - begin)) {
       if (group.size != 0) {
         Group* const place = task.group_for(group.key, is_same);
         (place != nullptr ? *place : put_off[part].emplace_back()) = group;

@@ -25,7 +25,7 @@ class ParallelIndexing {
  private:
   class Task;
 
-  void grow();
+  void grow(RowId end);
   void take(RowRange rows);
   Word key_of(RowId row) const { return keys_[row - index_.covered_]; }
 

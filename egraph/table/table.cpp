@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "roe/egraph/error.h"
 
@@ -28,6 +29,38 @@ bool Table::make_slots() const {
     const_cast<Table*>(this)->rebuild_slots(size_, workers);
   }
   return true;
+}
+
+void Table::find_many(const Word* keys, std::span<RowId> rows) const {
+  if (!has_slots_.get() && !make_slots()) {
+    std::ranges::fill(rows, kNoRow);
+    return;
+  }
+  constexpr std::size_t kBlock = 64;
+  const auto find_all = [&](auto arity) {
+    std::array<std::uint64_t, kBlock> hashes;
+    const auto key_of = [&](std::size_t item) {
+      return [words = keys + item * arity](std::uint32_t i) { return words[i]; };
+    };
+    for (std::size_t first = 0; first < rows.size(); first += kBlock) {
+      const std::size_t count = std::min(kBlock, rows.size() - first);
+      for (std::size_t k = 0; k < count; ++k) {
+        hashes[k] = hash_of(arity, key_of(first + k));
+        __builtin_prefetch(&slots_[home(hashes[k])]);
+      }
+      for (std::size_t k = 0; k < count; ++k) {
+        const RowId found = row_in(slots_[probe(arity, hashes[k], key_of(first + k))]);
+        rows[first + k] = found == kNoRow || is_dead(found) ? kNoRow : found;
+      }
+    }
+  };
+  if (arity_ == 1) {
+    find_all(std::integral_constant<std::uint32_t, 1>());
+  } else if (arity_ == 2) {
+    find_all(std::integral_constant<std::uint32_t, 2>());
+  } else {
+    find_all(arity_);
+  }
 }
 
 RowId Table::append(Key key, Word result) {
@@ -129,7 +162,12 @@ bool Table::compact(Workers& workers) {
   const std::size_t expected = std::min<std::size_t>(size_, kept + kept / 2);
   size_ = sealed_ = kept;
   dead_ = dead_when_sealed_ = 0;
-  drop_indexes();
+  // The indexes will most likely be wanted again, but large ones would add to the peak of memory.
+  constexpr std::size_t kMostRowsOfKeptIndexes = 1 << 18;
+  if (expected > kMostRowsOfKeptIndexes) {
+    drop_indexes();
+  }
+  std::ranges::for_each(indexes_.list, &ColumnIndex::clear);
   rebuild_slots(expected, workers);
   return true;
 }

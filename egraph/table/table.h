@@ -76,6 +76,9 @@ class Table {
     return find_by([key](std::uint32_t i) { return key[i]; });
   }
 
+  /// `find` for as many keys as there are `rows`, which lie one after another.
+  void find_many(const Word* keys, std::span<RowId> rows) const;
+
   /// Starts to load what `find` will read first.
   void prefetch(Key key) const {
     if (has_slots_.get()) {

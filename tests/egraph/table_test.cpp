@@ -47,6 +47,13 @@ void check_bulk_insertion(std::uint32_t arity, unsigned threads, bool given) {
       }
       return dies;
     });
+
+    std::vector<Word> sought(words.begin(), words.begin() + std::ptrdiff_t{500} * arity);
+    std::vector<RowId> rows(500);
+    table.find_many(sought.data(), rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      ASSERT_EQ(rows[i], table.find(Key(sought).subspan(i * arity, arity)));
+    }
   }
 }
 
