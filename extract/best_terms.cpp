@@ -8,6 +8,19 @@ BestTerms::BestTerms(LiveGraph live)
       extractor_(live_.terms(), costs_),
       built_(Buffer<TermDag::Id>::zeroed(live_.terms().class_count())) {}
 
+void BestTerms::refill(std::span<const Value> roots) {
+  live_.refill(roots);
+  costs_ = live_.declared_costs();
+  extractor_.restart(costs_);
+  if (dag_->size() != 0 || dag_.use_count() != 1) {
+    dag_ = std::make_shared<TermDag>();
+  }
+  built_.clear();
+  built_.resize(live_.terms().class_count(), 0);
+  nodes_by_class_.reset();
+  other_terms_.reset();
+}
+
 std::optional<BestTerms::Term> BestTerms::best(Value root) {
   const ClassIndex index = live_.find(root);
   if (!extractor_.solve(index)) {

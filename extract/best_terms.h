@@ -29,6 +29,9 @@ class BestTerms {
   BestTerms& operator=(const BestTerms&) = delete;
   ~BestTerms() = default;
 
+  /// Starts afresh on the whole of the graph as it now is, in the memory that this has.
+  void refill(std::span<const Value> roots);
+
   const LiveGraph& live() const { return live_; }
   TreeExtractor<std::uint64_t>& extractor() { return extractor_; }
 

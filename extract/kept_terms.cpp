@@ -11,6 +11,12 @@ KeptTerms::Part::Part(LiveGraph live)
       version(terms.live().source().version()),
       stale(terms.live().terms().class_count()) {}
 
+void KeptTerms::Part::refill(std::span<const Value> roots) {
+  terms.refill(roots);
+  version = terms.live().source().version();
+  stale.assign(terms.live().terms().class_count(), false);
+}
+
 // The word of a value that is no class may have been freed and used again.
 bool KeptTerms::Part::serves(Value root) const {
   const EGraph& graph = terms.live().source();
@@ -80,8 +86,13 @@ BestTerms& KeptTerms::terms_for(std::span<const Value> roots) {
     forget();
     borrows = false;
   }
-  latest_ = std::make_unique<Part>(reach ? LiveGraph(graph_, roots, reach->rows)
-                                         : LiveGraph(graph_, roots));
+  if (!reach && spare_) {
+    spare_->refill(roots);
+    latest_ = std::move(spare_);
+  } else {
+    latest_ = std::make_unique<Part>(reach ? LiveGraph(graph_, roots, reach->rows)
+                                           : LiveGraph(graph_, roots));
+  }
   steps_ += reach ? reach->steps : 0;
   if (borrows || latest_->terms.live().may_lack_multisets() ||
       (largest_ && largest_->stale.size() > latest_->stale.size())) {
@@ -92,6 +103,10 @@ BestTerms& KeptTerms::terms_for(std::span<const Value> roots) {
 }
 
 void KeptTerms::forget() {
+  constexpr std::size_t kMostSpareNodes = 4096;
+  if (largest_ && largest_->terms.live().terms().node_count() <= kMostSpareNodes) {
+    spare_ = std::move(largest_);
+  }
   largest_.reset();
   latest_.reset();
   steps_ = 0;

@@ -30,6 +30,7 @@ class KeptTerms {
   struct Part {
     explicit Part(LiveGraph live);
 
+    void refill(std::span<const Value> roots);
     bool serves(Value root) const;
     void note_changes(Key classes);
     std::optional<LiveGraph::Row> best_row(Word id);
@@ -42,7 +43,8 @@ class KeptTerms {
   EGraph& graph_;
   std::unique_ptr<Part> largest_;
   std::unique_ptr<Part> latest_;
-  std::size_t steps_ = 0;  // Of the walks since all was solved or forgotten.
+  std::unique_ptr<Part> spare_;  // A small one that was forgotten, for its memory.
+  std::size_t steps_ = 0;        // Of the walks since all was solved or forgotten.
 };
 
 }  // namespace roe

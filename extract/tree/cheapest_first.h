@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
-#include <queue>
 #include <span>
 #include <vector>
 
@@ -29,7 +29,18 @@ class CheapestFirst {
 
   /// `graph` is an `ExtractionGraph` or a `dag::Problem`. At first its leaves are ready.
   template <class Graph>
-  explicit CheapestFirst(const Graph& graph) : is_settled_(graph.class_count()) {
+  explicit CheapestFirst(const Graph& graph) {
+    restart(graph);
+  }
+  CheapestFirst() = default;
+
+  /// The same, in the memory that this has.
+  template <class Graph>
+  void restart(const Graph& graph) {
+    is_settled_.assign(graph.class_count(), false);
+    offers_.clear();
+    settled_.clear();
+    ready_.clear();
     unsettled_children_.resize(graph.node_count());
     for (std::uint32_t node = 0; node < graph.node_count(); ++node) {
       unsettled_children_[node] = to_u32(graph.children(node).size());
@@ -39,7 +50,10 @@ class CheapestFirst {
     }
   }
 
-  void offer(std::uint32_t e_class, Level level) { offers_.push({level.cost, level.tie, e_class}); }
+  void offer(std::uint32_t e_class, Level level) {
+    offers_.push_back({level.cost, level.tie, e_class});
+    std::ranges::push_heap(offers_, std::greater<>());
+  }
 
   /// Settles the e-classes with the lowest offer. Returns false if no offer is left. `users` has,
   /// for each e-class, the e-nodes of which it is a child.
@@ -49,9 +63,10 @@ class CheapestFirst {
     }
     settled_.clear();
     ready_.clear();
-    const Level level = offers_.top().level();
-    for (; !offers_.empty() && offers_.top().level() == level; offers_.pop()) {
-      if (const std::uint32_t e_class = offers_.top().e_class; !is_settled_[e_class]) {
+    const Level level = offers_.front().level();
+    for (; !offers_.empty() && offers_.front().level() == level; offers_.pop_back()) {
+      std::ranges::pop_heap(offers_, std::greater<>());
+      if (const std::uint32_t e_class = offers_.back().e_class; !is_settled_[e_class]) {
         is_settled_[e_class] = true;
         settled_.push_back(e_class);
       }
@@ -87,7 +102,7 @@ class CheapestFirst {
 
   std::vector<bool> is_settled_;
   Buffer<std::uint32_t> unsettled_children_;  // By e-node.
-  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers_;
+  std::vector<Offer> offers_;                 // A heap, with the lowest first.
   std::vector<std::uint32_t> settled_;
   std::vector<std::uint32_t> ready_;
 };

@@ -30,6 +30,12 @@ class ExtractionGraph {
     return to_u32(nodes_.size() - 1);
   }
 
+  void clear() {
+    class_count_ = 0;
+    nodes_.clear();
+    children_.clear();
+  }
+
   void set_label(NodeIndex node, std::uint32_t label) { nodes_[node].label = label; }
 
   std::uint32_t class_count() const { return class_count_; }

@@ -16,8 +16,15 @@ class Groups {
   /// `list(add)` is called twice, and must call `add(key, item)` for the same pairs both times.
   /// Each group keeps their order.
   template <class List>
-  Groups(std::size_t key_count, const List& list)
-      : starts_(Buffer<std::uint32_t>::zeroed(key_count + 2)) {
+  Groups(std::size_t key_count, const List& list) {
+    assign(key_count, list);
+  }
+
+  /// The same, in the memory that this has.
+  template <class List>
+  void assign(std::size_t key_count, const List& list) {
+    starts_.clear();
+    starts_.resize(key_count + 2, 0);
     list([this](std::size_t key, std::uint32_t) { ++starts_[key + 2]; });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     items_.resize(starts_[key_count + 1]);

@@ -39,9 +39,22 @@ std::vector<TermDag::Id> sorted_entries(const TermDag& dag, std::span<const Term
 }  // namespace
 
 LiveGraph::LiveGraph(const EGraph& graph, std::span<const Value> roots, const Excerpt* excerpt)
-    : graph_(graph),
-      class_indexes_(excerpt != nullptr ? excerpt->class_count : graph.classes().size(),
-                     ExtractionGraph::kNone) {
+    : graph_(graph) {
+  refill(roots, excerpt);
+}
+
+void LiveGraph::refill(std::span<const Value> roots, const Excerpt* excerpt) {
+  const EGraph& graph = graph_;
+  terms_.clear();
+  class_indexes_.clear();
+  class_indexes_.resize(excerpt != nullptr ? excerpt->class_count : graph.classes().size(),
+                        ExtractionGraph::kNone);
+  few_class_indexes_ = Table(1);
+  words_.clear();
+  value_indexes_.clear();
+  rows_.clear();
+  values_.clear();
+  reached_.clear();
   std::vector<bool> is_root_sort(graph.values().sort_count());
   for (const Value root : roots) {
     include(root);
@@ -96,7 +109,14 @@ LiveGraph::ClassIndex LiveGraph::add_class(Word word) {
   return terms_.add_class();
 }
 
-LiveGraph::ClassIndex LiveGraph::include(Value value) {
+inline LiveGraph::ClassIndex LiveGraph::include(Value value) {
+  const bool is_known = value.word < class_indexes_.size() &&
+                        class_indexes_[value.word] != ExtractionGraph::kNone &&
+                        graph_.values().sort(value.sort).is_class();
+  return is_known ? class_indexes_[value.word] : include_slowly(value);
+}
+
+[[gnu::noinline]] LiveGraph::ClassIndex LiveGraph::include_slowly(Value value) {
   if (!graph_.values().sort(value.sort).is_class()) {
     const auto [entry, is_new] = value_indexes_.try_emplace(value.key(), terms_.class_count());
     if (is_new) {
@@ -116,7 +136,7 @@ LiveGraph::ClassIndex LiveGraph::include(Value value) {
   return index;
 }
 
-void LiveGraph::add_row(const Schema& schema, Row row, const Word* words) {
+[[gnu::flatten]] inline void LiveGraph::add_row(const Schema& schema, Row row, const Word* words) {
   const std::uint32_t arity = schema.arity();
   for (std::uint32_t column = 0; column < arity; ++column) {
     terms_.add_child(include({schema.columns[column], words[column]}));

@@ -36,6 +36,9 @@ class LiveGraph {
   /// Of these rows alone, in a time that the rest of the graph does not affect.
   LiveGraph(const EGraph& graph, std::span<const Value> roots, std::span<const Row> rows);
 
+  /// Becomes the whole of the graph as it now is, in the memory that this has.
+  void refill(std::span<const Value> roots, const Excerpt* excerpt = nullptr);
+
   const EGraph& source() const { return graph_; }
   const ExtractionGraph& terms() const { return terms_; }
 
@@ -70,6 +73,7 @@ class LiveGraph {
 
  private:
   ClassIndex include(Value value);
+  ClassIndex include_slowly(Value value);
   ClassIndex add_class(Word word);
   void add_row(const Schema& schema, Row row, const Word* words);
   void add_rows(TableId id, Key words);

@@ -106,7 +106,7 @@ std::optional<Reach> find_reach(EGraph& graph, std::span<const Value> roots, std
 }
 
 std::size_t steps_worth_taking(const EGraph& graph) {
-  constexpr std::size_t kFewRows = 128;
+  constexpr std::size_t kFewRows = 512;
   return graph.sealed_rows() <= kFewRows ? 0 : graph.sealed_rows() / 8;
 }
 

@@ -5,18 +5,24 @@
 namespace roe {
 template <class Cost>
 TreeExtractor<Cost>::TreeExtractor(const ExtractionGraph& graph, std::span<const Cost> node_costs)
-    : graph_(graph),
-      node_costs_(node_costs),
-      classes_(graph.class_count(), Best{}),
-      parents_(graph.class_count(),
-               [&](const auto& add) {
-                 for (NodeIndex node = 0; node < graph.node_count(); ++node) {
-                   for (const ClassIndex child : graph.children(node)) {
-                     add(child, node);
-                   }
-                 }
-               }),
-      search_(graph) {
+    : graph_(graph) {
+  restart(node_costs);
+}
+
+template <class Cost>
+void TreeExtractor<Cost>::restart(std::span<const Cost> node_costs) {
+  node_costs_ = node_costs;
+  classes_.clear();
+  classes_.resize(graph_.class_count(), Best{});
+  parents_.assign(graph_.class_count(), [&graph = graph_](const auto& add) {
+    for (NodeIndex node = 0, end = graph.node_count(); node < end; ++node) {
+      for (const ClassIndex child : graph.children(node)) {
+        add(child, node);
+      }
+    }
+  });
+  search_.restart(graph_);
+  settled_ = 0;
   offer_ready_nodes();
 }
 
@@ -67,7 +73,7 @@ void TreeExtractor<Cost>::rank_level() {
 }
 
 template <class Cost>
-void TreeExtractor<Cost>::offer(NodeIndex node) {
+inline void TreeExtractor<Cost>::offer(NodeIndex node) {
   Best& best = classes_[graph_.owner(node)];
   if (best.rank != ExtractionGraph::kNone || node_costs_[node] > std::numeric_limits<Cost>::max()) {
     return;
@@ -85,7 +91,7 @@ void TreeExtractor<Cost>::offer(NodeIndex node) {
 }
 
 template <class Cost>
-typename TreeExtractor<Cost>::Level TreeExtractor<Cost>::level_of(NodeIndex node) const {
+inline typename TreeExtractor<Cost>::Level TreeExtractor<Cost>::level_of(NodeIndex node) const {
   Level level{node_costs_[node], 0};
   for (const ClassIndex child : graph_.children(node)) {
     level.cost = add_costs(level.cost, classes_[child].cost);

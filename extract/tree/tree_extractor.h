@@ -36,6 +36,9 @@ class TreeExtractor {
   /// Both arguments must outlive the extractor.
   TreeExtractor(const ExtractionGraph& graph, std::span<const Cost> node_costs);
 
+  /// Starts afresh on what the graph now holds, in the memory that this has.
+  void restart(std::span<const Cost> node_costs);
+
   /// Works until the class is settled. Returns false if it has no finite term.
   bool solve(ClassIndex root);
 
