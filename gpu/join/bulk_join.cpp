@@ -26,8 +26,7 @@ constexpr std::size_t kBytesPerScreenedCandidate = 4096;
 constexpr std::size_t kFilteredPerPoll = 1024;
 
 bool is_computation(const PlanNode& node) {
-  return !node.steps.empty() &&
-         (node.steps[0].kind == Step::Kind::Compute || node.steps[0].kind == Step::Kind::Unpack);
+  return !node.edges.empty() && node.edges.front().step->computes();
 }
 
 }  // namespace
@@ -145,8 +144,8 @@ void BulkJoin::filter_on_host(Task& task) {
   const JoinVariant& variant = *task.variant;
   std::vector<const Step*> steps;
   for (; is_computation(*task.node);
-       task.node = &variant.request->plan->follow(task.node->steps.front())) {
-    steps.push_back(&task.node->steps.front());
+       task.node = &variant.request->plan->follow(task.node->edges.front())) {
+    steps.push_back(task.node->edges.front().step);
   }
   const std::shared_ptr<Batch> batch = std::move(task.batch);
   std::vector<Word> columns(batch->words.size());
@@ -185,7 +184,7 @@ void BulkJoin::filter_on_host(Task& task) {
   }
 
   const std::size_t bytes = kept.words.size() * sizeof(Word);
-  if (task.node->steps.empty()) {
+  if (task.node->edges.empty()) {
     searches_[request_of(task)].matches += kept.count;
     task.batch = hold(Batch{std::move(carried), 0, {}}, bytes);
     task.stage = Task::Stage::Finished;
@@ -219,11 +218,11 @@ void BulkJoin::count_candidates(std::span<const TaskAt> arrivals) {
   std::vector<AccessPath> accesses;
   std::vector<Operand> operands;
   for (const auto& task : arrivals) {
-    tasks.push_back({task->batch->view(), to_u32(accesses.size()), to_u32(task->node->steps.size()),
+    tasks.push_back({task->batch->view(), to_u32(accesses.size()), to_u32(task->node->edges.size()),
                      stretches.total()});
     task_sizes.add(task->batch->count);
-    for (const Step& step : task->node->steps) {
-      accesses.push_back(access(*task, step, operands));
+    for (const Edge& edge : task->node->edges) {
+      accesses.push_back(access(*task, *edge.step, operands));
       stretches.add(task->batch->count);
     }
   }
@@ -250,9 +249,9 @@ void BulkJoin::count_candidates(std::span<const TaskAt> arrivals) {
   std::uint64_t first_candidate = 0;
   for (const auto& task : arrivals) {
     const std::size_t count = task->batch->count;
-    const auto own = std::span(candidates).subspan(stretch, task->node->steps.size());
+    const auto own = std::span(candidates).subspan(stretch, task->node->edges.size());
     const bool starts_again = screen(*task, std::reduce(own.begin(), own.end()));
-    for (Step& step : task->node->steps) {
+    for (Edge& edge : task->node->edges) {
       if (candidates[stretch] != 0 && !starts_again) {
         tasks_.insert(task, {task->variant,
                              task->node,
@@ -260,7 +259,7 @@ void BulkJoin::count_candidates(std::span<const TaskAt> arrivals) {
                              Task::Stage::Joining,
                              {},
                              true,
-                             &step,
+                             &edge,
                              accesses[stretch].index.entries,
                              counts,
                              first_count,
@@ -302,8 +301,8 @@ JoinTask BulkJoin::take_chunk(Task& task, const CodeRange& code, std::uint64_t s
                  .first_candidate = std::exchange(task.next_candidate, task.next_candidate + size),
                  .hidden_flags = kDead | (task.variant->query().sees_subsumed ? 0 : kSubsumed),
                  .code = code};
-  if (task.step != nullptr) {
-    chunk.table = index_of(task.step->table);
+  if (task.edge != nullptr) {
+    chunk.table = index_of(task.edge->step->table);
     chunk.entries = task.entries;
     chunk.candidates = {task.counts->totals.view()};
     chunk.starts = task.counts->starts.view();
@@ -327,9 +326,9 @@ void BulkJoin::expand() {
        task != tasks_.end() && room != 0 && sizes.total() < kMostCandidates; ++task) {
     if (task->stage == Task::Stage::Joining && task->next_candidate != task->end_candidate) {
       JoinCode::Stretch stretch = code.add(graph_.host().values(), *task->variant,
-                                           task->batch->columns, task->step, *task->node);
+                                           task->batch->columns, task->edge, *task->node);
       const std::size_t bytes =
-          1 + stretch.columns.count() * sizeof(Word) + stretch.next->steps.size() * kBytesPerCount;
+          1 + stretch.columns.count() * sizeof(Word) + stretch.next->edges.size() * kBytesPerCount;
       const std::uint64_t size =
           std::min({task->end_candidate - task->next_candidate, (room + bytes - 1) / bytes,
                     kMostCandidates - sizes.total()});
@@ -356,7 +355,7 @@ void BulkJoin::expand() {
   bool writes = false;
   for (std::size_t i = 0; i < chunks.size(); ++i) {
     auto& [task, stretch] = sources[i];
-    const bool is_last = stretch.next->steps.empty();
+    const bool is_last = stretch.next->edges.empty();
     searches_[request_of(*task)].matches += is_last ? high_half(counts[i]) : 0;
     if (const std::size_t kept = low_half(counts[i]); kept != 0) {
       const std::size_t words = kept * stretch.columns.count();

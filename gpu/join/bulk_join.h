@@ -66,8 +66,8 @@ class BulkJoin {
     MatchList on_host = {};
     bool is_screened = false;
 
-    // While joining. With no step, each partial match is its own one candidate.
-    Step* step = nullptr;
+    // While joining. With no edge, each partial match is its own one candidate.
+    Edge* edge = nullptr;
     Longs entries = {};
     std::shared_ptr<Counts> counts = {};
     std::size_t first_count = 0;

@@ -41,24 +41,24 @@ class StretchCompiler {
     }
   }
 
-  JoinCode::Stretch compile(Step* first, PlanNode* node) {
+  JoinCode::Stretch compile(Edge* first, PlanNode* node) {
     CodeRange range{.first_instruction = to_u32(code_.instructions.size()),
                     .first_output = to_u32(code_.outputs.size())};
     Plan& plan = *variant_.request->plan;
     if (first != nullptr) {
-      take_row(*first);
+      take_row(*first->step);
       node = &plan.follow(*first);
     }
-    while (!node->steps.empty() && !branches(*node) && !needs_host(variant_, *node) &&
+    while (!node->edges.empty() && !branches(*node) && !needs_host(variant_, *node) &&
            used_ + kMostTemporariesOfAStep <= kTemporaries) {
-      Step& step = node->steps.front();
+      const Step& step = *node->edges.front().step;
       take_result(step, step.kind == Step::Kind::Lookup ? look_up(step) : compute(step));
-      node = &plan.follow(step);
+      node = &plan.follow(node->edges.front());
     }
     range.conditions = to_u32(code_.instructions.size()) - range.first_instruction;
     Columns columns = write(carried_vars(variant_, *node));
     if (const std::optional<RightSide>& right = variant_.request->right_side;
-        right && node->steps.empty() && variant_.projection == nullptr) {
+        right && node->edges.empty() && variant_.projection == nullptr) {
       range.prunes = look_for_effects(*right, columns);
     }
     range.effects = to_u32(code_.instructions.size()) - range.first_instruction - range.conditions;
@@ -286,7 +286,7 @@ RowRange JoinVariant::rows_of(std::uint32_t atom) const {
 std::vector<Var> carried_vars(const JoinVariant& variant, const PlanNode& node) {
   const std::vector<Var>& outputs =
       variant.projection != nullptr ? *variant.projection : variant.query().outputs;
-  if (node.steps.empty()) {
+  if (node.edges.empty()) {
     return outputs;
   }
   std::vector<Var> vars = variant.request->plan->live_vars(node, outputs);
@@ -303,23 +303,22 @@ Operand operand_of(Var var, const JoinVariant& variant, const Columns& columns) 
 }
 
 bool needs_host(const JoinVariant& variant, const PlanNode& node) {
-  if (node.steps.empty()) {
+  if (node.edges.empty()) {
     return false;
   }
-  const Step& step = node.steps.front();
+  const Step& step = *node.edges.front().step;
   return step.kind == Step::Kind::Unpack ||
          (step.kind == Step::Kind::Compute && !(*variant.constant_results)[step.item] &&
           !device_operation(variant.query().computations[step.item].primitive));
 }
 
 bool branches(const PlanNode& node) {
-  return !node.steps.empty() && (node.steps.front().kind == Step::Kind::Probe ||
-                                 node.steps.front().kind == Step::Kind::Scan);
+  return !node.edges.empty() && node.edges.front().step->branches();
 }
 
 JoinCode::Stretch JoinCode::add(const Values& values, const JoinVariant& variant,
-                                const Columns& input, Step* step, PlanNode& node) {
-  return StretchCompiler(*this, values, variant, input).compile(step, &node);
+                                const Columns& input, Edge* edge, PlanNode& node) {
+  return StretchCompiler(*this, values, variant, input).compile(edge, &node);
 }
 
 }  // namespace roe::gpu

@@ -82,8 +82,8 @@ struct JoinCode {
   std::vector<Operand> operands;
   std::vector<Output> outputs;
 
-  /// Compiles `step`, if there is one, and all that certainly follows it from `node`.
-  Stretch add(const Values& values, const JoinVariant& variant, const Columns& input, Step* step,
+  /// Compiles the step of `edge`, if there is one, and all that certainly follows it from `node`.
+  Stretch add(const Values& values, const JoinVariant& variant, const Columns& input, Edge* edge,
               PlanNode& node);
 };
 

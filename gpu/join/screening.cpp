@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kLeastRepeats = 4;
 
 bool can_fail(Plan& plan, PlanNode& node) {
-  Step& step = node.steps.front();
-  return !step.checks.empty() || !plan.follow(step).steps.empty();
+  Edge& edge = node.edges.front();
+  return !edge.step->checks.empty() || !plan.follow(edge).edges.empty();
 }
 
 }  // namespace

@@ -6,38 +6,55 @@
 
 namespace roe {
 
-void Cursor::prepare(EGraph& graph, const Search& search) {
-  graph_ = &graph;
-  search_ = &search;
-  query_ = &search.plan.query();
-  hidden_ = query_->sees_subsumed ? kDead : kDead | kSubsumed;
-  prefetches_ = graph.sealed_rows() >= kRowsBeyondTheCache;
-  match_conflict_ = search.skips_repeats ? search.plan.output_bits() : kEverything;
-  bindings_.resize(std::max<std::size_t>(bindings_.size(), query_->var_count));
+void Cursor::prepare(EGraph& graph, const Search& search, IndexLocks* locks) {
+  const Query& query = search.plan.query();
+  setting_ = {.graph = &graph,
+              .search = &search,
+              .query = &query,
+              .ranges = {},
+              .hidden = query.sees_subsumed ? kDead : kDead | kSubsumed,
+              .prefetches = graph.sealed_rows() >= kRowsBeyondTheCache,
+              .match_conflict = search.skips_repeats ? search.plan.output_bits() : kEverything,
+              .locks = locks};
+  bindings_.resize(std::max<std::size_t>(bindings_.size(), setting_.query->var_count));
   std::ranges::copy(search.givens, bindings_.begin());
-  frames_.resize(std::max(frames_.size(), query_->item_count()));
+  frames_.resize(std::max(frames_.size(), setting_.query->item_count()));
 }
 
 void Cursor::start(std::span<const RowRange> ranges, std::uint32_t newest, std::uint64_t memo_id) {
-  ranges_ = ranges;
+  setting_.ranges = ranges;
   depth_ = partial_frames_ = 0;
   is_paused_ = false;
   memo_id_ = memo_id;
   if (!memo_.is_empty()) {
     memo_.clear();
   }
+  scout_.forget();
   pace_ = {};
-  entering_ = &search_->plan.start(newest);
+  habits_ = {};
+  entering_ = &setting_.search->plan.start(newest);
   wants_index_ = nullptr;
   matches_.clear();
   count_ = 0;
 }
 
+void Cursor::start_below(const SearchSetting& setting, Key bindings, Edge& edge) {
+  setting_ = setting;
+  bindings_.assign(bindings.begin(), bindings.begin() + setting.query->var_count);
+  frames_.resize(std::max(frames_.size(), setting.query->item_count()));
+  start(setting.ranges, kNoAtom, 0);
+  only_choice_.edges = {&edge, 1};
+  way_in_.next = &only_choice_;
+  entering_ = &way_in_;
+}
+
 // Flattened, because compilers otherwise leave calls in the innermost loop.
-[[gnu::flatten]] std::size_t Cursor::run(std::size_t fuel, const Poll& poll) {
+[[gnu::flatten]] std::size_t Cursor::run(std::size_t fuel, const Poll& poll, Workers* alone) {
   const WorkMeter::Polling polling(meter_, poll);
   steps_ = 0;
   fuel_ = fuel;
+  alone_ = alone;
+  poll_ = &poll;
   const std::size_t outermost = outermost_open();
   const Frame before = outermost < depth_ ? frames_[outermost] : Frame{};
   const std::size_t matches = count_;
@@ -48,13 +65,15 @@ void Cursor::start(std::span<const RowRange> ranges, std::uint32_t newest, std::
       backtrack();
       continue;
     }
-    const Outcome outcome = entering_->next == nullptr ? Outcome::Blocked : enter(*entering_->next);
+    const Outcome outcome = entering_->next == nullptr && alone == nullptr
+                                ? Outcome::Blocked
+                                : enter(setting_.search->plan.follow(*entering_));
     is_blocked = outcome == Outcome::Blocked;
     if (outcome == Outcome::Fail) {
       entering_ = nullptr;
     }
   }
-  if (outermost < depth_ && frames_[outermost].step == before.step && !is_blocked) {
+  if (outermost < depth_ && frames_[outermost].edge == before.edge && !is_blocked) {
     pace_ = {frames_[outermost].next - before.next, steps_, count_ - matches};
   }
   return steps_;
@@ -75,22 +94,18 @@ std::size_t Cursor::outermost_open() const {
   return depth;
 }
 
-void Cursor::unblock(Workers& workers, IndexLocks* locks) {
+void Cursor::unblock(Workers& workers) {
+  scout_.unblock(workers);
   if (wants_index_ != nullptr) {
-    Step& step = *std::exchange(wants_index_, nullptr);
-    const auto lock = locks != nullptr
-                          ? std::unique_lock((*locks)[index_of(step.table) % locks->size()])
-                          : std::unique_lock<std::mutex>();
-    step.index = &graph_->index(step.table, step.key_columns, workers, search_->poll);
-    step.index_version = graph_->version();
+    setting_.fetch_index(*std::exchange(wants_index_, nullptr), workers);
   } else if (entering_ != nullptr) {
-    search_->plan.follow(*entering_);
+    setting_.search->plan.follow(*entering_);
   }
 }
 
 inline void Cursor::emit() {
-  Word* out = matches_.extend(query_->outputs.size());
-  for (const Var var : query_->outputs) {
+  Word* out = matches_.extend(setting_.query->outputs.size());
+  for (const Var var : setting_.query->outputs) {
     *out++ = bindings_[var];
   }
   ++count_;
@@ -98,54 +113,47 @@ inline void Cursor::emit() {
 }
 
 inline bool Cursor::look_up(const Step& step) {
-  const Table& table = graph_->table(step.table);
+  const Table& table = setting_.graph->table(step.table);
   const RowId row = table.find_by([&](std::uint32_t i) { return bindings_[step.key_vars[i]]; });
-  return ranges_[step.item].contains(row) && (table.row(row)[table.arity()] & hidden_) == 0 &&
+  return setting_.ranges[step.item].contains(row) &&
+         (table.row(row)[table.arity()] & setting_.hidden) == 0 &&
          bind_fields(step, table.row(row), bindings_.data());
 }
 
-inline Cursor::Frame Cursor::candidates(Step& step) {
-  const RowRange range = ranges_[step.item];
+inline Candidates Cursor::candidates(const Step& step) {
+  const RowRange range = setting_.ranges[step.item];
   if (step.kind == Step::Kind::Scan) {
-    return {&step, nullptr, range.begin, range.end, step.reads, 0};
+    return {nullptr, range.begin, range.end};
   }
-  const std::span<const RowId> rows =
-      step.key_vars.size() == 1 ? step.index->find(bindings_[step.key_vars[0]])
-                                : step.index->find(graph_->table(step.table),
-                                                   gather_key(step, bindings_.data(), scratch_));
-  const auto below = [&](RowId bound) {
-    if (rows.empty() || bound == 0) {
-      return 0U;
-    }
-    return rows.back() < bound
-               ? to_u32(rows.size())
-               : static_cast<std::uint32_t>(std::ranges::lower_bound(rows, bound) - rows.begin());
-  };
-  return {&step, rows.data(), below(range.begin), below(range.end), step.reads, 0};
+  return Candidates::within(step.key_vars.size() == 1
+                                ? step.index->find(bindings_[step.key_vars[0]])
+                                : step.index->find(setting_.graph->table(step.table),
+                                                   gather_key(step, bindings_.data(), scratch_)),
+                            range);
 }
 
 // Starts the loads that the frame's next few rows lead to, so that their cache misses overlap.
 // Overwrites the frame's own variables.
 [[gnu::noinline]] void Cursor::prefetch(Frame& frame) {
   constexpr std::uint32_t kRows = 16;
-  const Step& step = *frame.step;
-  const Table& table = graph_->table(step.table);
-  const auto row_at = [&](std::uint32_t at) {
-    return table.row(frame.rows != nullptr ? frame.rows[at] : at);
-  };
+  const Step& step = *frame.edge->step;
+  const Table& table = setting_.graph->table(step.table);
+  const auto row_at = [&](std::uint32_t at) { return table.row(frame[at]); };
   frame.prefetched = std::min(frame.end, frame.next + kRows);
   for (std::uint32_t at = frame.next; at < std::min(frame.end, frame.prefetched + kRows); ++at) {
     __builtin_prefetch(row_at(at));
   }
-  for (std::uint32_t at = frame.next; at < frame.prefetched && step.next != nullptr; ++at) {
-    if ((row_at(at)[table.arity()] & hidden_) != 0 ||
+  for (std::uint32_t at = frame.next; at < frame.prefetched && frame.edge->next != nullptr; ++at) {
+    if ((row_at(at)[table.arity()] & setting_.hidden) != 0 ||
         !bind_fields(step, row_at(at), bindings_.data())) {
       continue;
     }
-    for (const Step& next : step.next->steps) {
+    for (const Edge& edge : frame.edge->next->edges) {
+      const Step& next = *edge.step;
       if (next.kind == Step::Kind::Lookup) {
-        graph_->table(next.table).prefetch(gather_key(next, bindings_.data(), scratch_));
-      } else if (next.kind == Step::Kind::Probe && next.index_version == graph_->version()) {
+        setting_.graph->table(next.table).prefetch(gather_key(next, bindings_.data(), scratch_));
+      } else if (next.kind == Step::Kind::Probe &&
+                 next.index_version == setting_.graph->version()) {
         next.index->prefetch(gather_key(next, bindings_.data(), scratch_));
       }
     }
@@ -155,22 +163,22 @@ inline Cursor::Frame Cursor::candidates(Step& step) {
 // Moves to the frame's next row that fits. Where the step is the plan's last and all such rows are
 // wanted, reports them as matches and goes on. Returns false if it ran out of rows, fuel or room.
 inline bool Cursor::advance(Frame& frame) {
-  const Step& step = *frame.step;
-  const bool is_last =
-      step.next != nullptr && step.next->steps.empty() && blames(match_conflict_, step);
-  const std::size_t most = is_last ? kCapacity - count_ : fuel_;
+  const Step& step = *frame.edge->step;
+  const bool is_last = frame.edge->next != nullptr && frame.edge->next->edges.empty() &&
+                       blames(setting_.match_conflict, step);
+  const std::size_t most = is_last ? kCapacity - std::min(count_, kCapacity) : fuel_;
   const std::uint32_t end = to_u32(std::min<std::size_t>(frame.end, frame.next + most));
   if (is_last && step.checks.empty() && end - frame.next >= 4) {
     emit_all(frame, end);
     return false;
   }
-  if (prefetches_ && frame.next >= frame.prefetched && frame.end - frame.next > 1) {
+  if (setting_.prefetches && frame.next >= frame.prefetched && frame.size() > 1) {
     prefetch(frame);
   }
-  const Table& table = graph_->table(step.table);
+  const Table& table = setting_.graph->table(step.table);
   const Word* const words = table.row(0);
   const std::size_t arity = table.arity();
-  const Word hidden = hidden_;
+  const Word hidden = setting_.hidden;
   const RowId* const rows = frame.rows;
   for (std::uint32_t at = frame.next; at < end;) {
     const Word* row = words + (rows != nullptr ? rows[at] : at) * (arity + 1);
@@ -181,7 +189,7 @@ inline bool Cursor::advance(Frame& frame) {
         return true;
       }
       emit();
-      frame.conflict |= match_conflict_;
+      frame.conflict |= setting_.match_conflict;
     }
   }
   steps_ += end - std::exchange(frame.next, end);
@@ -190,23 +198,23 @@ inline bool Cursor::advance(Frame& frame) {
 
 // The same for a last step that checks nothing, a column at a time and without branches.
 [[gnu::noinline]] void Cursor::emit_all(Frame& frame, std::uint32_t end) {
-  const Table& table = graph_->table(frame.step->table);
+  const Table& table = setting_.graph->table(frame.edge->step->table);
   const std::size_t arity = table.arity();
   const Word* const words = table.row(0);
-  const Word hidden = hidden_;
+  const Word hidden = setting_.hidden;
   visible_.resize(end - frame.next);
   const Word** const visible = visible_.data();
   std::size_t count = 0;
   for (std::uint32_t at = frame.next; at < end; ++at) {
-    const Word* row = words + (frame.rows != nullptr ? frame.rows[at] : at) * (arity + 1);
+    const Word* row = words + frame[at] * (arity + 1);
     visible[count] = row;
     count += (row[arity] & hidden) == 0 ? 1 : 0;
   }
-  const std::size_t width = query_->outputs.size();
+  const std::size_t width = setting_.query->outputs.size();
   Word* out = matches_.extend(count * width);
-  for (const Var var : query_->outputs) {
-    const auto bind = std::ranges::find(frame.step->binds, var, &Step::Field::var);
-    if (bind == frame.step->binds.end()) {
+  for (const Var var : setting_.query->outputs) {
+    const auto bind = std::ranges::find(frame.edge->step->binds, var, &Step::Field::var);
+    if (bind == frame.edge->step->binds.end()) {
       for (std::size_t i = 0, value = bindings_[var]; i < count; ++i) {
         out[i * width] = static_cast<Word>(value);
       }
@@ -219,7 +227,7 @@ inline bool Cursor::advance(Frame& frame) {
   }
   count_ += count;
   work_ += kWorkOfAMatch * count;
-  frame.conflict |= count != 0 ? match_conflict_ : 0;
+  frame.conflict |= count != 0 ? setting_.match_conflict : 0;
   steps_ += (end - std::exchange(frame.next, end)) / 4;
 }
 
@@ -227,10 +235,10 @@ inline bool Cursor::advance(Frame& frame) {
 inline void Cursor::leave(const Frame& frame) {
   --depth_;
   work_ += frame.next;
-  if (work_ - frame.work_before >= search_->least_remembered_work) [[unlikely]] {
-    const bool is_wanted = search_->skips_repeats || (conflict_ & Plan::kOutputBit) == 0;
+  if (work_ - frame.work_before >= setting_.search->least_remembered_work) [[unlikely]] {
+    const bool is_wanted = setting_.search->skips_repeats || (conflict_ & Plan::kOutputBit) == 0;
     if (is_wanted && frame.end != 0 && depth_ >= partial_frames_ && memo_id_ != 0) {
-      memo_.record(search_->plan, *frame.step->from, bindings_.data(), conflict_,
+      memo_.record(setting_.search->plan, *frame.edge->from, bindings_.data(), conflict_,
                    work_ - frame.work_before);
     }
   }
@@ -240,19 +248,23 @@ inline void Cursor::leave(const Frame& frame) {
 inline Cursor::Outcome Cursor::choose(PlanNode& node) {
   Frame& best = frames_[depth_];
   std::uint64_t fewest = kEverything;
-  for (Step& step : node.steps) {
-    if (step.kind == Step::Kind::Probe && step.index_version != graph_->version()) {
-      wants_index_ = &step;
-      return Outcome::Blocked;
+  for (Edge& edge : node.edges) {
+    Step& step = *edge.step;
+    if (setting_.lacks_index(step)) [[unlikely]] {
+      if (alone_ == nullptr) {
+        wants_index_ = &step;
+        return Outcome::Blocked;
+      }
+      setting_.fetch_index(step, *alone_);
     }
-    const Frame frame = candidates(step);
-    if (frame.end - frame.next < fewest) {
-      fewest = frame.end - frame.next;
-      best.step = &step;
-      best.rows = frame.rows;
-      best.next = frame.next;
-      best.end = frame.end;
-      best.conflict = frame.conflict;
+    const Candidates rows = candidates(step);
+    if (rows.size() < fewest) {
+      fewest = rows.size();
+      best.edge = &edge;
+      best.rows = rows.rows;
+      best.next = rows.next;
+      best.end = rows.end;
+      best.conflict = step.reads;
       if (fewest <= 1) {
         break;
       }
@@ -270,11 +282,15 @@ inline Cursor::Outcome Cursor::choose(PlanNode& node) {
     }
   }
   best.work_before = work_;
+  best.first = best.next;
+  best.scouts = 0;
+  best.memo_uses = memo_.uses();
   best.prefetched = 0;
+  best.tries_blocks = false;
   work_ -= best.next;
   ++depth_;
   if (advance(best)) {
-    entering_ = best.step;
+    entering_ = best.edge;
     return Outcome::Descend;
   }
   is_paused_ = best.next != best.end;
@@ -286,17 +302,19 @@ inline Cursor::Outcome Cursor::choose(PlanNode& node) {
 }
 
 inline Cursor::Outcome Cursor::enter(PlanNode& node) {
-  if (node.steps.empty()) {
+  if (node.edges.empty()) {
     emit();
-    conflict_ = match_conflict_;
+    conflict_ = setting_.match_conflict;
     return Outcome::Fail;
   }
-  Step& step = node.steps.front();
+  Edge& edge = node.edges.front();
+  const Step& step = *edge.step;
   bool holds = false;
   if (step.kind == Step::Kind::Lookup) {
     holds = look_up(step);
-  } else if (step.kind == Step::Kind::Compute || step.kind == Step::Kind::Unpack) {
-    holds = run_computation(*graph_, meter_, *query_, step, bindings_.data(), scratch_);
+  } else if (step.computes()) {
+    holds =
+        run_computation(*setting_.graph, meter_, *setting_.query, step, bindings_.data(), scratch_);
   } else {
     return choose(node);
   }
@@ -305,20 +323,89 @@ inline Cursor::Outcome Cursor::enter(PlanNode& node) {
     return Outcome::Fail;
   }
   if (step.writes != 0) {
-    frames_[depth_++] = {&step, nullptr, 0, 0, step.reads, work_};
+    frames_[depth_++] = {{}, &edge, step.reads, work_, 0, 0, 0, false, 0};
   }
-  entering_ = &step;
+  entering_ = &edge;
   return Outcome::Descend;
+}
+
+// The work that a frame must have done grows fourfold with each time that it asks.
+inline bool Cursor::wants_scout(const Frame& frame) const {
+  return frame.next != frame.end && (frame.conflict & Plan::kOutputBit) == 0 &&
+         (work_ + frame.next - frame.work_before) >> (2 * frame.scouts) >=
+             setting_.search->least_scouted_work / 8 + 1;
+}
+
+// Asks the scout about the top frame, whose rows so far have given no match.
+[[gnu::noinline]] bool Cursor::is_refuted(Frame& frame) {
+  ++frame.scouts;
+  const std::uint64_t done = work_ + frame.next - frame.work_before;
+  const std::uint64_t ahead = done * frame.size() / std::max(1U, frame.next - frame.first);
+  if (ahead < setting_.search->least_scouted_work || frame.edge->from->edges.size() == 1 ||
+      memo_id_ == 0) {
+    return false;
+  }
+  const std::optional<std::uint64_t> conflict =
+      scout_.refute({setting_, bindings_, *frame.edge, ahead, *poll_, alone_});
+  steps_ += scout_.take_steps();
+  conflict_ = conflict.value_or(conflict_);
+  return conflict.has_value();
+}
+
+// Asked after each row that the frame has been through on its own. A block cannot use the memo,
+// so it does not follow a row that did.
+inline bool Cursor::wants_block(Frame& frame) {
+  return frame.size() >= setting_.search->least_block_rows && memo_id_ != 0 &&
+         std::exchange(frame.memo_uses, memo_.uses()) == memo_.uses() &&
+         habits_[std::min(depth_, habits_.size()) - 1].is_due();
+}
+
+// Joins blocks of the top frame's rows for as long as that pays, or until the cursor must pause.
+[[gnu::noinline]] void Cursor::join_blocks(Frame& frame) {
+  BlockHabit& habit = habits_[std::min(depth_, habits_.size()) - 1];
+  do {
+    const std::uint32_t rows = std::min(habit.rows(), frame.size());
+    const BlockJoin::Result done =
+        blocks_.run({&setting_, bindings_.data(), &meter_, alone_,
+                     depth_ > 1 || setting_.search->skips_repeats},
+                    *frame.edge, {frame.rows, frame.next, frame.next + rows}, matches_);
+    frame.next += done.rows;
+    frame.conflict = done.conflict | (done.backjumps ? 0 : frame.conflict);
+    count_ += done.matches;
+    work_ += done.work + kWorkOfAMatch * done.matches;
+    steps_ += rows + done.work;
+    if (done.backjumps) {
+      work_ -= frame.size();
+      frame.next = frame.end;
+    }
+    const bool pays = habit.note(rows, done);
+    frame.tries_blocks =
+        pays && done.rows == rows && frame.size() >= setting_.search->least_block_rows;
+  } while (frame.tries_blocks && steps_ < fuel_ && !is_full());
 }
 
 inline void Cursor::backtrack() {
   while (depth_ != 0) {
     Frame& frame = frames_[depth_ - 1];
     if (const bool was_paused = std::exchange(is_paused_, false);
-        was_paused || blames(conflict_, *frame.step)) {
-      frame.conflict |= was_paused ? 0 : conflict_;
+        was_paused || blames(conflict_, *frame.edge->step)) {
+      if (!was_paused) {
+        frame.conflict |= conflict_;
+        if (wants_scout(frame) && is_refuted(frame)) [[unlikely]] {
+          leave(frame);
+          continue;
+        }
+        frame.tries_blocks = wants_block(frame);
+      }
+      if (frame.tries_blocks) {
+        join_blocks(frame);
+        if (frame.tries_blocks) {
+          is_paused_ = true;
+          return;
+        }
+      }
       if (frame.next != frame.end && advance(frame)) {
-        entering_ = frame.step;
+        entering_ = frame.edge;
         return;
       }
       if (frame.next != frame.end) {
@@ -345,37 +432,36 @@ bool Cursor::split_into(Cursor& later, std::size_t fuel, std::size_t pieces) {
   Frame& frame = frames_[outermost_open()];
   const bool is_inside_row = entering_ != nullptr || outermost_open() + 1 < depth_;
   const std::size_t least_kept = is_inside_row ? 0 : 1;
-  if (frame.end - frame.next == least_kept) {
+  if (frame.size() == least_kept) {
     return false;
   }
-  later.graph_ = graph_;
-  later.search_ = search_;
-  later.query_ = query_;
-  later.ranges_ = ranges_;
-  later.hidden_ = hidden_;
-  later.prefetches_ = prefetches_;
+  later.setting_ = setting_;
+  later.habits_ = habits_;
   later.bindings_ = bindings_;
   later.frames_.resize(frames_.size());
   later.frames_[0] = frame;
   later.pace_ = pace_;
   later.depth_ = 1;
-  later.entering_ = later.wants_index_ = nullptr;
-  later.match_conflict_ = match_conflict_;
+  later.entering_ = nullptr;
+  later.wants_index_ = nullptr;
   later.is_paused_ = true;
   if (std::exchange(later.memo_id_, memo_id_) != memo_id_) {
     later.memo_.clear();
+    later.scout_.forget();
   }
   later.partial_frames_ = 1;
   partial_frames_ = outermost_open() + 1;
   later.matches_.clear();
   later.count_ = 0;
-  std::size_t kept = (frame.end - frame.next) / pieces;
+  std::size_t kept = frame.size() / pieces;
   if (pace_.steps != 0) {
     const std::size_t fitting =
         std::min(pace_.rows * fuel / pace_.steps, pace_.rows * kCapacity / (pace_.matches + 1));
     kept = std::min(kept, fitting - fitting / 3);
   }
-  frame.end = later.frames_[0].next = frame.next + to_u32(std::max(kept, least_kept));
+  frame.end = frame.next + to_u32(std::max(kept, least_kept));
+  later.frames_[0].first = later.frames_[0].next = frame.end;
+  later.frames_[0].work_before = later.work_ + frame.end;
   return true;
 }
 

@@ -1,18 +1,15 @@
 #pragma once
 
 #include <array>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "rewrite/match/matcher.h"
+#include "rewrite/match/block_join.h"
+#include "rewrite/match/scout.h"
 #include "rewrite/match/subjoin_memo.h"
 
 namespace roe {
-
-/// Lets searches of different plans build the indexes of one graph at the same time.
-using IndexLocks = std::array<std::mutex, 32>;
 
 /// A depth-first search through a plan that can be paused, resumed and split.
 ///
@@ -20,31 +17,41 @@ using IndexLocks = std::array<std::mutex, 32>;
 /// choice that bound none of them is abandoned at once. Branches of a pattern that have nothing to
 /// do with a failure therefore do not multiply its cost. Where repeats may be skipped, a match
 /// counts as a failure whose conflict is the outputs, so a variable that only has to exist stops
-/// at its first value.
+/// at its first value. Where a step has many rows, it hands blocks of them to a `BlockJoin`.
 class Cursor {
  public:
-  /// The most matches that a cursor holds before they must be taken.
+  /// A cursor that holds so many matches is full, and they must be taken.
   static constexpr std::size_t kCapacity = 8192;
 
   /// Takes on a search, whose variants can then be started one after another.
-  void prepare(EGraph& graph, const Search& search);
+  void prepare(EGraph& graph, const Search& search, IndexLocks* locks = nullptr);
 
   /// `ranges` has the rows that each atom may use, and must outlive the search. What sub-joins gave
   /// is remembered under `memo_id`, which is new for each start, or 0 to remember nothing.
   void start(std::span<const RowRange> ranges, std::uint32_t newest, std::uint64_t memo_id);
 
-  /// Searches for about `fuel` steps, or until it is done, full or blocked, and returns the steps
-  /// taken. Only reads what is shared, so several cursors can run at once. `poll` is called while
-  /// primitives take long.
-  std::size_t run(std::size_t fuel, const Poll& poll);
+  /// Starts in the middle of another cursor's search, with a given edge of a node that branches. It
+  /// goes row by row and remembers nothing.
+  void start_below(const SearchSetting& setting, Key bindings, Edge& edge);
 
-  /// Plans the node or builds the index that blocked `run`, if any. Not safe beside other cursors,
-  /// unless they have other plans and the same `locks`.
-  void unblock(Workers& workers, IndexLocks* locks = nullptr);
+  /// Searches for about `fuel` steps, or until it is done, full or blocked, and returns the steps
+  /// taken. `poll` is called while primitives take long. A cursor that runs `alone` plans nodes and
+  /// builds indexes with those threads. Any other only reads what is shared, and is blocked where
+  /// it lacks one.
+  std::size_t run(std::size_t fuel, const Poll& poll, Workers* alone);
+
+  /// Plans the node or builds the index that blocked `run`, if any. Not safe beside other cursors.
+  void unblock(Workers& workers);
 
   bool is_done() const { return entering_ == nullptr && depth_ == 0; }
+  bool is_blocked() const {
+    return wants_index_ != nullptr || (entering_ != nullptr && entering_->next == nullptr);
+  }
   bool is_empty() const { return count_ == 0; }
-  bool is_full() const { return count_ == kCapacity; }
+  bool is_full() const { return count_ >= kCapacity; }
+
+  /// The variables behind the failure of a search that is done.
+  std::uint64_t conflict() const { return conflict_; }
 
   /// The rows that remembered sub-joins would have looked at again.
   std::uint64_t work_saved() const { return memo_.work_saved(); }
@@ -61,14 +68,15 @@ class Cursor {
   bool split_into(Cursor& later, std::size_t fuel, std::size_t pieces);
 
  private:
-  struct Frame {
-    Step* step;
-    const RowId* rows;  // Null where positions are the rows themselves.
-    std::uint32_t next;
-    std::uint32_t end;
+  struct Frame : Candidates {
+    Edge* edge;
     std::uint64_t conflict;  // The variables behind the failures of the rows tried so far.
     std::uint64_t work_before;
-    std::uint32_t prefetched = 0;  // The position up to which `prefetch` has gone.
+    std::uint32_t first;       // The position of its first row.
+    std::uint32_t prefetched;  // The position up to which `prefetch` has gone.
+    std::uint32_t memo_uses;   // Before the last row.
+    bool tries_blocks;
+    std::uint8_t scouts;  // That have been asked for.
   };
 
   // What the last run did with the rows of the outermost open frame.
@@ -78,7 +86,6 @@ class Cursor {
     std::size_t matches = 0;
   };
 
-  static constexpr std::uint64_t kEverything = ~std::uint64_t{0};
   static constexpr std::size_t kRowsBeyondTheCache = 500'000;
   // In rows looked at: applying a match, and recalling a sub-join.
   static constexpr std::uint64_t kWorkOfAMatch = 8;
@@ -86,36 +93,30 @@ class Cursor {
 
   enum class Outcome : std::uint8_t { Descend, Fail, Blocked };
 
-  static bool blames(std::uint64_t conflict, const Step& step) {
-    return conflict == kEverything || (conflict & step.writes) != 0;
-  }
-
   std::size_t outermost_open() const;
   Outcome enter(PlanNode& node);
   Outcome choose(PlanNode& node);
   bool look_up(const Step& step);
-  Frame candidates(Step& step);
+  Candidates candidates(const Step& step);
   void backtrack();
   void leave(const Frame& frame);
   bool advance(Frame& frame);
+  bool wants_scout(const Frame& frame) const;
+  bool is_refuted(Frame& frame);
+  bool wants_block(Frame& frame);
+  void join_blocks(Frame& frame);
   void prefetch(Frame& frame);
   void emit();
   void emit_all(Frame& frame, std::uint32_t end);
 
-  EGraph* graph_ = nullptr;
-  const Search* search_ = nullptr;
-  const Query* query_ = nullptr;
-  std::span<const RowRange> ranges_;
-  Word hidden_ = 0;
-  bool prefetches_ = false;
-
+  SearchSetting setting_;
+  Workers* alone_ = nullptr;
   std::vector<Word> bindings_;
   std::vector<Frame> frames_;
   std::size_t depth_ = 0;
-  Step* entering_ = nullptr;  // The step just taken, or null while backtracking.
+  Edge* entering_ = nullptr;  // The edge just taken, or null while backtracking.
   Step* wants_index_ = nullptr;
   std::uint64_t conflict_ = 0;
-  std::uint64_t match_conflict_ = kEverything;
   bool is_paused_ = false;  // The top frame ran out of fuel or room, and did not fail.
   SubjoinMemo memo_;
   std::uint64_t memo_id_ = 0;
@@ -123,6 +124,12 @@ class Cursor {
   // Rows looked at, less the first position of each open frame. Unlike `steps_`, it does not depend
   // on pauses.
   std::uint64_t work_ = 0;
+  Scout scout_;
+  PlanNode only_choice_{};  // Where `start_below` starts.
+  Edge way_in_;
+  const Poll* poll_ = nullptr;
+  BlockJoin blocks_;
+  std::array<BlockHabit, 4> habits_;  // By depth; the last is for all further ones.
   Pace pace_;
   std::size_t steps_ = 0;
   std::size_t fuel_ = 0;

@@ -34,7 +34,7 @@ void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
       spare();
       cursors_.splice(cursors_.end(), spares_, spares_.begin());
     }
-    cursors_.front().prepare(graph, search);
+    cursors_.front().prepare(graph, search, locks_);
   };
   take_one_cursor();
   for_each_variant(atoms_, search.since, ranges_, [&](std::uint32_t newest) {
@@ -62,9 +62,8 @@ bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
             (taken + cursor.steps_ahead() >= grain::kSoloSteps && workers_.are_awake()));
   };
   for (std::size_t taken = 0; stays_alone_ || !is_long(taken);) {
-    cursor.unblock(workers_, locks_);
     const std::size_t steps =
-        cursor.run(stays_alone_ ? kFuel : std::clamp(taken, kSampleFuel, kFuel), poll);
+        cursor.run(stays_alone_ ? kFuel : std::clamp(taken, kSampleFuel, kFuel), poll, &workers_);
     if (!cursor.flush(sink)) {
       return false;
     }
@@ -101,7 +100,7 @@ bool HostMatcher::run_shared(const Poll& poll, MatchSink& sink) {
     pick_runnable();
     // The last piece is the uncut rest, and so the longest.
     workers_.parallel_for(runnable_.size(), [&](std::size_t i) {
-      runnable_[runnable_.size() - 1 - i]->run(kFuel, shared.poll());
+      runnable_[runnable_.size() - 1 - i]->run(kFuel, shared.poll(), nullptr);
     });
     if (poll) {
       poll();

@@ -55,6 +55,10 @@ struct Search {
   bool skips_repeats = false;
   /// A sub-join that looks at fewer rows is cheaper to do again than to remember.
   std::uint64_t least_remembered_work = 128;
+  /// Fewer rows of one step are cheaper to join one by one than as a block.
+  std::uint32_t least_block_rows = 8;
+  /// Less work than this is cheaper to do than to look for a way round.
+  std::uint64_t least_scouted_work = 2048;
 };
 
 /// Finds matches among a graph's committed rows. The host's is here; `gpu` implements the others.

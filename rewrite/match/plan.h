@@ -2,17 +2,16 @@
 
 // A plan is a decision graph, shared by the host and device matchers.
 //
-// A node stands for the atoms joined so far, and lists the steps that may come next. Where some
-// step cannot multiply the partial matches (a primitive, or an atom whose key is bound), it is the
-// only one. Otherwise the node offers the atoms that share a bound variable, likeliest first by
-// table sizes, and the matcher takes whichever has the fewest candidate rows for the values at
-// hand. On a tree pattern this walks outward from the newest rows; on a cycle it iterates the
-// smaller side of each intersection and looks up the other, which is what bounds the work on
+// A node stands for the atoms joined so far, and has an edge for each step that may come next.
+// Where some step cannot multiply the partial matches (a primitive, or an atom whose key is bound),
+// it is the only one. Otherwise the node offers the atoms that share a bound variable, likeliest
+// first by table sizes, and the matcher takes whichever has the fewest candidate rows for the
+// values at hand. On a tree pattern this walks outward from the newest rows; on a cycle it iterates
+// the smaller side of each intersection and looks up the other, which is what bounds the work on
 // skewed data. Nodes are planned when a search first reaches them, so a large query that fails
 // early costs little.
 
 #include <memory_resource>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -25,9 +24,9 @@ inline constexpr std::uint32_t kNoAtom = ~0U;
 
 struct PlanNode;
 
+/// One atom or computation, with certain of its variables bound. Many nodes share it.
 struct Step {
   enum class Kind : std::uint8_t {
-    Start,    ///< Does nothing; leads to the first node.
     Compute,  ///< Evaluates a primitive.
     Unpack,   ///< Takes a bound container apart, instead of building it from its parts.
     Lookup,   ///< Finds an atom's one row by its key.
@@ -41,7 +40,7 @@ struct Step {
     Var var;
   };
 
-  Kind kind = Kind::Start;
+  Kind kind = Kind::Scan;
   std::uint32_t item = 0;  ///< The atom or computation.
   TableId table{};
   std::span<const std::uint32_t> key_columns;
@@ -53,16 +52,22 @@ struct Step {
   std::uint64_t reads = 0;
   std::uint64_t writes = 0;
 
-  const PlanNode* from = nullptr;
-  PlanNode* next = nullptr;  ///< Null until `Plan::follow` has been called.
-
   /// The host matcher's index for a probe, and the graph's version when it was fetched.
   const ColumnIndex* index = nullptr;
   std::uint64_t index_version = 0;
+
+  bool computes() const { return kind == Kind::Compute || kind == Kind::Unpack; }
+  bool branches() const { return kind == Kind::Probe || kind == Kind::Scan; }
+};
+
+struct Edge {
+  Step* step = nullptr;
+  const PlanNode* from = nullptr;  ///< Null at the start.
+  PlanNode* next = nullptr;        ///< Null until `Plan::follow` has been called.
 };
 
 struct PlanNode {
-  std::span<Step> steps;  ///< None where the match is complete.
+  std::span<Edge> edges;  ///< None where the match is complete.
   Key state;              ///< A bit for each item that is done, then the newest atom if it is not.
   std::uint32_t number;   ///< Dense from 0, in no set order.
 };
@@ -90,9 +95,9 @@ class Plan {
   void forget_large_tables();
 
   /// Where a search begins in which atom `newest` ranges over new rows only (or `kNoAtom`).
-  Step& start(std::uint32_t newest);
+  Edge& start(std::uint32_t newest);
 
-  PlanNode& follow(Step& step) { return step.next != nullptr ? *step.next : plan_next(step); }
+  PlanNode& follow(Edge& edge) { return edge.next != nullptr ? *edge.next : plan_next(edge); }
 
   /// The variables bound at `node` that later steps read or that are among `outputs`, ascending.
   std::vector<Var> live_vars(const PlanNode& node, std::vector<Var> outputs) const;
@@ -101,16 +106,35 @@ class Plan {
   bool is_determined(const PlanNode& node, std::span<const Var> vars) const;
 
  private:
-  PlanNode& plan_next(Step& step);
-  void mark_bound(Key state, std::vector<std::uint8_t>& bound) const;
+  // A step that has been made, and which of its item's columns were bound.
+  struct KnownStep {
+    Step step;
+    std::uint64_t bound_columns;
+    KnownStep* earlier;
+  };
+
+  // An item's columns at the node being planned.
+  struct Columns {
+    std::uint64_t bound;  // As bits, several to a bit in a wide item.
+    std::uint32_t unbound_arguments;
+    Var result;
+  };
+
+  struct Use {
+    std::uint32_t item;
+    std::uint32_t column;
+  };
+
+  void forget_nodes();
+  PlanNode& plan_next(Edge& edge);
+  void mark_bound(Key state);
+  void mark_bound(Var var);
   bool add_certain_step(Key state);
   void add_branching_steps(Key state);
-  void add_atom_step(Step::Kind kind, std::uint32_t atom);
-  void add_computation_step(Step::Kind kind, std::uint32_t computation);
-  void add_field(Step& step, std::uint32_t position, Var var);
-  void finish_step(Step& step);
+  void add_step(Step::Kind kind, std::size_t item);
+  Step make_step(Step::Kind kind, std::size_t item);
   template <class T>
-  std::span<T> keep(std::vector<T>& items);
+  std::span<T> keep(std::span<const T> items);
 
   const Query& query_;
   bool levels_small_tables_;
@@ -118,19 +142,20 @@ class Plan {
   std::vector<std::uint64_t> bits_;            // By variable; 0 for one that nothing else needs.
   std::vector<std::uint32_t> sizes_;           // By atom.
   std::vector<bool> is_function_;              // By atom.
-  std::vector<Step> starts_;                   // By newest atom, then for none.
-  std::pmr::monotonic_buffer_resource arena_;  // All that nodes and steps point to.
-  std::unordered_map<Key, PlanNode, WordsHash, WordsEqual> nodes_;
+  std::vector<Use> uses_;                      // In the order of their variables.
+  std::vector<std::uint32_t> first_use_;       // By variable, and then the end.
+  std::vector<Edge> starts_;                   // By newest atom, then for none.
+  std::vector<KnownStep*> steps_;              // By item, the last that was made.
+  std::pmr::monotonic_buffer_resource arena_;  // The nodes, the steps and all that they point to.
+  std::pmr::unordered_map<Key, PlanNode, WordsHash, WordsEqual> nodes_{&arena_};
 
-  // The node being planned, and its last step.
+  // The node being planned. The next is usually planned from it, and binds only a little more.
+  const PlanNode* last_planned_ = nullptr;
   std::vector<Word> state_;
-  std::vector<std::uint8_t> bound_;
-  std::vector<std::tuple<bool, std::uint32_t, std::uint32_t>> connected_;
-  std::vector<Step> steps_;
-  std::vector<std::uint32_t> key_columns_;
-  std::vector<Var> key_vars_;
-  std::vector<Step::Field> binds_;
-  std::vector<Step::Field> checks_;
+  std::vector<std::uint8_t> bound_;  // By variable.
+  std::vector<Columns> columns_;     // By item.
+  std::vector<std::uint64_t> connected_;
+  std::vector<Edge> edges_;
 };
 
 }  // namespace roe

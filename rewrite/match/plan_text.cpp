@@ -46,7 +46,7 @@ class VariableNames {
 
 std::string describe_step(const EGraph& graph, const Query& query, const Step& step,
                           std::span<const std::uint32_t> live_rows, VariableNames& names) {
-  if (step.kind == Step::Kind::Compute || step.kind == Step::Kind::Unpack) {
+  if (step.computes()) {
     const auto& [primitive, vars, span] = query.computations[step.item];
     return (step.kind == Step::Kind::Compute ? "compute " : "unpack ") +
            names.call(primitive.name, vars, primitive.result != kUnitSort);
@@ -71,11 +71,11 @@ std::vector<std::string> describe_plan(const EGraph& graph, const Query& query,
   plan.refresh(graph, live_rows);
   VariableNames names(graph, query);
   std::vector<std::string> lines;
-  for (PlanNode* node = &plan.follow(plan.start(kNoAtom)); !node->steps.empty();
-       node = &plan.follow(node->steps.front())) {
-    lines.push_back(describe_step(graph, query, node->steps.front(), live_rows, names));
-    if (node->steps.size() > 1) {
-      lines.back() += fmt::format(" (or whichever of {} atoms has the fewest)", node->steps.size());
+  for (PlanNode* node = &plan.follow(plan.start(kNoAtom)); !node->edges.empty();
+       node = &plan.follow(node->edges.front())) {
+    lines.push_back(describe_step(graph, query, *node->edges.front().step, live_rows, names));
+    if (node->edges.size() > 1) {
+      lines.back() += fmt::format(" (or whichever of {} atoms has the fewest)", node->edges.size());
     }
   }
   return lines;

@@ -40,6 +40,7 @@ void SubjoinMemo::record(const Plan& plan, const PlanNode& node, const Word* bin
     outcomes->by_values.try_emplace(values_, Outcome{conflict, work});
     outcomes->lookups_left += 1 + work / kWorkPerLookup;
     ++count_;
+    ++uses_;
   }
 }
 
@@ -55,6 +56,7 @@ std::optional<std::uint64_t> SubjoinMemo::recall(const PlanNode& node, const Wor
           found != outcomes->by_values.end()) {
         outcomes->lookups_left += 1 + found->second.work / kWorkPerLookup;
         work_saved_ += found->second.work;
+        ++uses_;
         return found->second.conflict;
       }
     }

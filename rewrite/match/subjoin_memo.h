@@ -30,6 +30,9 @@ class SubjoinMemo {
 
   std::uint64_t work_saved() const { return work_saved_; }
 
+  /// Changes whenever an outcome is kept or recalled.
+  std::uint32_t uses() const { return uses_; }
+
  private:
   struct Outcome {
     std::uint64_t conflict;
@@ -47,6 +50,7 @@ class SubjoinMemo {
   std::vector<std::array<std::unique_ptr<Outcomes>, 2>> nodes_;
   std::size_t count_ = 0;
   std::uint64_t work_saved_ = 0;
+  std::uint32_t uses_ = 0;
   std::vector<Word> values_;
 };
 

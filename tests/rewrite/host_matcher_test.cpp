@@ -16,6 +16,34 @@ TEST(HostMatcher, AgreesWithTheReference) {
   expect_agreement_with_reference(300, [&] { return std::make_unique<HostMatcher>(workers); });
 }
 
+// Uses blocks or scouts however little work there is.
+class Eager final : public Matcher {
+ public:
+  explicit Eager(std::uint32_t least_block_rows) : least_block_rows_(least_block_rows) {}
+
+  std::string_view name() const override { return "eager"; }
+
+  void search(EGraph& graph, const Search& search, MatchSink& sink) override {
+    Search eager = search;
+    eager.least_block_rows = least_block_rows_;
+    eager.least_scouted_work = 0;
+    host_.search(graph, eager, sink);
+  }
+
+ private:
+  std::uint32_t least_block_rows_;
+  Workers workers_;
+  HostMatcher host_{workers_};
+};
+
+TEST(BlockJoin, AgreesWithTheReference) {
+  expect_agreement_with_reference(300, [] { return std::make_unique<Eager>(1); });
+}
+
+TEST(Scout, AgreesWithTheReference) {
+  expect_agreement_with_reference(300, [] { return std::make_unique<Eager>(~0U); });
+}
+
 // Searches for each query several times at once, so that the searches want the same indexes.
 class RepeatedJointly final : public Matcher {
  public:
@@ -105,7 +133,7 @@ TEST_F(Joins, MatchesComeInTheSameOrderOnAnyThreads) {
   }
 }
 
-// From this size, a search prefetches and an index has a filter.
+// From this size, a search prefetches.
 TEST_F(Joins, ALargeGraphHasAllItsTrianglesOnAnyThreads) {
   constexpr Word kSize = 250'000;
   Pairs pairs;
@@ -115,6 +143,46 @@ TEST_F(Joins, ALargeGraphHasAllItsTrianglesOnAnyThreads) {
   const TableId edges = relation(pairs);
   for (const unsigned threads : {3U, 1U}) {
     EXPECT_EQ(search({{edges, 0, 1}, {edges, 1, 2}, {edges, 0, 2}}, threads).count, kSize - 1);
+  }
+}
+
+TEST_F(Joins, APathLongerThanABlockCanFollowHasAllItsMatches) {
+  Pairs pairs;
+  for (Word i = 0; i < 500; ++i) {
+    pairs.push_back({i, i + 1});
+  }
+  const TableId edges = relation(pairs);
+  std::vector<Edge> path;
+  while (path.size() < 40) {
+    path.push_back({edges, path.size(), path.size() + 1});
+  }
+  EXPECT_EQ(search(path).count, 500 - 39);
+}
+
+// From each root, the step with the fewest rows leads into a triangle that takes 20,000 steps to
+// fail, and the other fails at once. The triangle goes through the root, so no sub-join recurs.
+TEST_F(Joins, ASearchLearnsWhichStepFailsSoonest) {
+  Pairs roots;
+  Pairs narrow;
+  Pairs fan;
+  Pairs back;
+  Pairs wide;
+  for (Word root = 0; root < 200; ++root) {
+    roots.push_back({root, root});
+    for (Word i = 0; i < 100; ++i) {
+      narrow.push_back({root, i});
+      fan.push_back({i, 1000 + root});
+      back.insert(back.end(), {{2000 + i, root}, {3000 + i, root}, {4000 + i, root}});
+      wide.insert(wide.end(), {{root, 5000 + i}, {root, 6000 + i}, {root, 7000 + i}});
+    }
+  }
+  const TableId last = relation(fan);
+  const std::vector<Edge> edges = {{relation(roots), 0, 0}, {relation(narrow), 0, 1},
+                                   {relation(fan), 1, 2},   {relation(back), 2, 0},
+                                   {relation(wide), 0, 3},  {last, 3, 4}};
+  for (const unsigned threads : {1U, 3U}) {
+    EXPECT_EQ(search(edges, threads).count, 0);
+    EXPECT_LT(polls, 40) << threads << " threads";
   }
 }
 

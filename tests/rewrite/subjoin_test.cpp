@@ -68,13 +68,14 @@ std::uint64_t search_in_small_steps(EGraph& graph, const Search& search, MatchLi
   search.plan.refresh(graph);
   cursor.prepare(graph, search);
   for (cursor.start(ranges, kNoAtom, 1); !cursor.is_done(); cursor.flush(found)) {
-    cursor.unblock(workers);
-    cursor.run(3, {});
+    cursor.run(3, {}, &workers);
   }
   return cursor.work_saved();
 }
 
-TEST(Subjoins, RememberingAndSkippingAgreeWithTheReference) {
+// Returns how many searches saved work by remembering: of those that find every match, and of those
+// that skip repeats.
+std::array<int, 2> check_remembering(std::uint32_t least_block_rows, std::uint64_t scouted) {
   std::array<int, 2> remembered{};
   check_property(150, [&](Choices& choices) {
     DenseWorld world(choices);
@@ -88,7 +89,8 @@ TEST(Subjoins, RememberingAndSkippingAgreeWithTheReference) {
         Workers workers(threads);
         Plan plan(query);
         MatchList found;
-        HostMatcher(workers).search(world.graph, {plan, {}, after, poll, skips, least}, found);
+        HostMatcher(workers).search(
+            world.graph, {plan, {}, after, poll, skips, least, least_block_rows, scouted}, found);
         return found;
       };
       const MatchSet found = as_set(search(1, since));
@@ -98,15 +100,54 @@ TEST(Subjoins, RememberingAndSkippingAgreeWithTheReference) {
       Plan plan(query);
       MatchList paused;
       remembered[skips ? 1 : 0] +=
-          search_in_small_steps(world.graph, {plan, {}, 0, poll, skips, least}, paused) != 0 ? 1
-                                                                                             : 0;
+          search_in_small_steps(world.graph,
+                                {plan, {}, 0, poll, skips, least, least_block_rows, scouted},
+                                paused) != 0
+              ? 1
+              : 0;
       const MatchList on_threads = search(3, 0);
       ASSERT_EQ(paused.count, on_threads.count);
       ASSERT_EQ(words_of(paused), words_of(on_threads));
     }
   });
+  return remembered;
+}
+
+TEST(Subjoins, RememberingAndSkippingAgreeWithTheReference) {
+  const std::array<int, 2> remembered = check_remembering(~0U, ~std::uint64_t{0});
   EXPECT_GE(remembered[0], 20);
   EXPECT_GE(remembered[1], 50);
+}
+
+TEST(Subjoins, RememberingAgreesWithTheReferenceAmongBlocksAndScouts) {
+  const std::array<int, 2> remembered = check_remembering(8, 16);
+  EXPECT_GT(remembered[0], 0);
+  EXPECT_GT(remembered[1], 0);
+}
+
+// Blocks use neither the memo nor a scout, so with those they may leave out other repeats.
+TEST(Subjoins, BlocksAndScoutsKeepTheMatchesAndTheirOrder) {
+  check_property(150, [&](Choices& choices) {
+    DenseWorld world(choices);
+    const Query query = world.query();
+    const Epoch since = choices.below(2);
+    const Poll poll;
+    for (const bool skips : {false, true}) {
+      const auto search = [&](unsigned threads, std::uint32_t least_block_rows, bool learns) {
+        Workers workers(threads);
+        Plan plan(query);
+        MatchList found;
+        const std::uint64_t least = learns ? 16 : ~std::uint64_t{0};
+        HostMatcher(workers).search(
+            world.graph, {plan, {}, since, poll, skips, least, least_block_rows, least}, found);
+        return std::pair(found.count, words_of(found));
+      };
+      const auto one_by_one = search(1, ~0U, false);
+      ASSERT_EQ(search(1, 1, !skips), one_by_one);
+      ASSERT_EQ(search(1, ~0U, !skips), one_by_one);
+      ASSERT_EQ(search(3, 2, !skips), one_by_one);
+    }
+  });
 }
 
 // Five layers of 30 nodes' edges, each node joined to all of the next layer: 4,500 rows.
