@@ -134,7 +134,12 @@ Word EGraph::append_fresh(TableId id, Key key) {
 
 void EGraph::add_many(TableId id, std::span<const Column> keys, std::size_t count, Word* results,
                       Workers& workers) {
-  touch(id).find_or_append(keys, count, std::nullopt, classes_, results, workers);
+  Table& table = touch(id);
+  const RowId first = table.size();
+  table.find_or_append(keys, count, std::nullopt, classes_, results, workers);
+  for (RowId row = first; origins_ && row < table.size(); ++row) {
+    origins_->record(table.result(row), id, table.key(row));
+  }
 }
 
 void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::size_t count,
@@ -149,6 +154,25 @@ void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::size_t c
     return;
   }
   unite_shared(sort, classes, found_, workers);
+}
+
+// Rows are appended in the order of the items that first name them.
+void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::span<std::uint8_t> changed,
+                         Column classes, Workers& workers) {
+  found_.resize(changed.size());
+  Table& table = touch(id);
+  RowId next = table.size();
+  table.find_or_append(keys, changed.size(), classes, classes_, found_.data(), workers);
+  const SortId sort = schema(id).result();
+  for (std::size_t i = 0; i < changed.size(); ++i) {
+    const std::size_t unions = unions_;
+    unite(sort, classes[i], found_[i]);
+    const bool appended =
+        next < table.size() &&
+        std::ranges::equal(keys, table.key(next), {}, [i](Column column) { return column[i]; });
+    next += appended ? 1 : 0;
+    changed[i] |= appended || unions_ != unions ? 1 : 0;
+  }
 }
 
 void EGraph::unite_shared(SortId sort, Column a, Key b, Workers& workers) {
@@ -341,6 +365,9 @@ void EGraph::seal() {
   touched_.clear();
   displaced_.clear();
   creditors_.clear();
+  if (origins_) {
+    origins_->commit_merges();
+  }
   retired_classes_ += std::exchange(unions_, 0);
   containers_.restart_log();
   marked_subsumed_ = false;
@@ -359,6 +386,9 @@ void EGraph::roll_back(Workers& workers) {
   }
   retired_classes_ += classes_.size() - committed_classes_;
   unions_ = 0;
+  if (origins_) {
+    origins_->undo_merges();
+  }
   removals_ = {};
   writes_ = {};
   forget_waiting_keys();

@@ -149,6 +149,10 @@ class EGraph {
   void add_many_to(TableId id, std::span<const Column> keys, std::size_t count, Column classes,
                    Workers& workers);
 
+  /// The same, and sets `changed[i]` where item `i` added a row or joined two classes.
+  void add_many_to(TableId id, std::span<const Column> keys, std::span<std::uint8_t> changed,
+                   Column classes, Workers& workers);
+
   void unite(SortId sort, Word a, Word b) {
     if (a != b) {
       displaced_.reserve(displaced_.size() + 1);
@@ -240,7 +244,7 @@ class EGraph {
   /// It also stops when a cost that was set changes.
   ChangedClasses& changed_classes() { return changed_classes_; }
 
-  /// From now on, `add` records the row of each class that it makes.
+  /// From now on, the row of each class that is made is recorded, and each merge.
   void keep_origins() {
     origins_.emplace();
     need_oldest_leaders();
@@ -248,6 +252,8 @@ class EGraph {
   std::optional<Origins::Origin> origin(Word id) const {
     return origins_ ? origins_->find(id) : std::nullopt;
   }
+
+  Key recorded_merges() const { return origins_ ? origins_->merges() : Key(); }
 
   /// Forgets them for the classes from `first` on, which must all have been rolled back.
   void forget_origins(std::size_t first) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "egraph/values/word.h"
@@ -8,7 +9,8 @@
 namespace roe {
 
 /// The row for which each class was made. Its arguments are older classes, so following origins
-/// gives every class id one fixed term, whatever it has been united with since.
+/// gives every class id one fixed term, whatever it has been united with since. It also has the
+/// merges from which functions' values came.
 class Origins {
  public:
   struct Origin {
@@ -25,7 +27,7 @@ class Origins {
   /// Gives `id` the term of an older class.
   void copy(Word id, Word from) { set(id, from < entries_.size() ? entries_[from] : Entry{}); }
 
-  /// Nothing for a class that was made in bulk, or before origins were kept.
+  /// Nothing for a class that was made before origins were kept.
   std::optional<Origin> find(Word id) const {
     if (id >= entries_.size() || entries_[id].first == kUnknown) {
       return std::nullopt;
@@ -46,6 +48,17 @@ class Origins {
     entries_.release_spare();
   }
 
+  void record_merge(TableId table, Key key, Word old_value, Word new_value) {
+    merges_.push_back(index_of(table));
+    merges_.append(key);
+    merges_.append(std::array{old_value, new_value});
+  }
+
+  /// For each merge, oldest first: its table, its key, the old value and the new one.
+  Key merges() const { return merges_; }
+  void commit_merges() { committed_merges_ = merges_.size(); }
+  void undo_merges() { merges_.resize(committed_merges_); }
+
  private:
   static constexpr std::size_t kUnknown = ~std::size_t{0};
 
@@ -55,13 +68,18 @@ class Origins {
     std::uint32_t arity = 0;
   };
 
+  // Classes are made in the order of their ids.
   void set(Word id, Entry entry) {
-    entries_.resize(std::max<std::size_t>(entries_.size(), id + 1), {});
-    entries_[id] = entry;
+    if (id != entries_.size()) {
+      entries_.resize(id, {});
+    }
+    entries_.push_back(entry);
   }
 
   Buffer<Entry> entries_;
   Buffer<Word> words_;
+  Buffer<Word> merges_;
+  std::size_t committed_merges_ = 0;
 };
 
 }  // namespace roe

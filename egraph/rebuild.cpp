@@ -79,7 +79,8 @@ void Rebuild::apply_writes() {
 }
 
 void Rebuild::apply_writes(std::span<Word> writes, std::size_t begin, std::size_t end) {
-  const bool foresees = workers_.threads() > 1 && !closing_ && end - begin >= 8 * grain::kKeys;
+  const bool foresees =
+      workers_.threads() > 1 && !closing_ && !graph_.origins_ && end - begin >= 8 * grain::kKeys;
   for (std::size_t at = begin; at < end;) {
     const std::size_t covered =
         foresees ? at + forecast_.make(graph_, writes.subspan(at, end - at), workers_, poll_) : end;
@@ -148,7 +149,12 @@ Word Rebuild::merge(TableId id, Key key, Word old_value, Word new_value) {
     new_value = graph_.canonical(schema.result(), new_value);
   }
   if (schema.merge) {
-    return schema.merge(graph_, old_value, new_value);
+    const Word merged = schema.merge(graph_, old_value, new_value);
+    if (graph_.origins_ && !schema.is_generated() &&
+        (new_value != old_value || merged != old_value)) {
+      graph_.origins_->record_merge(id, key, old_value, new_value);
+    }
+    return merged;
   }
   if (old_value != new_value) {
     const Values& values = graph_.values_;

@@ -51,7 +51,8 @@ class LiveValues {
 // been made.
 std::size_t EGraph::next_collection(std::span<const Key> held) const {
   constexpr std::size_t kLeastBytes = std::size_t{1} << 20;
-  std::size_t words = size().words + (origins_ ? origins_->words().size() : 0);
+  std::size_t words =
+      size().words + (origins_ ? origins_->words().size() : 0) + recorded_merges().size();
   for (const Key part : held) {
     words += part.size();
   }
@@ -93,6 +94,7 @@ void EGraph::free_values(std::size_t kept, std::span<const Key> held) {
     live.mark(writes_);
     live.mark(removals_);
     live.mark(origins_ ? origins_->words() : Key());
+    live.mark(recorded_merges());
     for (const Key words : held) {
       live.mark(words);
     }

@@ -270,7 +270,9 @@ class ProgramRun {
 
 // A reader that leaves early, as `head` does, ends the process only once its files are written.
 ExitStatus run(const RunArguments& arguments) {
-  guard_loaded_checkpoint(arguments);
+  if (!arguments.load.empty()) {
+    guard_loaded_checkpoint(arguments);
+  }
   std::optional<DeferredSignals> until_written;
   if (!outputs_of(arguments).empty()) {
     until_written.emplace({SIGPIPE});

@@ -196,11 +196,11 @@ Rule RuleCompiler::finish(const std::vector<NodeId>& wanted) {
   return std::move(rule_);
 }
 
-// The named variables go through as outputs, to learn their final numbers.
+// The variables go through as outputs, to learn their final numbers.
 void RuleCompiler::finish_query() {
   const std::size_t outputs = outputs_.size();
   for (NodeId id = 0; id < query_nodes_ && context_.engine.history; ++id) {
-    if (nodes_[id].kind == Node::Kind::Variable && !nodes_[id].form.is("_")) {
+    if (nodes_[id].kind == Node::Kind::Variable) {
       rule_.variables.emplace_back(nodes_[id].form.span().text(), 0);
       outputs_.push_back(vars_[id]);
     }

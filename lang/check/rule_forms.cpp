@@ -76,13 +76,22 @@ DeclaredRules compile_rules(Context& context, Form form) {
 }
 
 Query compile_check(Context& context, Form list, std::size_t first) {
+  return compile_check(context, list, first, list.size()).query;
+}
+
+Rule compile_check(Context& context, Form list, std::size_t first, std::size_t end,
+                   std::span<const Form> patterns) {
   RuleCompiler compiler(context, true);
-  for (std::size_t i = first; i < list.size(); ++i) {
+  for (std::size_t i = first; i < end; ++i) {
     compiler.add_fact(list[i]);
   }
-  Query query = compiler.finish().query;
-  query.sees_subsumed = true;
-  return query;
+  std::vector<NodeId> wanted;
+  for (const Form pattern : patterns) {
+    wanted.push_back(compiler.add_pattern(pattern));
+  }
+  Rule rule = compiler.finish(wanted);
+  rule.query.sees_subsumed = true;
+  return rule;
 }
 
 Rule compile_for(Context& context, Form form) {

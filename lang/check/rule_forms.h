@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "lang/check/scope.h"
@@ -16,6 +17,10 @@ DeclaredRules compile_rules(Context& context, Form form);
 
 /// The facts of `list` from `first` on, as `check` and `:until` match them.
 Query compile_check(Context& context, Form list, std::size_t first);
+
+/// The same for the facts before `end`, as a rule whose outputs are the values of `patterns`.
+Rule compile_check(Context& context, Form list, std::size_t first, std::size_t end,
+                   std::span<const Form> patterns = {});
 
 /// The one rule of a `for` form.
 Rule compile_for(Context& context, Form form);

@@ -31,9 +31,8 @@ void Interpreter::require_distinct_literals() {
     const Schema& schema = graph.schema(*id);
     const std::span parameters = std::span(schema.columns).first(schema.arity());
     if (schema.kind != TableKind::Constructor || parameters.empty() ||
-        std::ranges::any_of(parameters, [&](SortId sort) {
-          return graph.values().sort(sort).is_class() || graph.values().holds_classes(sort);
-        })) {
+        std::ranges::any_of(parameters,
+                            [&](SortId sort) { return graph.values().holds_classes(sort); })) {
       throw Error(
           fmt::format("--distinct-literals needs a constructor of literals, and `{}` is none",
                       abbreviate(name)));

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "lang/check/rule_compiler.h"
 #include "lang/check/rule_forms.h"
 #include "lang/commands/interpreter.h"
 #include "rewrite/explain/blame.h"
@@ -16,16 +15,7 @@ namespace {
 std::optional<Rule> part_of_check(Context& context, Form check, std::size_t end,
                                   const std::vector<Form>& patterns) {
   try {
-    RuleCompiler compiler(context, true);
-    for (std::size_t i = 1; i < end; ++i) {
-      compiler.add_fact(check[i]);
-    }
-    std::vector<NodeId> wanted(patterns.size());
-    std::ranges::transform(patterns, wanted.begin(),
-                           [&](Form pattern) { return compiler.add_pattern(pattern); });
-    Rule rule = compiler.finish(wanted);
-    rule.query.sees_subsumed = true;
-    return rule;
+    return compile_check(context, check, 1, end, patterns);
   } catch (const Error&) {
     return std::nullopt;
   }

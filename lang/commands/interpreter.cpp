@@ -43,6 +43,19 @@ bool only_declares(std::string_view head) {
   return is_declaration(head) || std::ranges::count(kWords, head) != 0;
 }
 
+// Sets the flag for its own life.
+class ExpectedFailure {
+ public:
+  explicit ExpectedFailure(bool& flag) : flag_(flag), before_(std::exchange(flag, true)) {}
+  ExpectedFailure(const ExpectedFailure&) = delete;
+  ExpectedFailure& operator=(const ExpectedFailure&) = delete;
+  ~ExpectedFailure() { flag_ = before_; }
+
+ private:
+  bool& flag_;
+  bool before_;
+};
+
 std::string_view describe_limit(StopReason reason) {
   switch (reason) {
     case StopReason::RowLimit:
@@ -143,7 +156,6 @@ Form Interpreter::read(Source source) {
 void Interpreter::run_command(Form command) {
   located(command.span(), [&] {
     runner_.collect_values();
-    is_failure_expected_ = is_failure_expected_ && nesting_ != 0;
     if (options_.on_command) {
       options_.on_command(command);
     }
@@ -372,16 +384,15 @@ Interpreter::Execution Interpreter::expect_failure(Form form) {
   const Nesting nesting(*this, form);
   return [this, form, inner = prepare(form[1])] {
     const std::size_t undecided = undecided_checks_;
-    const bool outer = std::exchange(is_failure_expected_, true);
     bool has_failed = false;
     try {
+      const ExpectedFailure expected(is_failure_expected_);
       if (inner) {
         inner();
       }
     } catch (const Error&) {
       has_failed = true;
     }
-    is_failure_expected_ = outer;
     if (!has_failed && undecided == undecided_checks_) {
       throw unexpected_success(form);
     }

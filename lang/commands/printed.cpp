@@ -168,16 +168,18 @@ Json json_of(const TableStatistics& statistics) {
 }
 
 Json json_of(const Explanation& explanation) {
-  constexpr std::array<std::string_view, 3> kReasons = {"rule", "union", "reordering"};
+  constexpr std::array<std::string_view, 4> kReasons = {"rule", "union", "reordering", "analysis"};
   Json steps = Json::array();
   for (const Explanation::Step& step : explanation.steps) {
-    steps.push_back({{"term", step.term},
-                     {"position", step.position},
-                     {"reason", kReasons.at(static_cast<std::size_t>(step.reason))},
-                     {"rule", step.reason == Explanation::Reason::Rule ? Json(step.rule) : Json()},
-                     {"place", place_json(step.place)},
-                     {"reversed", step.is_reversed},
-                     {"facts", step.facts}});
+    steps.push_back(
+        {{"term", step.term},
+         {"position", step.position},
+         {"reason", kReasons.at(static_cast<std::size_t>(step.reason))},
+         {"rule", step.reason == Explanation::Reason::Rule ? Json(step.rule) : Json()},
+         {"place", place_json(step.place)},
+         {"reversed", step.is_reversed},
+         {"facts", step.facts},
+         {"substitution", std::map(step.substitution.begin(), step.substitution.end())}});
   }
   return {{"command", "explain"}, {"start", explanation.start}, {"steps", std::move(steps)}};
 }

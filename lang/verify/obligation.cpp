@@ -233,8 +233,10 @@ class Translation {
                    value.text));
     }
     for (const auto& [name, var] : rule_.variables) {
-      result_.variables.push_back(
-          {name, typed(variables[var], sorts[var]), sorts[var] == kI64Sort});
+      if (name != "_") {
+        result_.variables.push_back(
+            {name, typed(variables[var], sorts[var]), sorts[var] == kI64Sort});
+      }
     }
     return variables;
   }

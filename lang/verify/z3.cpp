@@ -80,9 +80,10 @@ std::optional<std::string> read_within(int pipe, double seconds) {
 Solution solve(const std::string& commands, const std::vector<std::string>& expressions,
                double seconds) {
   z3_functions();
-  std::array<int, 2> ends{};
+  std::array<int, 2> ends = {-1, -1};
   const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0) {
+    std::ranges::for_each(ends, close);
     throw Error("cannot start a process for the solver");
   }
   if (child == 0) {

@@ -1,94 +1,160 @@
 #include "rewrite/engine/history.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace roe {
 namespace {
 
-// Whether a write that waits for the commit could unite two classes, or meet another value.
-bool has_pending_effect(const EGraph& graph, const Action& action, Key registers) {
-  return std::ranges::any_of(action.code(), [&](const Action::Instruction& instruction) {
-    if (instruction.op != Action::Op::AddTo && instruction.op != Action::Op::Write) {
-      return false;
-    }
-    const Schema& schema = graph.schema(instruction.table());
-    if (schema.merge) {
-      return false;
-    }
-    const std::span<const Register> operands = action.operands(instruction);
-    const Table& table = graph.table(instruction.table());
-    const RowId row = table.find_by([&](std::uint32_t i) { return registers[operands[i]]; });
-    return row == kNoRow || graph.canonical(schema.result(), table.result(row)) !=
-                                graph.canonical(schema.result(), registers[operands.back()]);
-  });
+const Word* literal_of(const Action& action, const Action::Instruction& instruction) {
+  return instruction.op == Action::Op::Constant
+             ? std::get_if<Word>(&action.givens()[instruction.subject])
+             : nullptr;
+}
+
+bool is_stored(const Action& action, const Action::Instruction& instruction) {
+  return instruction.op == Action::Op::Read || instruction.op == Action::Op::Compute ||
+         (instruction.op == Action::Op::Constant && literal_of(action, instruction) == nullptr);
+}
+
+std::size_t words_a_firing(const Rule& rule) {
+  return rule.query.var_count +
+         static_cast<std::size_t>(std::ranges::count_if(
+             rule.action.code(), [&](const auto& each) { return is_stored(rule.action, each); }));
 }
 
 }  // namespace
 
-History::Firing History::firing(const RuleBook& rules, std::size_t index) const {
-  const Entry entry = entries_[index];
-  const Rule& rule =
-      entry.is_top_level ? *actions_[entry.subject] : rules[RuleId{entry.subject}].rule;
-  const Word* words = words_.data() + entry.first_word;
-  return {rule,
-          entry.is_top_level,
-          {words, rule.query.var_count},
-          {words + rule.query.var_count, rule.action.code().size()}};
+const History::Run* History::run_of(std::size_t firing) const {
+  return std::ranges::upper_bound(runs_, firing, {}, &Run::first_firing) - 1;
 }
 
-void History::fire(EGraph& graph, const RuleBook& rules, RuleId id, Key bindings) {
-  const Rule& rule = rules[id].rule;
-  inputs_.clear();
-  for (const Var var : rule.query.outputs) {
-    inputs_.push_back(bindings[var]);
+History::Firing History::firing(const RuleBook& rules, std::size_t index) const {
+  const Run& run = *run_of(index);
+  const Rule& rule = run.is_top_level ? *actions_[run.subject] : rules[RuleId{run.subject}].rule;
+  const Word* words =
+      words_.data() + run.first_word + (index - run.first_firing) * words_a_firing(rule);
+  const std::span<const Action::Instruction> code = rule.action.code();
+  Firing fired{rule,
+               run.is_top_level,
+               run.is_by_analysis,
+               {words, rule.query.var_count},
+               std::vector<Word>(code.size(), kNoValue)};
+  words += rule.query.var_count;
+  const std::size_t done = index + 1 == size_ ? failed_at_.value_or(code.size()) : code.size();
+  for (std::size_t i = 0; i < done; ++i) {
+    if (code[i].op == Action::Op::Input) {
+      fired.registers[i] = fired.bindings[rule.query.outputs[code[i].subject]];
+    } else if (const Word* literal = literal_of(rule.action, code[i])) {
+      fired.registers[i] = *literal;
+    } else {
+      fired.registers[i] = is_stored(rule.action, code[i]) ? *words++ : kUnit;
+    }
   }
-  registers_.resize(rule.action.code().size());
-  run(graph, rule.action, {words_.size(), index_of(id), false}, bindings, registers_);
+  return fired;
+}
+
+History::Transaction History::transaction(const EGraph& graph, std::size_t first) const {
+  const Run* next =
+      std::ranges::find(run_of(first) + 1, runs_.end(), true, &Run::begins_transaction);
+  return next == runs_.end() ? Transaction{size_, graph.recorded_merges().size()}
+                             : Transaction{next->first_firing, next->merges_before};
+}
+
+void History::append(const EGraph& graph, const Rule& rule, Run run, Batch batch,
+                     std::span<const std::uint8_t> matters) {
+  const std::size_t count =
+      matters.size() - static_cast<std::size_t>(std::ranges::count(matters, 0));
+  if (count == 0) {
+    return;
+  }
+  std::vector<Column> columns;
+  for (Var var = 0; var < rule.query.var_count; ++var) {
+    columns.push_back({batch.matches + var, rule.query.var_count});
+  }
+  for (std::size_t i = 0; i < rule.action.code().size(); ++i) {
+    if (is_stored(rule.action, rule.action.code()[i])) {
+      columns.push_back(i < batch.registers.size() ? batch.registers[i] : Column{&kUnit, 0});
+    }
+  }
+  run.first_firing = size_;
+  run.first_word = words_.size();
+  run.merges_before = graph.recorded_merges().size();
+  run.begins_transaction = size_ == committed_;
+  runs_.reserve(runs_.size() + 1);
+  words_.reserve(words_.size() + (count + 1) * columns.size());
+  // Every match is copied, and the next overwrites one that does not matter. That needs no branch.
+  Word* out = words_.extend(count * columns.size());
+  for (std::size_t match = 0; match < matters.size(); ++match) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      out[i] = columns[i][match];
+    }
+    out += matters[match] * columns.size();
+  }
+  runs_.push_back(run);
+  size_ += count;
+}
+
+void History::record(const EGraph& graph, const RuleBook& rules, Batch batch,
+                     std::span<const std::uint8_t> matters) {
+  append(graph, rules[batch.rule].rule, {.subject = index_of(batch.rule)}, batch, matters);
+}
+
+void History::record_failure(const EGraph& graph, const RuleBook& rules, Batch batch,
+                             std::size_t match) {
+  std::vector<std::uint8_t> matters(match + 1);
+  matters.back() = 1;
+  record(graph, rules, batch, matters);
+  failed_at_ = batch.registers.size();
+}
+
+void History::set_place(Span place, std::string reason, bool is_by_analysis) {
+  place_ = place;
+  reason_ = std::move(reason);
+  is_by_analysis_ = is_by_analysis;
 }
 
 void History::perform(EGraph& graph, const Action& action, std::span<Word> registers) {
   auto rule = std::make_shared<Rule>();
+  rule->name = reason_;
   rule->action = action;
   rule->span = place_;
-  actions_.push_back(std::move(rule));
-  run(graph, action, {words_.size(), to_u32(actions_.size() - 1), true}, {}, registers);
-}
-
-void History::run(EGraph& graph, const Action& action, Entry entry, Key bindings,
-                  std::span<Word> registers) {
+  actions_.push_back(rule);
+  const Run run{.subject = to_u32(actions_.size() - 1),
+                .is_top_level = true,
+                .is_by_analysis = is_by_analysis_};
   const auto record = [&] {
-    words_.append(bindings);
-    words_.append(registers);
-    entries_.push_back(entry);
+    std::vector<Column> columns;
+    for (std::size_t i = 0; i < registers.size() && registers[i] != kNoValue; ++i) {
+      columns.push_back({&registers[i], 0});
+    }
+    append(graph, *rule, run, {{}, nullptr, columns}, std::array<std::uint8_t, 1>{1});
+    return columns.size();
   };
-  const std::size_t leaders = graph.leader_count();
-  const std::size_t classes = graph.classes().size();
   std::ranges::fill(registers, kNoValue);
   try {
-    action.run(graph, inputs_, registers);
+    action.run(graph, {}, registers);
   } catch (const Error&) {
-    record();
-    failed_ = true;
+    failed_at_ = record();
     throw;
   }
-  const bool united = graph.leader_count() != leaders + (graph.classes().size() - classes);
-  if (entry.is_top_level || united || has_pending_effect(graph, action, registers)) {
-    record();
-  }
+  record();
 }
 
 void History::begin() {
-  if (committed_ < entries_.size()) {
-    words_.resize(entries_[committed_].first_word);
-    entries_.resize(committed_);
+  if (committed_ < size_) {
+    const Run* first = run_of(committed_);
+    words_.resize(first->first_word);
+    runs_.resize(static_cast<std::size_t>(first - runs_.begin()));
+    size_ = committed_;
     words_.release_spare();
-    entries_.release_spare();
+    runs_.release_spare();
   }
-  failed_ = false;
+  failed_at_.reset();
 }
 
-void History::commit() { committed_ = entries_.size(); }
+void History::commit() { committed_ = size_; }
 
 Query with_all_outputs(Query query) {
   query.outputs.resize(query.var_count);

@@ -1,32 +1,59 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "rewrite/rule/rule_book.h"
 
 namespace roe {
 
-/// The firings that may have changed a graph, oldest first: what explanations are made from. The
-/// graph must keep its origins, which give the recorded class ids their terms.
+/// The firings that may have changed a graph, oldest first: what explanations and proofs are made
+/// from. The graph must keep its origins, which give the recorded class ids their terms.
 class History {
  public:
   struct Firing {
-    const Rule& rule;  ///< For a top-level action, one with no query and no name.
+    const Rule& rule;  ///< For a top-level action, one with no query, named by its reason.
     bool is_top_level;
-    Key bindings;   ///< Of every variable of the query.
-    Key registers;  ///< Of the action, `kNoValue` from where it failed.
+    bool is_by_analysis;
+    Key bindings;  ///< Of every variable of the query.
+    /// Of the action: `kUnit` for a constructor's call, and `kNoValue` from where it failed.
+    std::vector<Word> registers;
   };
 
-  std::size_t size() const { return entries_.size(); }
+  /// From now on the firings that change nothing are kept too, since they may be short cuts.
+  void keep_all() { keeps_all_ = true; }
+  bool keeps_all() const { return keeps_all_; }
+
+  std::size_t size() const { return size_; }
   Firing firing(const RuleBook& rules, std::size_t index) const;
 
-  /// Runs a rule's action, inside a transaction, and records it if it fails or may matter.
-  void fire(EGraph& graph, const RuleBook& rules, RuleId id, Key bindings);
+  /// The transaction that begins with this firing: where its firings end, and where the graph's
+  /// recorded merges end that came before any later firing.
+  struct Transaction {
+    std::size_t firings_end;
+    std::size_t merges_end;
+  };
+  Transaction transaction(const EGraph& graph, std::size_t first) const;
+
+  /// A batch of one rule's matches, each with every variable, and the registers of its action.
+  struct Batch {
+    RuleId rule;
+    const Word* matches;
+    std::span<const Column> registers;
+  };
+
+  /// Records the matches for which `matters` is 1 and not 0.
+  void record(const EGraph& graph, const RuleBook& rules, Batch batch,
+              std::span<const std::uint8_t> matters);
+
+  /// Records one match, whose action threw after it had set the batch's registers.
+  void record_failure(const EGraph& graph, const RuleBook& rules, Batch batch, std::size_t match);
 
   /// Runs and records a top-level action, which is from the place that was last set.
   void perform(EGraph& graph, const Action& action, std::span<Word> registers);
-  void set_place(Span place) { place_ = place; }
+  void set_place(Span place, std::string reason = {}, bool is_by_analysis = false);
   Span place() const { return place_; }
 
   /// A global whose value is a register of a top-level action.
@@ -54,27 +81,36 @@ class History {
   Key words() const { return words_; }
 
   /// Whether the last firing's action threw.
-  bool ends_in_failure() const { return failed_; }
+  bool ends_in_failure() const { return failed_at_.has_value(); }
 
  private:
-  struct Entry {
-    std::size_t first_word;
-    std::uint32_t subject;  // A rule, or one of `actions_`.
-    bool is_top_level;
+  // Consecutive firings of one rule. Each has its bindings, and then the registers that nothing
+  // else determines.
+  struct Run {
+    std::size_t first_firing = 0;
+    std::size_t first_word = 0;
+    std::size_t merges_before = 0;
+    std::uint32_t subject = 0;  // A rule, or one of `actions_`.
+    bool is_top_level = false;
+    bool is_by_analysis = false;
+    bool begins_transaction = false;
   };
 
-  void run(EGraph& graph, const Action& action, Entry entry, Key bindings,
-           std::span<Word> registers);
+  const Run* run_of(std::size_t firing) const;
+  void append(const EGraph& graph, const Rule& rule, Run run, Batch batch,
+              std::span<const std::uint8_t> matters);
 
-  Buffer<Entry> entries_;
+  Buffer<Run> runs_;
   Buffer<Word> words_;
   std::vector<std::shared_ptr<const Rule>> actions_;
   std::vector<Definition> definitions_;
   Span place_;
+  std::string reason_;
+  bool is_by_analysis_ = false;
+  bool keeps_all_ = false;
+  std::size_t size_ = 0;
   std::size_t committed_ = 0;
-  bool failed_ = false;
-  std::vector<Word> inputs_;
-  std::vector<Word> registers_;
+  std::optional<std::size_t> failed_at_;  // An instruction of the last firing.
 };
 
 /// The query with every variable as an output, in order.

@@ -28,7 +28,11 @@ std::string reason_text(const Explanation::Step& step) {
   if (step.reason == Explanation::Reason::Reordering) {
     return "the same entries";
   }
-  std::string text = step.reason == Explanation::Reason::Union ? "a union" : step.rule;
+  if (step.reason == Explanation::Reason::Analysis) {
+    return on_one_line(step.rule);
+  }
+  std::string text =
+      step.reason == Explanation::Reason::Union && step.rule.empty() ? "a union" : step.rule;
   if (step.place) {
     const std::string place = place_text(*step.place);
     text = fmt::format("{} at {}", place.find(text + ':') != std::string::npos ? "the rule" : text,
@@ -55,7 +59,7 @@ Explainer::Explainer(const Engine& engine, bool after_failure)
     : engine_(engine),
       history_(history_of(engine)),
       terms_(engine, history_),
-      forest_(terms_),
+      forest_(terms_, history_.keeps_all()),
       end_(after_failure ? history_.size() : history_.committed()) {}
 
 void Explainer::catch_up() {
@@ -108,15 +112,17 @@ bool Explainer::are_equal(TermId a, TermId b) {
 
 // Opens each congruence into the chains between its children. Where a term comes round again, the
 // steps in between are dropped.
-std::vector<Explainer::Rewrite> Explainer::chain(TermId a, TermId b) {
+std::vector<Explainer::Rewrite> Explainer::chain(TermId a, TermId b, bool takes_short_cuts) {
   std::vector<Rewrite> open;
-  const auto open_path = [&](TermId from, TermId to, const std::vector<std::uint32_t>& position) {
-    const std::vector<ProofForest::Edge> edges = forest_.path(from, to);
+  const auto open_path = [&](TermId from, TermId to, const std::vector<std::uint32_t>& position,
+                             std::uint32_t before) {
+    const std::vector<ProofForest::Edge> edges =
+        takes_short_cuts ? forest_.short_path(from, to, before) : forest_.path(from, to);
     std::for_each(edges.rbegin(), edges.rend(),
                   [&](ProofForest::Edge edge) { open.push_back({0, position, edge}); });
     return edges.size() * (position.size() + 1);
   };
-  std::size_t work = open_path(a, b, {});
+  std::size_t work = open_path(a, b, {}, forest_.now());
   std::vector<Rewrite> steps;
   std::unordered_map<TermId, std::size_t> steps_to = {{a, 0}};
   while (!open.empty()) {
@@ -130,7 +136,8 @@ std::vector<Explainer::Rewrite> Explainer::chain(TermId a, TermId b) {
       for (std::size_t child = terms_.dag().children(next.edge.from).size(); child != 0; --child) {
         next.position.back() = to_u32(child - 1);
         work += open_path(terms_.dag().children(next.edge.from)[child - 1],
-                          terms_.dag().children(next.edge.to)[child - 1], next.position);
+                          terms_.dag().children(next.edge.to)[child - 1], next.position,
+                          next.edge.time);
       }
       continue;
     }
@@ -144,6 +151,24 @@ std::vector<Explainer::Rewrite> Explainer::chain(TermId a, TermId b) {
     }
   }
   return steps;
+}
+
+// The lengths by which short cuts are chosen are estimates, so the forest's own chain may be
+// better.
+std::vector<Explainer::Rewrite> Explainer::best_chain(TermId a, TermId b) {
+  if (!history_.keeps_all()) {
+    return chain(a, b, false);
+  }
+  while (joined_ < end_) {
+    join_next_firing();
+  }
+  std::vector<Rewrite> shortened = chain(a, b, true);
+  try {
+    std::vector<Rewrite> earliest = chain(a, b, false);
+    return earliest.size() < shortened.size() ? earliest : shortened;
+  } catch (const Error&) {
+    return shortened;
+  }
 }
 
 TermId Explainer::replace(TermId term, std::span<const std::uint32_t> position, TermId subterm) {
@@ -172,12 +197,19 @@ Explanation::Step Explainer::describe(Rewrite rewrite) {
     step.place = locate(fired.rule.span);
   }
   if (fired.is_top_level) {
-    step.reason = Explanation::Reason::Union;
+    step.reason = fired.is_by_analysis ? Explanation::Reason::Analysis : Explanation::Reason::Union;
+    step.rule = fired.rule.name;
     return step;
   }
   step.rule = label_of(fired.rule);
   step.is_reversed = edge.is_reversed;
-  const std::vector<TermId> facts = replay(edge.reason).instance.facts;
+  const HistoryTerms::Instance instance = replay(edge.reason).instance;
+  for (const auto& [name, var] : fired.rule.variables) {
+    if (name != "_") {
+      step.substitution.emplace_back(name, terms_.dag().to_string(instance.terms[var]));
+    }
+  }
+  const std::vector<TermId>& facts = instance.facts;
   if (facts != std::vector{edge.is_reversed ? edge.to : edge.from}) {
     for (const TermId fact : facts) {
       step.facts.push_back(terms_.dag().to_string(fact));
@@ -192,7 +224,7 @@ Explanation Explainer::explain(TermId a, TermId b) {
   }
   Explanation explanation{terms_.dag().to_string(a), {}};
   std::size_t bytes = 0;
-  for (Rewrite& rewrite : chain(a, b)) {
+  for (Rewrite& rewrite : best_chain(a, b)) {
     bytes += explanation.steps.emplace_back(describe(std::move(rewrite))).term.size();
     if (bytes > kMostTextBytes) {
       refuse_long_chain();

@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "rewrite/explain/proof_forest.h"
+#include "rewrite/explain/history_terms.h"
 #include "roe/rewrite/explanation.h"
 
 namespace roe {
 
 /// Explains equalities by replaying an engine's history on terms. Only the firings up to the first
-/// that makes two terms equal are replayed, so an explanation gives the earliest reason.
+/// that makes two terms equal are replayed, so an explanation gives the earliest reason. Where
+/// the history keeps all firings, all are replayed, and it gives a short one.
 class Explainer {
  public:
   static constexpr std::size_t kMostSteps = 100'000;
@@ -52,7 +53,8 @@ class Explainer {
   };
 
   void join_next_firing();
-  std::vector<Rewrite> chain(TermId a, TermId b);
+  std::vector<Rewrite> chain(TermId a, TermId b, bool takes_short_cuts);
+  std::vector<Rewrite> best_chain(TermId a, TermId b);
   TermId replace(TermId term, std::span<const std::uint32_t> position, TermId subterm);
   Explanation::Step describe(Rewrite rewrite);
 

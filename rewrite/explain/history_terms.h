@@ -7,19 +7,13 @@
 
 #include "egraph/term_dag.h"
 #include "rewrite/engine/engine.h"
-#include "support/hash.h"
+#include "rewrite/explain/proof_forest.h"
 
 namespace roe {
 
-using TermId = TermDag::Id;
-inline constexpr TermId kNoTerm = ~TermId{0};
-
 /// The terms that a history speaks of, each made once, so that equal ids mean the same text.
-class HistoryTerms {
+class HistoryTerms final : public ForestTerms {
  public:
-  /// What order and repeats of a call's children mean.
-  enum class Children : std::uint8_t { Ordered, Set, MultiSet, Map };
-
   /// A query as one match found it.
   struct Instance {
     std::vector<TermId>
@@ -35,12 +29,14 @@ class HistoryTerms {
   void define_globals();
 
   const TermDag& dag() const { return dag_; }
-  std::uint32_t label(TermId term) const { return labels_of_[term]; }
-  Children children_of(TermId term) const { return labels_[label(term)].children; }
+  std::size_t size() const override { return dag_.size(); }
+  std::span<const TermId> children(TermId term) const override { return dag_.children(term); }
+  std::uint32_t label(TermId term) const override { return labels_of_[term]; }
+  Children children_of(TermId term) const override { return labels_[label(term)].children; }
 
   TermId of_value(Value value);
   TermId call(TableId table, std::span<const TermId> arguments);
-  TermId with_children(TermId term, std::span<const TermId> children);
+  TermId with_children(TermId term, std::span<const TermId> children) override;
 
   Instance instantiate(const Query& query, Key bindings);
 

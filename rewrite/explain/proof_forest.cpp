@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <queue>
+#include <utility>
 
 #include "support/distinct.h"
+#include "support/numbers.h"
 
 namespace roe {
 namespace {
 
 ProofForest::Edge flipped(ProofForest::Edge edge) {
-  return {edge.to, edge.from, edge.reason, !edge.is_reversed};
+  return {edge.to, edge.from, edge.reason, !edge.is_reversed, edge.time};
 }
 
 }  // namespace
@@ -25,10 +28,15 @@ TermId ProofForest::leader(TermId term) {
   return nodes_[term].leader;
 }
 
+void ProofForest::mark(TermId term) {
+  TermId& marked = nodes_[leader(term)].marked;
+  marked = std::min(marked, term);
+}
+
 // Takes in the terms that have been made since the last call, and all that follows from them.
 void ProofForest::close() {
-  while (nodes_.size() < terms_.dag().size() || !pending_.empty()) {
-    if (nodes_.size() < terms_.dag().size()) {
+  while (nodes_.size() < terms_.size() || !pending_.empty()) {
+    if (nodes_.size() < terms_.size()) {
       add_node(to_u32(nodes_.size()));
     } else {
       const Edge edge = pending_.back();
@@ -39,8 +47,8 @@ void ProofForest::close() {
 }
 
 void ProofForest::add_node(TermId term) {
-  nodes_.push_back({term, term, 1, {term, term, 0, false}});
-  for (const TermId child : terms_.dag().children(term)) {
+  nodes_.push_back({term, term, term, kNoTerm, 1, {term, term, 0, false}});
+  for (const TermId child : terms_.children(term)) {
     nodes_[nodes_[child].leader].users.push_back(term);
   }
   file(term);
@@ -48,15 +56,15 @@ void ProofForest::add_node(TermId term) {
 
 // Enters a term under its children's present leaders.
 void ProofForest::file(TermId term) {
-  std::vector<Word> signature;
-  for (const TermId child : terms_.dag().children(term)) {
+  std::vector<TermId> signature;
+  for (const TermId child : terms_.children(term)) {
     signature.push_back(nodes_[child].leader);
   }
   signature.push_back(terms_.label(term));
   const auto [entry, is_new] = signatures_.try_emplace(std::move(signature), term);
   if (!is_new) {
     pending_.push_back({term, entry->second, kCongruence, false});
-  } else if (terms_.children_of(term) != HistoryTerms::Children::Ordered) {
+  } else if (terms_.children_of(term) != ForestTerms::Children::Ordered) {
     reorder(term, {entry->first.begin(), entry->first.end() - 1});
   }
 }
@@ -64,8 +72,8 @@ void ProofForest::file(TermId term) {
 // Joins the container of these leaders, which is congruent to `term`, with its sorted form.
 void ProofForest::reorder(TermId term, std::vector<TermId> leaders) {
   const TermId as_written = terms_.with_children(term, leaders);
-  const HistoryTerms::Children children = terms_.children_of(term);
-  if (children == HistoryTerms::Children::Map) {
+  const ForestTerms::Children children = terms_.children_of(term);
+  if (children == ForestTerms::Children::Map) {
     std::vector<std::array<TermId, 2>> entries(leaders.size() / 2);
     for (std::size_t i = 0; i < leaders.size(); ++i) {
       entries[i / 2][i % 2] = leaders[i];
@@ -75,7 +83,7 @@ void ProofForest::reorder(TermId term, std::vector<TermId> leaders) {
     for (std::size_t i = 0; i < leaders.size(); ++i) {
       leaders[i] = entries[i / 2][i % 2];
     }
-  } else if (children == HistoryTerms::Children::Set) {
+  } else if (children == ForestTerms::Children::Set) {
     keep_distinct(leaders);
   } else {
     std::ranges::sort(leaders);
@@ -84,6 +92,12 @@ void ProofForest::reorder(TermId term, std::vector<TermId> leaders) {
 }
 
 void ProofForest::merge(Edge edge) {
+  edge.time = now_;
+  if (keeps_short_cuts_ && edge.from != edge.to) {
+    edges_from_[edge.from].push_back(edge);
+    edges_from_[edge.to].push_back(flipped(edge));
+    ++now_;
+  }
   if (nodes_[nodes_[edge.from].leader].members > nodes_[nodes_[edge.to].leader].members) {
     edge = flipped(edge);
   }
@@ -99,6 +113,8 @@ void ProofForest::merge(Edge edge) {
     nodes_[member].leader = winner;
   }
   std::swap(nodes_[loser].next_member, nodes_[winner].next_member);
+  nodes_[winner].oldest = std::min(nodes_[winner].oldest, nodes_[loser].oldest);
+  nodes_[winner].marked = std::min(nodes_[winner].marked, nodes_[loser].marked);
   nodes_[winner].members += nodes_[loser].members;
   for (const TermId user : std::exchange(nodes_[loser].users, {})) {
     nodes_[winner].users.push_back(user);
@@ -128,6 +144,48 @@ std::vector<ProofForest::Edge> ProofForest::path(TermId from, TermId to) const {
   }
   std::transform(down.rbegin(), down.rend(), std::back_inserter(up), flipped);
   return up;
+}
+
+std::size_t ProofForest::length_of(Edge edge) const {
+  if (edge.reason != kCongruence) {
+    return 1;
+  }
+  std::size_t length = 0;
+  for (std::size_t i = 0; i < terms_.children(edge.from).size(); ++i) {
+    length += path(terms_.children(edge.from)[i], terms_.children(edge.to)[i]).size();
+  }
+  return length;
+}
+
+// Dijkstra's algorithm, from the far end.
+std::vector<ProofForest::Edge> ProofForest::short_path(TermId from, TermId to,
+                                                       std::uint32_t before) const {
+  if (!keeps_short_cuts_ || from == to) {
+    return path(from, to);
+  }
+  using Reached = std::pair<std::size_t, TermId>;
+  std::unordered_map<TermId, std::pair<std::size_t, Edge>> best = {{to, {}}};
+  std::priority_queue<Reached, std::vector<Reached>, std::greater<>> open;
+  for (open.emplace(0, to); open.top().second != from;) {
+    const auto [distance, term] = open.top();
+    open.pop();
+    for (const Edge edge : edges_from_.at(term)) {
+      if (edge.time >= before || distance != best[term].first) {
+        break;
+      }
+      const std::size_t further = distance + length_of(edge);
+      const auto [known, is_new] = best.try_emplace(edge.to);
+      if (is_new || further < known->second.first) {
+        known->second = {further, flipped(edge)};
+        open.emplace(further, edge.to);
+      }
+    }
+  }
+  std::vector<Edge> edges;
+  for (TermId term = from; term != to; term = edges.back().to) {
+    edges.push_back(best[term].second);
+  }
+  return edges;
 }
 
 }  // namespace roe

@@ -28,7 +28,8 @@ struct Rule {
   Action action;
   bool naive = false;  ///< Fires on every match each time, not only on the new ones.
 
-  /// As the rule names them. Only where a history is kept.
+  /// As the rule names them, in order, with one `_` for each use of that. Only where a history is
+  /// kept.
   std::vector<std::pair<std::string, Var>> variables = {};
 };
 

@@ -86,14 +86,28 @@ void Applier::apply_and_check(const Word* matches, std::size_t count) {
   const WorkMeter::Polling polling(graph_.meter(), poll_);
   is_midway_ = true;
   if (engine_.history) {
-    for (std::size_t i = 0; i < count; ++i) {
-      engine_.history->fire(graph_, engine_.rules, rule_, {matches + i * width_, width_});
-    }
+    apply_and_record(*engine_.history, matches, count);
   } else {
     apply(matches, count);
   }
   is_midway_ = false;
   limits_.check(graph_);
+}
+
+// Returns how often the instruction must run. What is the same for every match is done once, unless
+// doing it again would count.
+inline std::size_t Applier::load_operands(std::size_t index, std::size_t count) {
+  const Action::Instruction& instruction = action_->code()[index];
+  bool once = instruction.op != Action::Op::Write &&
+              (instruction.op != Action::Op::Compute ||
+               action_->primitive(instruction).effect != Effect::Writes);
+  operands_.clear();
+  for (const Register operand : action_->operands(instruction)) {
+    operands_.push_back(registers_[operand]);
+    once = once && registers_[operand].stride == 0;
+  }
+  registers_[index] = {storage_.data() + index * count, once ? 0U : 1U};
+  return once ? 1 : count;
 }
 
 void Applier::apply(const Word* matches, std::size_t count) {
@@ -107,18 +121,8 @@ void Applier::apply(const Word* matches, std::size_t count) {
       registers_[i] = {matches + instruction.subject, width_};
       continue;
     }
-    // What is the same for every match is done once, unless doing it again would count.
-    bool once =
-        instruction.op != Op::Write &&
-        (instruction.op != Op::Compute || action_->primitive(instruction).effect != Effect::Writes);
-    operands_.clear();
-    for (const Register operand : action_->operands(instruction)) {
-      operands_.push_back(registers_[operand]);
-      once = once && registers_[operand].stride == 0;
-    }
-    const std::size_t times = once ? 1 : count;
+    const std::size_t times = load_operands(i, count);
     Word* results = storage_.data() + i * count;
-    registers_[i] = {results, once ? 0U : 1U};
     if (instruction.op == Op::Add) {
       graph_.add_many(instruction.table(), operands_, times, results, workers_);
     } else if (instruction.op == Op::AddTo && direct_) {
@@ -129,6 +133,76 @@ void Applier::apply(const Word* matches, std::size_t count) {
       run_each(instruction, times, results);
     }
   }
+}
+
+void Applier::apply_and_record(History& history, const Word* matches, std::size_t count) {
+  using Op = Action::Op;
+  const std::span<const Action::Instruction> code = action_->code();
+  storage_.resize(code.size() * count);
+  registers_.resize(code.size());
+  matters_.assign(count, history.keeps_all() ? 1 : 0);
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    if (code[i].op == Op::Input) {
+      registers_[i] = {matches + engine_.rules[rule_].rule.query.outputs[code[i].subject], width_};
+      continue;
+    }
+    const std::size_t times = load_operands(i, count);
+    Word* results = storage_.data() + i * count;
+    if (code[i].op == Op::Add) {
+      // New classes are numbered in the order of the matches that first need them.
+      Word fresh = to_u32(graph_.classes().size());
+      graph_.add_many(code[i].table(), operands_, times, results, workers_);
+      for (std::size_t match = 0; match < times; ++match) {
+        const std::uint8_t is_first = results[match] == fresh ? 1 : 0;
+        matters_[match] |= is_first;
+        fresh += is_first;
+      }
+    } else if (code[i].op == Op::AddTo && direct_) {
+      graph_.add_many_to(code[i].table(), std::span(operands_).first(operands_.size() - 1),
+                         std::span(matters_).first(times), operands_.back(), workers_);
+    } else {
+      run_noting(history, {rule_, matches, std::span(registers_).first(i)}, times, results);
+    }
+  }
+  history.record(graph_, engine_.rules, {rule_, matches, registers_}, matters_);
+}
+
+// Runs the instruction that follows the batch's registers.
+void Applier::run_noting(History& history, History::Batch batch, std::size_t count, Word* results) {
+  const Action::Instruction& instruction = action_->code()[batch.registers.size()];
+  const auto counts = [this] { return std::pair(graph_.classes().size(), graph_.leader_count()); };
+  values_.resize(operands_.size());
+  for (std::size_t match = 0; match < count; ++match) {
+    std::ranges::transform(operands_, values_.begin(),
+                           [match](Column operand) { return operand[match]; });
+    const auto before = counts();
+    try {
+      results[match] = action_->execute(graph_, instruction, values_);
+    } catch (const Error&) {
+      history.record_failure(graph_, engine_.rules, batch, match);
+      throw;
+    }
+    if (matters_[match] == 0 && (counts() != before || may_change_row(instruction))) {
+      matters_[match] = 1;
+    }
+  }
+}
+
+// Whether the instruction, on `values_`, left a write for the commit that could have an effect.
+bool Applier::may_change_row(const Action::Instruction& instruction) const {
+  if (instruction.op != Action::Op::AddTo && instruction.op != Action::Op::Write) {
+    return instruction.op == Action::Op::Compute &&
+           action_->primitive(instruction).effect == Effect::Writes;
+  }
+  const Schema& schema = graph_.schema(instruction.table());
+  const Table& table = graph_.table(instruction.table());
+  const RowId row = table.find(Key(values_).first(schema.arity()));
+  if (row == kNoRow) {
+    return true;
+  }
+  return schema.merge ? !schema.merge_ignores_repeats || table.result(row) != values_.back()
+                      : graph_.canonical(schema.result(), table.result(row)) !=
+                            graph_.canonical(schema.result(), values_.back());
 }
 
 void Applier::run_each(const Action::Instruction& instruction, std::size_t count, Word* results) {

@@ -18,7 +18,7 @@ class Applier final : public MatchSink {
 
   /// With `direct`, the root of a right side goes straight into the matched class. That is right
   /// only if no action in the iteration observes pending rows. Where the engine keeps a history,
-  /// a match holds every variable of the query, and each is applied and recorded by itself.
+  /// a match holds every variable of the query, and those that have an effect are recorded.
   void begin(RuleId id, bool direct);
 
   bool take(Key words, std::size_t count) override;
@@ -37,6 +37,10 @@ class Applier final : public MatchSink {
   std::size_t batch_size(std::size_t rows_left) const;
   void apply_and_check(const Word* matches, std::size_t count);
   void apply(const Word* matches, std::size_t count);
+  void apply_and_record(History& history, const Word* matches, std::size_t count);
+  void run_noting(History& history, History::Batch batch, std::size_t count, Word* results);
+  bool may_change_row(const Action::Instruction& instruction) const;
+  std::size_t load_operands(std::size_t index, std::size_t count);
   void run_each(const Action::Instruction& instruction, std::size_t count, Word* results);
   bool run_shared(const Action::Instruction& instruction, std::size_t count, Word* results);
 
@@ -58,6 +62,7 @@ class Applier final : public MatchSink {
   std::vector<Column> registers_;
   std::vector<Column> operands_;
   std::vector<Word> values_;
+  std::vector<std::uint8_t> matters_;  // By match of the batch, where a history is kept.
   std::uint64_t matches_ = 0;
   double seconds_ = 0;
 };

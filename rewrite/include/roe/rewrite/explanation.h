@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "roe/egraph/error.h"
@@ -15,6 +16,7 @@ struct Explanation {
     Rule,
     Union,       ///< One made outside any rule.
     Reordering,  ///< Of the entries of a set, multiset or map.
+    Analysis,    ///< An analysis's `equal_to`, of the fact that it made for one node.
   };
 
   /// Replaces one subterm.
@@ -22,11 +24,13 @@ struct Explanation {
     std::string term;                     ///< The whole term afterwards.
     std::vector<std::uint32_t> position;  ///< Of the subterm: a child's number at each level.
     Reason reason = Reason::Rule;
-    std::string rule = {};  ///< Its name, or else its file and line.
+    std::string rule = {};  ///< Its name, or else its file and line. Or the reason for a union.
     std::optional<SourceLocation> place = {};
     bool is_reversed = false;  ///< The step goes from a right side to a left side.
     std::vector<std::string> facts =
         {};  ///< What the rule matched, unless that is just its left side.
+    /// The rule's own variables, each with its term.
+    std::vector<std::pair<std::string, std::string>> substitution = {};
   };
 
   std::string start;
