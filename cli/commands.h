@@ -16,6 +16,7 @@ void add_snapshot(CommandLine& line);
 void add_bench(CommandLine& line);
 void add_compare(CommandLine& line);
 void add_verify(CommandLine& line);
+void add_check_proof(CommandLine& line);
 
 /// An option that names an extraction method.
 void declare_method(Options options, const std::string& name, const std::string& help,

@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
     cli::add_bench(line);
     cli::add_compare(line);
     cli::add_verify(line);
+    cli::add_check_proof(line);
     const cli::ExitStatus status = line.dispatch({argv + 1, argv + argc});
     if (status != cli::ExitStatus::BadInput) {
       cli::flush_results();

@@ -37,6 +37,10 @@ struct RunArguments {
   std::vector<std::string> distinct_literals;
   std::string save;
   std::string load;
+  bool proofs = false;
+  bool proof_testing = false;
+  bool short_proofs = false;
+  std::string saved_proofs;
 
   std::vector<std::string> inputs() const {
     return files.empty() ? std::vector<std::string>{"-"} : files;
@@ -45,7 +49,8 @@ struct RunArguments {
 
 std::vector<fs::path> outputs_of(const RunArguments& arguments) {
   std::vector<fs::path> outputs(arguments.reports.begin(), arguments.reports.end());
-  for (const std::string& path : {arguments.image, arguments.egglog_report, arguments.save}) {
+  for (const std::string& path :
+       {arguments.image, arguments.egglog_report, arguments.save, arguments.saved_proofs}) {
     if (!path.empty()) {
       outputs.emplace_back(path);
     }
@@ -81,6 +86,14 @@ void declare_run(Options options, RunArguments& arguments) {
   options.flag("--print-lets", arguments.print_lets, "Print each shared subterm once, with `let`");
   options.flag("--explain", arguments.explain,
                "Record why terms are equal, for `(explain a b)` and for errors");
+  options.flag("--proofs", arguments.proofs,
+               "Record why facts hold, for `prove` and `prove-exists`");
+  options.flag("--proof-testing", arguments.proof_testing,
+               "Also prove each `check`, and have the checker check that proof");
+  options.flag("--short-proofs", arguments.short_proofs,
+               "Record every match, and look for short proofs and explanations");
+  options.text("--save-proofs", arguments.saved_proofs, "FILE",
+               "At the end, write the proofs for `roe check-proof`");
   options.texts("--distinct-literals", arguments.distinct_literals, "CONSTRUCTOR",
                 "Stop, and say why, if two literals under this constructor become equal");
   options.text("--load", arguments.load, "FILE", "Start from this checkpoint");
@@ -143,6 +156,9 @@ class ProgramRun {
       if (!arguments_.save.empty() && !guard_.has_refused()) {
         write_output(arguments_.save, Checkpoint::to_bytes(interpreter_));
       }
+      if (!arguments_.saved_proofs.empty() && !guard_.has_refused()) {
+        write_output(arguments_.saved_proofs, proof::file_of(proof_records_, proof_count_));
+      }
     } catch (const Error& error) {
       print_diagnostic(error.what());
       failure = error.cause();
@@ -165,7 +181,17 @@ class ProgramRun {
   InterpreterOptions watched_options() {
     InterpreterOptions options = prepared_.options;
     options.print_lets = arguments_.print_lets;
-    options.explains = arguments_.explain || !arguments_.distinct_literals.empty();
+    options.explains = arguments_.explain || !arguments_.distinct_literals.empty() ||
+                       arguments_.proofs || arguments_.proof_testing || arguments_.short_proofs ||
+                       !arguments_.saved_proofs.empty();
+    options.proof_testing = arguments_.proof_testing;
+    options.short_proofs = arguments_.short_proofs;
+    if (!arguments_.saved_proofs.empty()) {
+      options.on_proof = [this](const std::string& records) {
+        proof_records_ += records;
+        ++proof_count_;
+      };
+    }
     options.distinct_literals = arguments_.distinct_literals;
     options.on_output = [this](const printed::Output& output) {
       if (arguments_.mode != Mode::NoMessages) {
@@ -265,12 +291,17 @@ class ProgramRun {
   bool keeps_log_;
   Progress progress_;
   RunLog log_;
+  std::string proof_records_;
+  std::size_t proof_count_ = 0;
   Interpreter interpreter_;
 };
 
 // A reader that leaves early, as `head` does, ends the process only once its files are written.
 ExitStatus run(const RunArguments& arguments) {
   if (!arguments.load.empty()) {
+    if (!arguments.saved_proofs.empty()) {
+      refuse_usage("a saved proof cites the program's files, so it cannot start from --load");
+    }
     guard_loaded_checkpoint(arguments);
   }
   std::optional<DeferredSignals> until_written;

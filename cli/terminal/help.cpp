@@ -72,6 +72,8 @@ constexpr Topic kTopics[] = {
     {"Asking", "(multi-extract variants [:dag] expressions... [:extractor greedy-dag])",
      "Prints variants of several terms. With :dag, each shared subterm is printed once."},
     {"Asking", "(explain a b)", "Prints the steps that made two terms equal. It needs --explain."},
+    {"Asking", "(prove facts...)", "Is `check`, and also prints a proof. It needs --proofs."},
+    {"Asking", "(prove-exists constructor)", "Proves that a table has some row."},
     {"Asking", "(print-size [function])", "Prints the number of rows of one table, or of each."},
     {"Asking", R"((print-function function [rows] [:file "path"] [:mode csv]))",
      "Prints a table's rows."},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <numeric>
 
@@ -196,7 +197,7 @@ void Analyses::make_facts(Session& session, TableId table, RowId row, bool only_
   }
 }
 
-void Analyses::unite_with_terms(Session& session, Epoch since) const {
+void Analyses::unite_with_terms(Session& session, Epoch since) {
   const EGraph& graph = session.store();
   TermEvaluator compile = session.compiler();
   std::deque<Term> terms;  // They must outlive the compiler's memory of them.
@@ -206,15 +207,76 @@ void Analyses::unite_with_terms(Session& session, Epoch since) const {
          entry.code && entry.code->equal_to && row < facts.sealed(); ++row) {
       const auto equal_to = [&] { return entry.code->equal_to(fact_at(graph, facts.result(row))); };
       if (std::optional<Term> term = facts.is_dead(row) ? std::nullopt : call_embedder(equal_to)) {
-        const Register known = compile.action().given(facts.value(row, 0));
+        const Value a_class{entry.sort, facts.value(row, 0)};
+        std::optional<Term> node = session.context().engine.history
+                                       ? folded_node(session, entry, a_class, *term)
+                                       : std::nullopt;
+        const Register known = node ? compile(terms.emplace_back(std::move(*node)), entry.sort).word
+                                    : compile.action().given(a_class.word);
         compile.action().unite(entry.sort, known,
                                compile(terms.emplace_back(std::move(*term)), entry.sort).word);
       }
     }
   }
   if (!terms.empty()) {
-    session.perform(compile.action());
+    session.perform(compile.action(), "an analysis", true);
   }
+}
+
+// For explanations: a node of the class whose own fact gives `term`, with each argument as the term
+// of its fact. Uniting that with `term` makes a step such as `(Add (N 1) (N 4))` to `(N 5)`, and
+// leaves in the chain the rules that gave the arguments their facts.
+std::optional<Term> Analyses::folded_node(Session& session, const Entry& entry, Value a_class,
+                                          const Term& term) {
+  EGraph& graph = session.store();
+  if (session.find(term, entry.sort).word == a_class.word) {
+    return std::nullopt;
+  }
+  Workers alone;
+  for (const TableId table : graph.tables_using(entry.sort)) {
+    const Schema& schema = graph.schema(table);
+    if (schema.is_function() || schema.result() != entry.sort || graph.table(table).live() == 0) {
+      continue;
+    }
+    std::vector<RowId> rows;
+    std::ranges::copy(graph.index(table, std::array{schema.arity()}, alone, {}).find(a_class.word),
+                      std::back_inserter(rows));
+    for (const RowId row : rows) {
+      if (graph.table(table).is_dead(row) || !arguments_have_facts(graph, table, row)) {
+        continue;
+      }
+      const Term node = session.handles().node_of(table, row);
+      if (call_embedder([&] {
+            return entry.code->equal_to(entry.code->make(session.view(), node).get());
+          }) == term) {
+        std::vector<Term> arguments;
+        for (const Term& argument : node.args()) {
+          arguments.push_back(term_of_fact(session, argument));
+        }
+        return node.op()(std::move(arguments));
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// The term that an analysis has already united with a class, or else the argument itself.
+Term Analyses::term_of_fact(Session& session, const Term& argument) const {
+  if (argument.kind() != Term::Kind::Class) {
+    return argument;
+  }
+  const Value value = session.handles().value_of(argument);
+  for (const Entry& entry : entries_) {
+    const Word fact = entry.sort == value.sort && entry.code && entry.code->equal_to
+                          ? session.store().read(entry.table, {&value.word, 1})
+                          : kNoValue;
+    const auto equal_to = [&] { return entry.code->equal_to(fact_at(session.store(), fact)); };
+    const std::optional<Term> term = fact == kNoValue ? std::nullopt : call_embedder(equal_to);
+    if (term && session.find(*term, value.sort).word == value.word) {
+      return *term;
+    }
+  }
+  return argument;
 }
 
 const void* Analyses::fact(const EGraph& graph, const void* type, Value a_class) const {

@@ -55,7 +55,10 @@ class Analyses {
   void list_due_rows(EGraph& graph, TableId table, Epoch since);
   bool arguments_have_facts(const EGraph& graph, TableId table, RowId row);
   void make_facts(detail::Session& session, TableId table, RowId row, bool only_first_facts);
-  void unite_with_terms(detail::Session& session, Epoch since) const;
+  void unite_with_terms(detail::Session& session, Epoch since);
+  std::optional<Term> folded_node(detail::Session& session, const Entry& entry, Value a_class,
+                                  const Term& term);
+  Term term_of_fact(detail::Session& session, const Term& argument) const;
   const void* fact_at(const EGraph& graph, Word word) const;
   Word keep(EGraph& graph, detail::ErasedAnalysis::Fact fact);
 

@@ -55,7 +55,9 @@ std::vector<Term> Graph::add(const std::vector<Term>& terms) {
   return added;
 }
 
-bool Graph::unite(const Term& a, const Term& b) {
+bool Graph::unite(const Term& a, const Term& b) { return unite(a, b, ""); }
+
+bool Graph::unite(const Term& a, const Term& b, std::string_view reason) {
   Session& session = Access::session(rules_);
   TermEvaluator compile = session.compiler();
   const auto [sort, first] = compile(a);
@@ -65,7 +67,7 @@ bool Graph::unite(const Term& a, const Term& b) {
                             brief(a)));
   }
   compile.action().unite(sort, first, compile(b, sort).word);
-  return session.change(compile.action()).changed;
+  return session.change(compile.action(), reason).changed;
 }
 
 bool Graph::set(const Term& function_call, const Term& value) {

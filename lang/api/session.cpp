@@ -98,6 +98,7 @@ InterpreterOptions Session::interpreter_options() {
   options.runner.on_iteration = [this](const IterationReport& report) { note_iteration(report); };
   options.exact_floats = options_.exact_floats;
   options.explains = options_.explanations;
+  options.short_proofs = options_.short_proofs;
   options.allow_files = options_.allow_files;
   options.on_output = [this](const printed::Output& output) {
     if (listeners_.printed != nullptr) {
@@ -204,21 +205,22 @@ void Session::declare(const std::function<void(Interpreter&)>& work) {
   });
 }
 
-Session::Outcome Session::perform(const Action& action) {
+Session::Outcome Session::perform(const Action& action, std::string_view reason,
+                                  bool is_by_analysis) {
   Outcome outcome{false, std::vector<Word>(action.code().size())};
   if (std::optional<History>& history = context().engine.history) {
-    history->set_place({});
+    history->set_place({}, std::string(reason), is_by_analysis);
   }
   outcome.changed = runner().perform(action, outcome.registers);
   return outcome;
 }
 
-Session::Outcome Session::change(const Action& action) {
+Session::Outcome Session::change(const Action& action, std::string_view reason) {
   require(Activity::Hook);
   const Doing busy(*this, Activity::Busy);
   return passing_failures([&] {
     runner().collect_values();
-    Outcome outcome = perform(action);
+    Outcome outcome = perform(action, reason);
     analyses_.settle(*this);
     return outcome;
   });

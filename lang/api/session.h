@@ -125,10 +125,10 @@ class Session final : public Embedder {
   };
 
   /// Runs an action as a transaction, wholly or not at all, and records it for explanations.
-  Outcome perform(const Action& action);
+  Outcome perform(const Action& action, std::string_view reason = {}, bool is_by_analysis = false);
 
   /// The same for a change by the embedder. It also brings the analyses up to date.
-  Outcome change(const Action& action);
+  Outcome change(const Action& action, std::string_view reason = {});
 
   /// A primitive that calls the embedder. If `name` is empty, it gets one, and needs a description
   /// by which a checkpoint can know it. Returns the name.

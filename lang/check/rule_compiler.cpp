@@ -201,13 +201,13 @@ void RuleCompiler::finish_query() {
   const std::size_t outputs = outputs_.size();
   for (NodeId id = 0; id < query_nodes_ && context_.engine.history; ++id) {
     if (nodes_[id].kind == Node::Kind::Variable) {
-      rule_.variables.emplace_back(nodes_[id].form.span().text(), 0);
+      rule_.variables.push_back({std::string(nodes_[id].form.span().text()), 0, nodes_.sort(id)});
       outputs_.push_back(vars_[id]);
     }
   }
   rule_.query = std::move(query_).finish(outputs_);
   for (std::size_t i = 0; i < rule_.variables.size(); ++i) {
-    rule_.variables[i].second = rule_.query.outputs[outputs + i];
+    rule_.variables[i].var = rule_.query.outputs[outputs + i];
   }
   rule_.query.outputs.resize(outputs);
 }

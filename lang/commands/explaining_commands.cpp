@@ -69,6 +69,9 @@ Error Interpreter::unexpected_success(Form form) {
 }
 
 std::string Interpreter::why_not(Form check) {
+  if (check.head() == "prove-exists") {
+    return fmt::format("note: `{}` has no row\n", brief_form(check[1]));
+  }
   std::size_t position = 1;
   for (; position + 1 < check.size(); ++position) {
     const std::optional<Rule> part = part_of_check(context_, check, position + 1, {});

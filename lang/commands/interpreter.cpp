@@ -10,7 +10,7 @@
 #include "lang/check/rule_compiler.h"
 #include "lang/check/rule_forms.h"
 #include "lang/commands/fact_file.h"
-#include "lang/commands/named_files.h"
+#include "lang/syntax/included_file.h"
 #include "lang/syntax/shipped_rules.h"
 #include "lang/syntax/text_file.h"
 #include "rewrite/explain/blame.h"
@@ -119,6 +119,12 @@ Interpreter::Interpreter(InterpreterOptions options, const Interpreter* original
   if (options_.explains && !engine_.history) {
     engine_.keep_history();
   }
+  if (engine_.history) {
+    if (options_.short_proofs) {
+      engine_.history->keep_all();
+    }
+    start_proving(original);
+  }
 }
 
 RunnerOptions Interpreter::runner_options() {
@@ -165,13 +171,17 @@ void Interpreter::run_command(Form command) {
     if (engine_.history) {
       engine_.history->set_place(command.span());
     }
+    note_command(command);
     try {
       if (const Execution execution = prepare(command)) {
         execution();
       }
+    } catch (const Error&) {
+      forget_command(command);
+      throw;
     } catch (const std::bad_alloc&) {
-      printer_.kept().forget();  // What these two keep may be half done.
-      explainer_.reset();
+      printer_.kept().forget();  // What these keep may be half done.
+      forget_replays();
       throw;
     }
     require_distinct_literals();
@@ -253,8 +263,8 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {"set-option", &I::set_option, Rows::OnHost, true},
       {"calc", &I::unsupported, Rows::OnHost, true},
       {"define", &I::unsupported, Rows::OnHost, true},
-      {"prove", &I::unsupported, Rows::OnHost, true},
-      {"prove-exists", &I::unsupported, Rows::OnHost, true},
+      {"prove", &I::prove, Rows::OnHost, true},
+      {"prove-exists", &I::prove, Rows::OnHost, true},
   }};
   return kCommands;
 }
@@ -270,11 +280,13 @@ bool Interpreter::may_declare(Form form) const {
 void Interpreter::declare_again(Form command, bool strict) {
   require_well_formed(may_declare(command), "it holds a command that is no declaration");
   context_.strict = strict;
+  note_command(command);
   try {
     if (const Execution execution = prepare(command); is_rule(command.head())) {
       execution();
     }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it failed the first time too.
+  } catch (const Error&) {  // It failed the first time too.
+    forget_command(command);
   }
   context_.strict = options_.strict;
 }
@@ -363,20 +375,31 @@ void Interpreter::note_stop(Form command, StopReason reason) {
 
 Interpreter::Execution Interpreter::check(Form form) {
   return [this, form, query = compile_check(context_, form, 1)] {
-    const std::variant<bool, StopReason> answer = runner_.holds(query);
-    if (const auto* reason = std::get_if<StopReason>(&answer)) {
-      cut_short_ = cut_short_.value_or(*reason);
-      warn(form.span(), fmt::format("this check was not decided: {}", describe_limit(*reason)));
-      ++undecided_checks_;
-    } else if (!std::get<bool>(answer)) {
-      const Error error = error_at(
-          form.span(), cut_short_
-                           ? fmt::format("check failed, after a run that stopped early because {}",
-                                         describe_limit(*cut_short_))
-                           : "check failed");
-      throw engine_.history && !is_failure_expected_ ? with_notes(error, why_not(form)) : error;
+    if (require_match(form, query) && options_.proof_testing && !is_failure_expected_) {
+      test_proof(form);
     }
   };
+}
+
+// Returns false if a limit came first.
+bool Interpreter::require_match(Form form, const Query& query) {
+  const std::variant<bool, StopReason> answer = runner_.holds(query);
+  if (const auto* reason = std::get_if<StopReason>(&answer)) {
+    cut_short_ = cut_short_.value_or(*reason);
+    warn(form.span(), fmt::format("this check was not decided: {}", describe_limit(*reason)));
+    ++undecided_checks_;
+    return false;
+  }
+  if (std::get<bool>(answer)) {
+    return true;
+  }
+  std::string cause = fmt::format("{} failed", form.head());
+  if (cut_short_) {
+    cause +=
+        fmt::format(", after a run that stopped early because {}", describe_limit(*cut_short_));
+  }
+  const Error error = error_at(form.span(), cause);
+  throw engine_.history && !is_failure_expected_ ? with_notes(error, why_not(form)) : error;
 }
 
 Interpreter::Execution Interpreter::expect_failure(Form form) {
@@ -433,9 +456,10 @@ Interpreter::Execution Interpreter::input(Form form) {
   form.require_size(3, 3, R"((input function "path"))");
   const TableId table = scope_.names.table(form[1]);
   check_can_load(engine_.graph, table);
-  return [this, table, path = options_.fact_directory / path_in(form[2])] {
-    const Source facts = load(path);
-    engine_.graph.transact(runner_.workers(), [&] { load_facts(engine_.graph, table, facts); });
+  return [this, form, table, path = options_.fact_directory / path_in(form[2])] {
+    const auto facts = std::make_shared<const Source>(load(path));
+    transact([&] { load_facts(engine_.graph, table, *facts); });
+    note_facts(form, facts);
   };
 }
 
@@ -496,6 +520,19 @@ std::function<std::vector<Value>()> Interpreter::evaluator(const SortedForms& ex
 
 std::vector<Word> Interpreter::perform(const Action& action) {
   return options_.run_action ? options_.run_action(action) : runner_.run(action);
+}
+
+// The history gets an empty action, whose place says what was done.
+void Interpreter::transact(const std::function<void()>& changes) {
+  std::optional<History>& history = engine_.history;
+  if (history) {
+    history->begin();
+    history->perform(engine_.graph, {}, {});
+  }
+  engine_.graph.transact(runner_.workers(), changes);
+  if (history) {
+    history->commit();
+  }
 }
 
 void Interpreter::warn(Span place, std::string_view message) const {

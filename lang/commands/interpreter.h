@@ -22,6 +22,10 @@
 
 namespace roe {
 
+namespace proof {
+struct Proved;
+}
+
 struct InterpreterOptions {
   RunnerOptions runner = {};
   /// For commands that choose one best term. Variants and rows go by tree cost.
@@ -29,7 +33,8 @@ struct InterpreterOptions {
   bool exact_floats = false;
   bool strict = false;
   bool print_lets = false;
-  bool explains = false;  ///< Keeps the history that `explain` needs, and that errors then quote.
+  /// Keeps the history that `explain` and `prove` need, and that errors then quote.
+  bool explains = false;
   /// Constructors of literals, no two rows of which may be in one class. It needs `explains`.
   std::vector<std::string> distinct_literals = {};
   /// Skips all commands but declarations, rules, `let`, `include`, `push` and `pop`.
@@ -47,6 +52,12 @@ struct InterpreterOptions {
   std::function<void(const std::filesystem::path& path)> on_read = {};
   /// If set, it runs each top-level action in the engine's place, and gives its registers' values.
   std::function<std::vector<Word>(const Action& action)> run_action = {};
+
+  /// These need `explains`.
+  bool short_proofs = false;
+  bool proof_testing = false;  ///< Each `check` that holds is proved too, and prints nothing.
+  /// For each proof, with its part of a proof file.
+  std::function<void(const std::string& records)> on_proof = {};
 };
 
 /// Runs rule-language programs on one e-graph. After an `Error`, more commands can be run.
@@ -78,7 +89,7 @@ class Interpreter {
   /// Goes back to where `original` is, which has the same tables and rules.
   void rewind(const Interpreter& original) {
     printer_.note_undone();
-    explainer_.reset();
+    forget_replays();
     runner_.rewind(original.engine_);
     runner_.schedulers() = original.runner_.schedulers();
   }
@@ -100,6 +111,10 @@ class Interpreter {
 
   /// It is kept, so that many questions replay the history once.
   Explainer& explainer();
+
+  /// A goal is a `check`, `prove` or `prove-exists`. The second throws `Error` if it has no match.
+  Rule compile_goal(Form goal);
+  proof::Proved proof_of(Form goal, const Rule& rule);
 
   Engine& engine() { return engine_; }
   const Engine& engine() const { return engine_; }
@@ -137,6 +152,7 @@ class Interpreter {
   };
 
   class Nesting;
+  struct Proving;
 
   Interpreter(InterpreterOptions options, const Interpreter* original);
 
@@ -152,6 +168,7 @@ class Interpreter {
   Execution with_ruleset(Form form);
   Execution primitive(Form form);
   Execution check(Form form);
+  bool require_match(Form form, const Query& query);
   Execution expect_failure(Form form);
   Execution include(Form form);
   Execution input(Form form);
@@ -189,6 +206,15 @@ class Interpreter {
   std::string why_not(Form check);
   std::string why_not_equal(Form check, std::size_t position);
 
+  // In proving_commands.cpp.
+  Execution prove(Form form);
+  void test_proof(Form check);
+  void start_proving(const Interpreter* original);
+  void note_command(Form command);
+  void forget_command(Form command);
+  void note_facts(Form input, std::shared_ptr<const Source> facts);
+  void forget_replays();
+
   // In distinct_literals.cpp.
   void require_distinct_literals();
 
@@ -213,6 +239,8 @@ class Interpreter {
   std::function<std::vector<Value>()> evaluator(const SortedForms& expressions);
 
   std::vector<Word> perform(const Action& action);
+  // For a command that changes the graph without an action.
+  void transact(const std::function<void()>& changes);
   RunnerOptions runner_options();
   void record(const IterationReport& report);
   void note_stop(Form command, StopReason reason);
@@ -248,6 +276,7 @@ class Interpreter {
   std::optional<StopReason> cut_short_;
   std::vector<Value> extracted_;
   std::unique_ptr<Explainer> explainer_;
+  std::shared_ptr<Proving> proving_;  // Where a history is kept. It is not shared.
   Epoch literals_checked_ = 0;
   std::set<std::string> literals_found_;
 };

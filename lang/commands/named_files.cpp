@@ -2,18 +2,12 @@
 
 #include <vector>
 
+#include "lang/syntax/included_file.h"
 #include "lang/syntax/text_file.h"
 
 namespace roe {
 
 namespace fs = std::filesystem;
-
-fs::path included_file(Form path) {
-  std::error_code ignored;
-  const fs::path written = path.string("a path");
-  const fs::path beside = fs::path(path.span().source->name).parent_path() / written;
-  return fs::exists(written, ignored) || !fs::exists(beside, ignored) ? written : beside;
-}
 
 std::set<fs::path> files_read_by(const fs::path& program, const fs::path& fact_directory) {
   std::set<fs::path> programs;

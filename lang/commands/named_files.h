@@ -5,13 +5,7 @@
 #include <filesystem>
 #include <set>
 
-#include "lang/syntax/reader.h"
-
 namespace roe {
-
-/// The file that the path in an `include` means: the one from the working folder or, if only that
-/// exists, the one beside the file that has the command.
-std::filesystem::path included_file(Form path);
 
 /// The program itself, and every file that running it could read, found without running it. What is
 /// no regular file, or cannot be parsed, is not looked into.

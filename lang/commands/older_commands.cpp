@@ -1,7 +1,5 @@
 // The interpreter's commands from before egglog 0.4, and those that it refuses.
 
-#include <fmt/core.h>
-
 #include "lang/check/declarations.h"
 #include "lang/check/rule_compiler.h"
 #include "lang/check/schedule_forms.h"
@@ -18,7 +16,7 @@ Interpreter::Execution Interpreter::declare_constant(Form form) {
   return [this, form, table] {
     EGraph& graph = engine_.graph;
     Word constant = 0;
-    graph.transact(runner_.workers(), [&] { constant = graph.add(table, {}); });
+    transact([&] { constant = graph.add(table, {}); });
     declare_global(context_, form[1], {graph.schema(table).result(), constant});
   };
 }
@@ -83,11 +81,7 @@ Interpreter::Execution Interpreter::unsupported(Form form) {
         "`calc` is no longer part of the language; for each step write `(push)`, add both "
         "terms, `(run n :until (= a b))`, `(check (= a b))` and `(pop)`");
   }
-  if (form.head() == "define") {
-    form[0].fail("`define` is no longer part of the language; write `let`");
-  }
-  form[0].fail(fmt::format(
-      "`{}` is not supported: roe has no proof mode; `check` tests the same facts", form.head()));
+  form[0].fail("`define` is no longer part of the language; write `let`");
 }
 
 }  // namespace roe

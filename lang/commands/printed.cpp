@@ -42,6 +42,7 @@ void write_quoted(const std::vector<Item>& items, const Writer& write) {
 }
 
 std::string text_of(const Explanation& explanation) { return explanation.to_text(); }
+std::string text_of(const proof::ProofText& proof) { return proof.to_text(); }
 std::string text_of(const Size& size) { return fmt::format("{}\n", size.rows); }
 
 std::string text_of(const Sizes& sizes) {
@@ -167,19 +168,32 @@ Json json_of(const TableStatistics& statistics) {
   return {{"command", "print-table-stats"}, {"tables", std::move(tables)}};
 }
 
+Json json_of(const proof::ProofText& proof) {
+  Json steps = Json::array();
+  for (const proof::ProofText::Line& step : proof.steps) {
+    steps.push_back({{"claim", step.claim},
+                     {"reason", step.reason},
+                     {"rule", step.rule.empty() ? Json() : Json(step.rule)},
+                     {"place", place_json(step.place)},
+                     {"substitution", step.substitution},
+                     {"premises", step.premises},
+                     {"assumptions", step.assumptions}});
+  }
+  return {{"command", "prove"}, {"terms", proof.terms}, {"steps", std::move(steps)}};
+}
+
 Json json_of(const Explanation& explanation) {
   constexpr std::array<std::string_view, 4> kReasons = {"rule", "union", "reordering", "analysis"};
   Json steps = Json::array();
   for (const Explanation::Step& step : explanation.steps) {
-    steps.push_back(
-        {{"term", step.term},
-         {"position", step.position},
-         {"reason", kReasons.at(static_cast<std::size_t>(step.reason))},
-         {"rule", step.reason == Explanation::Reason::Rule ? Json(step.rule) : Json()},
-         {"place", place_json(step.place)},
-         {"reversed", step.is_reversed},
-         {"facts", step.facts},
-         {"substitution", std::map(step.substitution.begin(), step.substitution.end())}});
+    steps.push_back({{"term", step.term},
+                     {"position", step.position},
+                     {"reason", kReasons.at(static_cast<std::size_t>(step.reason))},
+                     {"rule", step.reason == Explanation::Reason::Rule ? Json(step.rule) : Json()},
+                     {"place", place_json(step.place)},
+                     {"reversed", step.is_reversed},
+                     {"facts", step.facts},
+                     {"substitution", step.substitution}});
   }
   return {{"command", "explain"}, {"start", explanation.start}, {"steps", std::move(steps)}};
 }

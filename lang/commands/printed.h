@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "egraph/term_dag.h"
+#include "lang/prove/proof_text.h"
 #include "roe/rewrite/explanation.h"
 
 namespace roe::printed {
@@ -115,7 +116,7 @@ struct TableStatistics {
 
 /// What one command prints.
 using Output = std::variant<BestTerm, Variants, VariantLists, Size, Sizes, Rows, Statistics,
-                            TableStatistics, Explanation>;
+                            TableStatistics, Explanation, proof::ProofText>;
 
 /// egglog's text form. Both end with a newline.
 void write_text(const Output& output, const Writer& write);

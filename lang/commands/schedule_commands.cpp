@@ -41,8 +41,16 @@ Interpreter::Execution Interpreter::scheduled_command(Form form) {
   }
   return [this, form, steps = std::move(steps)] {
     runner_.update_host();
+    std::optional<History>& history = engine_.history;
+    const Span outer = history ? history->place() : Span();
     for (const Execution& step : steps) {
+      if (history) {
+        history->set_place(form.span());
+      }
       located(form.span(), step);
+    }
+    if (history) {
+      history->set_place(outer);
     }
   };
 }

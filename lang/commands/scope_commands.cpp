@@ -45,7 +45,7 @@ void Interpreter::save(std::uint64_t pushes) {
 void Interpreter::restore() {
   printer_.note_undone();
   extracted_.clear();
-  explainer_.reset();
+  forget_replays();
   literals_checked_ = 0;
   totals_.retire_rules(engine_.rules, saved_.back().engine.rules.rule_count());
   runner_.restore(std::move(saved_.back().engine));

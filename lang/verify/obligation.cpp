@@ -232,10 +232,9 @@ class Translation {
       assume(equal(primitive.result, typed(variables[vars.back()], primitive.result).text,
                    value.text));
     }
-    for (const auto& [name, var] : rule_.variables) {
+    for (const auto& [name, var, sort] : rule_.variables) {
       if (name != "_") {
-        result_.variables.push_back(
-            {name, typed(variables[var], sorts[var]), sorts[var] == kI64Sort});
+        result_.variables.push_back({name, typed(variables[var], sort), sort == kI64Sort});
       }
     }
     return variables;

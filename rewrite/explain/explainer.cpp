@@ -204,9 +204,13 @@ Explanation::Step Explainer::describe(Rewrite rewrite) {
   step.rule = label_of(fired.rule);
   step.is_reversed = edge.is_reversed;
   const HistoryTerms::Instance instance = replay(edge.reason).instance;
-  for (const auto& [name, var] : fired.rule.variables) {
+  for (const auto& [name, var, sort] : fired.rule.variables) {
     if (name != "_") {
-      step.substitution.emplace_back(name, terms_.dag().to_string(instance.terms[var]));
+      // Literals of different sorts can share a variable of the query.
+      const TermId term = engine_.graph.values().holds_classes(sort)
+                              ? instance.terms[var]
+                              : terms_.of_value({sort, fired.bindings[var]});
+      step.substitution.emplace_back(name, terms_.dag().to_string(term));
     }
   }
   const std::vector<TermId>& facts = instance.facts;

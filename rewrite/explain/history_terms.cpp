@@ -9,9 +9,7 @@
 #include "rewrite/match/plan.h"
 
 namespace roe {
-namespace {
 
-// A constant has no sort of its own: it has that of the place where it is used.
 SortId operand_sort(const EGraph& graph, const Action& action, const Action::Instruction& user,
                     std::size_t position) {
   switch (user.op) {
@@ -25,8 +23,6 @@ SortId operand_sort(const EGraph& graph, const Action& action, const Action::Ins
       return graph.schema(user.table()).columns[position];
   }
 }
-
-}  // namespace
 
 // Gives each variable the pattern that the rule wrote for it: the first constructor or container
 // whose result it is, unless that would be a cycle.

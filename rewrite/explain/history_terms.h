@@ -11,6 +11,10 @@
 
 namespace roe {
 
+/// A constant has no sort of its own: it has that of the place where it is used.
+SortId operand_sort(const EGraph& graph, const Action& action, const Action::Instruction& user,
+                    std::size_t position);
+
 /// The terms that a history speaks of, each made once, so that equal ids mean the same text.
 class HistoryTerms final : public ForestTerms {
  public:

@@ -28,9 +28,13 @@ struct Rule {
   Action action;
   bool naive = false;  ///< Fires on every match each time, not only on the new ones.
 
-  /// As the rule names them, in order, with one `_` for each use of that. Only where a history is
-  /// kept.
-  std::vector<std::pair<std::string, Var>> variables = {};
+  struct Variable {
+    std::string name;
+    Var var;
+    SortId sort;
+  };
+  /// As the rule names them, in order, and each `_`. Only where a history is kept.
+  std::vector<Variable> variables = {};
 };
 
 /// Its name, or else its file and line.

@@ -196,7 +196,8 @@ TEST_F(Experiments, ExplainsAsJson) {
   EXPECT_EQ(nlohmann::json::parse(out)["steps"],
             nlohmann::json::parse(
                 R"json([{"term": "(Add (V \"d\") (V \"c\"))", "position": [], "reason": "rule",
-      "rule": "</script><b>", "place": {"file": "rules.egg", "line": 3, "column": 1}, "reversed": false, "facts": []}])json"));
+      "rule": "</script><b>", "place": {"file": "rules.egg", "line": 3, "column": 1}, "reversed": false, "facts": [],
+      "substitution": [["a", "(V \"c\")"], ["b", "(V \"d\")"]]}])json"));
 }
 
 TEST_F(Experiments, ASnapshotIsBenchedWithoutRunningTheRulesAgain) {

@@ -137,7 +137,7 @@ TEST(Errors, InNamesAndRules) {
                  {"(function h () i64 |:default 0)", "`set` the first value"},
                  {"(function h () i64 |:on_merge ())", "write a rule"},
                  {"(|calc () $g $g)", ":until"},
-                 {"(|prove (r 1))", "not supported"}});
+                 {"(|prove (r 1))", "run with --proofs"}});
 }
 
 TEST(Errors, AtRunTime) {

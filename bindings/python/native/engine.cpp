@@ -296,7 +296,7 @@ void bind_reading(nb::class_<Engine>& engine) {
 }
 
 nb::tuple step_fields(const Explanation::Step& step) {
-  constexpr std::array kReasons = {"rule", "union", "reordering"};
+  constexpr std::array kReasons = {"rule", "union", "reordering", "analysis"};
   nb::object place = nb::none();
   if (step.place) {
     place = nb::make_tuple(step.place->file, step.place->line, step.place->column);

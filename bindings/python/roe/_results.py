@@ -84,7 +84,7 @@ class Step:
 
     term: str
     position: list[int]
-    reason: Literal["rule", "union", "reordering"]
+    reason: Literal["rule", "union", "reordering", "analysis"]
     rule: str
     place: Place | None
     is_reversed: bool

@@ -12,6 +12,7 @@
 
 #include "roe/egraph/snapshot_image.h"
 #include "roe/lang/options.h"
+#include "roe/lang/proof.h"
 #include "roe/lang/rules.h"
 #include "roe/lang/term.h"
 #include "roe/rewrite/explanation.h"
@@ -53,6 +54,9 @@ class Graph {
   bool set(const Term& function_call, const Term& value);
   bool subsume(const Term& call);
   bool remove(const Term& call);
+
+  /// Explanations and proofs give this reason for the union.
+  bool unite(const Term& a, const Term& b, std::string_view reason);
 
   /// What `add` would return, if the term is here. The results for equal terms are `==` until the
   /// graph next changes. This also reads a function.
@@ -112,7 +116,7 @@ class Graph {
                      std::size_t node_limit = kUnlimited) const;
 
   /// Writes a checkpoint, wholly or not at all. It has everything but the callbacks' code, the
-  /// analyses' facts and the history that `explain` needs.
+  /// analyses' facts and the history that `explain` and `prove` need.
   void save(const std::filesystem::path& path) const;
 
   /// Reads one. It takes from `callbacks` only the language options, the back end, and each
@@ -122,6 +126,11 @@ class Graph {
   /// Adds two terms, and gives the chain of rewrites that makes them equal. Throws `Error` if they
   /// are not, or if the rules were made without `explanations`.
   Explanation explain(const Term& a, const Term& b);
+
+  /// Why a pattern, or several facts at once, have a match. It adds nothing. Throws `Error` if they
+  /// have none, or if the rules were made without `explanations`.
+  Proof prove(const Term& fact);
+  Proof prove(const std::vector<Term>& facts);
 
   /// Runs commands in the rule language within the options' row, time and memory limits, and
   /// returns what they print. A limit that cuts one short is a warning. Commands that extract use

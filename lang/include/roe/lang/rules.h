@@ -46,9 +46,11 @@ struct LanguageOptions {
   bool allow_files = false;
   /// Keeps 0.0 and -0.0 apart.
   bool exact_floats = false;
-  /// Records what `Graph::explain` needs, which makes runs slower and larger.
+  /// Records what `Graph::explain` and `Graph::prove` need, which makes runs slower and larger.
   bool explanations = false;
   std::function<void(const std::string& message)> on_warning = {};
+  /// With `explanations`: records every match, and looks for short explanations and proofs.
+  bool short_proofs = false;
 };
 
 struct ConstructorOptions {

@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "lang/commands/json_text.h"
+#include "lang/proof/proof_file.h"
+#include "lang/syntax/text_file.h"
+
+namespace roe::cli {
+namespace {
+
+struct CheckProofArguments {
+  std::string proofs;
+  std::vector<std::string> files;
+  std::string fact_directory;
+  bool exact_floats = false;
+  bool json = false;
+};
+
+void declare_check_proof(Options options, CheckProofArguments& arguments) {
+  options.required("proofs", arguments.proofs, "PROOFS", "A file that --save-proofs wrote");
+  options.texts("files", arguments.files, "FILE", "The program's rule files, in order");
+  options.fact_directory(arguments.fact_directory);
+  options.flag("--exact-floats", arguments.exact_floats, "Keep 0.0 and -0.0 apart");
+  options.flag("--json", arguments.json, "Print one JSON object");
+}
+
+std::string accepted_as_text(const std::vector<proof::Accepted>& proofs) {
+  std::string text;
+  std::size_t assuming = 0;
+  for (const proof::Accepted& accepted : proofs) {
+    text += fmt::format("{}: {} follows in {} step{}\n", on_one_line(place_text(accepted.place)),
+                        accepted.goal, accepted.steps, accepted.steps == 1 ? "" : "s");
+    for (const std::string& assumption : accepted.assumptions) {
+      text += fmt::format("  assuming {}\n", assumption);
+    }
+    assuming += accepted.assumptions.empty() ? 0U : 1U;
+  }
+  return text + fmt::format("{} accepted, {} of them with assumptions\n", proofs.size(), assuming);
+}
+
+std::string accepted_as_json(const std::vector<proof::Accepted>& proofs) {
+  nlohmann::ordered_json list = nlohmann::ordered_json::array();
+  for (const proof::Accepted& accepted : proofs) {
+    list.push_back({{"place", place_json(accepted.place)},
+                    {"goal", accepted.goal},
+                    {"steps", accepted.steps},
+                    {"assumptions", accepted.assumptions}});
+  }
+  return json_text({{"format", "roe-check-proof"}, {"version", 1}, {"proofs", list}}) + '\n';
+}
+
+ExitStatus check_proofs(const CheckProofArguments& arguments) {
+  if (arguments.files.empty()) {
+    refuse_usage("check-proof needs a proof file, and then the program's rule files");
+  }
+  const std::vector<proof::Accepted> proofs = proof::check_file(
+      load_source(arguments.proofs), {{arguments.files.begin(), arguments.files.end()},
+                                      arguments.fact_directory,
+                                      arguments.exact_floats});
+  print_result(arguments.json ? accepted_as_json(proofs) : accepted_as_text(proofs));
+  return ExitStatus::Success;
+}
+
+}  // namespace
+
+void add_check_proof(CommandLine& line) {
+  line.add("check-proof", "Check a file of proofs against its program, without running that",
+           declare_check_proof, check_proofs);
+}
+
+}  // namespace roe::cli

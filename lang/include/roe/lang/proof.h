@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "roe/lang/term.h"
+
+namespace roe {
+
+/// Why some facts hold. Each step follows from earlier ones, and the last is the goal. Steps share
+/// their subterms and their premises, so a proof stays small where a chain of rewrites would not.
+struct Proof {
+  enum class Reason : std::uint8_t {
+    Rule,        ///< Its facts hold under the substitution, by the premises.
+    Command,     ///< A top-level action in rule text.
+    Merge,       ///< A function's merge of the first two premises.
+    Chain,       ///< The premises lead from one side to the other, each in either direction.
+    Congruence,  ///< The premises equate the arguments of the two sides.
+    Reordering,  ///< Two sets, multisets or maps have the same entries.
+    Transport,   ///< The first premise holds, and the second equates it with the claim.
+    Goal,        ///< The facts that were asked for hold under the substitution.
+    Asserted,    ///< A change to the graph from C++, or an analysis's `equal_to`.
+  };
+
+  struct Step {
+    Reason reason = Reason::Goal;
+    /// A call that has been added, `(= a b)`, or `(= (f arguments...) value)` for a function's row.
+    /// A global is a variable of its name. The goal's claim is Unit.
+    Term claim = {};
+    std::string name = {};  ///< A rule's, or the reason for what was asserted. It may be empty.
+    std::optional<SourceLocation> place = {};
+    std::vector<std::pair<std::string, Term>> substitution = {};  ///< By the variables' own names.
+    std::vector<std::size_t> premises = {};                       ///< Positions in `steps`.
+    /// What no premise can show: a callback's result, or that two terms were not yet equal.
+    std::vector<Term> assumptions = {};
+  };
+
+  std::vector<Step> steps;
+  std::string text;  ///< As the command `prove` prints it.
+};
+
+}  // namespace roe

@@ -1,0 +1,80 @@
+// The replay's answers for what an embedder has declared outside the program's text: classes that a
+// rule names, opaque constructors, lists of classes, and callbacks.
+
+#include <fmt/core.h>
+
+#include "lang/prove/replay.h"
+
+namespace roe::proof {
+
+Id Replay::foreign(Form form, Ids arguments) {
+  if (form.is_name()) {
+    return recorded_global(form.span().text());
+  }
+  Id result = kNone;
+  if (const auto* table = names_.find<TableId>(form.head());
+      table != nullptr && program_.find(form.head(), kNone) == nullptr) {
+    result = engine_.graph.schema(*table).is_function() ? terms_.unit()
+                                                        : engine_terms_.call(*table, arguments);
+  } else if (firing_ != nullptr && (result = recorded_result(form)) != kNone) {
+    assume(terms_.row(terms_.make(Kind::Key, form.head(), arguments), result));
+  } else {
+    has_known_gap_ = true;
+    throw Error(fmt::format("no proof can show the value of {}",
+                            abbreviate(on_one_line(form.span().text()))));
+  }
+  // The callback has added whatever is new in its result.
+  for (std::vector<Id> open = {result}; !open.empty();) {
+    const Id term = open.back();
+    open.pop_back();
+    if (terms_.holds_classes(term) && forest_.marked(term) == kNone) {
+      if (terms_.kind(term) == Kind::Call) {
+        waiting_.emplace_back(Claim{term}, to_u32(derivations_.size()));
+      }
+      open.insert(open.end(), terms_.children(term).begin(), terms_.children(term).end());
+    }
+  }
+  return result;
+}
+
+Id Replay::recorded_result(Form form) {
+  const auto is_it = [form](const Primitive& primitive, Span span) {
+    return primitive.native && span.source == form.span().source &&
+           span.offset == form.span().offset;
+  };
+  for (const auto& [primitive, vars, span] : firing_->rule.query.computations) {
+    if (is_it(primitive, span)) {
+      return engine_terms_.of_value({primitive.result, firing_->bindings[vars.back()]});
+    }
+  }
+  const Action& action = firing_->rule.action;
+  for (std::size_t i = 0; i < firing_->registers.size(); ++i) {
+    const Action::Instruction& instruction = action.code()[i];
+    if (instruction.op == Action::Op::Compute &&
+        is_it(action.primitive(instruction), instruction.span)) {
+      return engine_terms_.of_value({action.primitive(instruction).result, firing_->registers[i]});
+    }
+  }
+  return kNone;
+}
+
+Id Replay::recorded_global(std::string_view name) {
+  if (const auto* global = names_.find<Global>(name); global != nullptr && firing_ != nullptr) {
+    const Rule& rule = firing_->rule;
+    for (std::size_t i = 0; i < rule.query.givens.size(); ++i) {
+      if (rule.query.givens[i] == Given(global->id)) {
+        return engine_terms_.of_value({global->sort, firing_->bindings[i]});
+      }
+    }
+    for (std::size_t i = 0; i < firing_->registers.size(); ++i) {
+      const Action::Instruction& instruction = rule.action.code()[i];
+      if (instruction.op == Action::Op::Constant &&
+          rule.action.givens()[instruction.subject] == Given(global->id)) {
+        return engine_terms_.of_value({global->sort, firing_->registers[i]});
+      }
+    }
+  }
+  throw Error(fmt::format("nothing gives `{}` a value", abbreviate(name)));
+}
+
+}  // namespace roe::proof

@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""Prove every `check` of some programs, and have `roe check-proof` check the saved proofs.
+
+usage: check_proofs.py ROE FOLDER [-- FLAGS FOR ROE RUN]
+
+Each .egg file below FOLDER that has a goal is run in a copy of the folder, from the copy's top.
+A program that fails without proofs too is passed over. The status is 1 if a goal gets no proof,
+unless roe warns that it is of a kind that cannot have one.
+"""
+
+import collections
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def check_program(
+    roe: Path, top: Path, program: Path, flags: list[str]
+) -> collections.Counter[str]:
+    def run(*words: str | Path) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [roe, *words], cwd=top, capture_output=True, text=True, errors="replace", check=False
+        )
+
+    done = run("run", program, "--proof-testing", "--save-proofs", "saved.proofs", *flags)
+    if done.returncode != 0 and "the facts hold, but" not in done.stderr:
+        if run("run", program, *flags).returncode != 0:
+            print(f"{program}: fails without proofs too")
+            return collections.Counter({"programs that fail anyway": 1})
+    unprovable = [line for line in done.stderr.splitlines() if "warning: the facts hold" in line]
+    for line in unprovable:
+        print(line)
+    if done.returncode == 0:
+        done = run("check-proof", "saved.proofs", program, "--json")
+    if done.returncode != 0:
+        print(f"{program}: FAILED: {done.stderr[done.stderr.rfind('error:') - 20 :][:600]}")
+        return collections.Counter({"failures": 1})
+    proofs = json.loads(done.stdout)["proofs"]
+    return collections.Counter(
+        {
+            "programs": 1,
+            "proofs": len(proofs),
+            "steps": sum(proof["steps"] for proof in proofs),
+            "proofs with assumptions": sum(bool(proof["assumptions"]) for proof in proofs),
+            "checks that cannot be proved": len(unprovable),
+        }
+    )
+
+
+def main() -> int:
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    roe, folder, flags = Path(sys.argv[1]).resolve(), Path(sys.argv[2]), sys.argv[4:]
+    totals = collections.Counter({"failures": 0})
+    with tempfile.TemporaryDirectory() as scratch:
+        top = Path(scratch, "copy")
+        shutil.copytree(folder, top, copy_function=shutil.copyfile)
+        top.chmod(0o755)
+        for program in sorted(top.rglob("*.egg")):
+            if re.search(r"\((check|prove)", program.read_text(errors="replace")):
+                totals.update(check_program(roe, top, program.relative_to(top), flags))
+    print(", ".join(f"{count} {what}" for what, count in totals.items()))
+    return 1 if totals["failures"] or not totals["proofs"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
