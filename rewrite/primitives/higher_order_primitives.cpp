@@ -119,103 +119,107 @@ Word update_index(const Call& c) {
   return kUnit;
 }
 
+// Lists the overloads of one name.
 class HigherOrder {
  public:
-  HigherOrder(PrimitiveCatalog& catalog, const Values& values, SortId newest)
-      : catalog_(catalog), values_(values), newest_(newest) {}
+  HigherOrder(std::span<const ContainerSort> containers, std::string_view wanted)
+      : containers_(containers), wanted_(wanted) {}
 
-  void add_all() {
-    for (const SortId function : sorts(SortKind::Function, kAnySort)) {
-      const std::vector<SortId>& parts = values_.sort(function).parameters;
-      if (function != newest_ &&
-          std::ranges::count(parts, values_.sort(newest_).parameters[0]) == 0) {
+  std::vector<Overload> list() && {
+    for (const auto& [function, kind, parts] : containers_) {
+      if (kind != SortKind::Function) {
         continue;
       }
-      std::vector<SortId> parameters = {function};
-      parameters.insert(parameters.end(), parts.begin(), parts.end() - 1);
-      if (function == newest_) {
-        add("unstable-app", parameters, parts.back(),
+      if (wanted_ == "unstable-app") {
+        std::vector<SortId> parameters = {function};
+        parameters.insert(parameters.end(), parts.begin(), parts.end() - 1);
+        add(parameters, parts.back(),
             [](const Call& c) { return c.apply(c.args[0], c.args.subspan(1)); });
-      }
-      if (parts.size() == 1) {
-        for (const SortId maybe : sorts(SortKind::Maybe, parts[0])) {
-          add("unstable-catch", {function}, maybe, catch_failure);
+      } else if (parts.size() == 1) {
+        for (const SortId maybe : sorts("unstable-catch", SortKind::Maybe, parts)) {
+          add({function}, maybe, catch_failure);
         }
       } else if (parts.size() == 2) {
         add_unary(function, parts[0], parts[1]);
       } else if (parts.size() == 3) {
         add_binary(function, parts[0], parts[1], parts[2]);
       } else if (parts.size() == 4 && parts[0] == parts[3]) {
-        add_fold(function, parts[0], parts[1], parts[2]);
+        for (const SortId map : sorts("map-fold-kv", SortKind::Map, {parts[1], parts[2]})) {
+          add({function, parts[0], map}, parts[0], fold_map);
+        }
       }
     }
+    return std::move(found_);
   }
 
  private:
-  std::vector<SortId> sorts(SortKind kind, SortId element) const {
+  // The containers of these parts, or none if `name` is not the one wanted.
+  std::vector<SortId> sorts(std::string_view name, SortKind kind,
+                            const std::vector<SortId>& parts) const {
     std::vector<SortId> found;
-    for (std::uint32_t index = 0; index <= index_of(newest_); ++index) {
-      const SortInfo& sort = values_.sort(SortId{index});
-      if (sort.kind == kind && (element == kAnySort || sort.parameters[0] == element)) {
-        found.push_back(SortId{index});
+    for (const ContainerSort& sort : containers_.first(name == wanted_ ? containers_.size() : 0)) {
+      if (sort.kind == kind && sort.parts == parts) {
+        found.push_back(sort.id);
       }
     }
     return found;
   }
 
-  void add(std::string_view name, std::vector<SortId> parameters, SortId result,
-           PrimitiveFunction function, Effect effect = Effect::Calls) {
-    if (result == newest_ || std::ranges::count(parameters, newest_) != 0) {
-      catalog_.add(name, std::move(parameters), result, function, effect);
+  void add(std::vector<SortId> parameters, SortId result, PrimitiveFunction function,
+           Effect effect = Effect::Calls) {
+    found_.push_back({{wanted_, function, std::move(parameters), result, effect}});
+  }
+
+  void add_map(std::string_view name, SortKind kind, SortId function, std::array<SortId, 2> ends,
+               PrimitiveFunction map) {
+    const std::vector<SortId> results = sorts(name, kind, {ends[1]});
+    for (const SortId source : sorts(name, kind, {ends[0]})) {
+      for (const SortId result : results) {
+        add({function, source}, result, map);
+      }
     }
   }
 
   void add_unary(SortId function, SortId from, SortId to) {
-    for (const SortId maybe : sorts(SortKind::Maybe, from)) {
-      add("unstable-maybe-match", {maybe, function, to}, to, match_maybe);
+    using enum SortKind;
+    for (const SortId maybe : sorts("unstable-maybe-match", Maybe, {from})) {
+      add({maybe, function, to}, to, match_maybe);
     }
-    for (const SortId source : sorts(SortKind::Vec, from)) {
-      for (const SortId result : sorts(SortKind::Vec, to)) {
-        add("unstable-vec-map", {function, source}, result, map_vec);
+    add_map("unstable-vec-map", Vec, function, {from, to}, map_vec);
+    add_map("unstable-multiset-map", MultiSet, function, {from, to}, map_multiset);
+    if (to == kUnitSort) {
+      for (const SortId source : sorts("unstable-multiset-filter", MultiSet, {from})) {
+        add({function, source}, source, filter<true>);
       }
-    }
-    for (const SortId source : sorts(SortKind::MultiSet, from)) {
-      for (const SortId result : sorts(SortKind::MultiSet, to)) {
-        add("unstable-multiset-map", {function, source}, result, map_multiset);
+      for (const SortId source : sorts("unstable-multiset-filter-not", MultiSet, {from})) {
+        add({function, source}, source, filter<false>);
       }
-      if (to == kUnitSort) {
-        add("unstable-multiset-filter", {function, source}, source, filter<true>);
-        add("unstable-multiset-filter-not", {function, source}, source, filter<false>);
-      } else if (to == source) {
-        add("unstable-multiset-flat-map", {function, source}, source, flat_map);
-      }
+    } else if (std::ranges::count(sorts("unstable-multiset-flat-map", MultiSet, {from}), to) != 0) {
+      add({function, to}, to, flat_map);
     }
   }
 
   void add_binary(SortId function, SortId first, SortId second, SortId to) {
-    for (const SortId multiset : sorts(SortKind::MultiSet, second)) {
-      if (first == second && to == second) {
-        add("unstable-multiset-reduce", {function, to, multiset}, to, reduce);
-      } else if (first == multiset && to == kI64Sort) {
-        add("unstable-multiset-fill-index", {multiset, function}, kUnitSort, update_index<true>,
-            Effect::Writes);
-        add("unstable-multiset-clear-index", {multiset, function}, kUnitSort, update_index<false>,
-            Effect::Writes);
+    const auto multisets = [&](std::string_view name) {
+      return sorts(name, SortKind::MultiSet, {second});
+    };
+    const auto is_index = [&](std::string_view name) {
+      return to == kI64Sort && std::ranges::count(multisets(name), first) != 0;
+    };
+    if (first == second && to == second) {
+      for (const SortId multiset : multisets("unstable-multiset-reduce")) {
+        add({function, to, multiset}, to, reduce);
       }
+    } else if (is_index("unstable-multiset-fill-index")) {
+      add({first, function}, kUnitSort, update_index<true>, Effect::Writes);
+    } else if (is_index("unstable-multiset-clear-index")) {
+      add({first, function}, kUnitSort, update_index<false>, Effect::Writes);
     }
   }
 
-  void add_fold(SortId function, SortId total, SortId key, SortId value) {
-    for (const SortId map : sorts(SortKind::Map, key)) {
-      if (values_.sort(map).parameters[1] == value) {
-        add("map-fold-kv", {function, total, map}, total, fold_map);
-      }
-    }
-  }
-
-  PrimitiveCatalog& catalog_;
-  const Values& values_;
-  SortId newest_;
+  std::span<const ContainerSort> containers_;
+  std::string_view wanted_;
+  std::vector<Overload> found_;
 };
 
 }  // namespace
@@ -239,8 +243,9 @@ Word Call::apply(Word function, Key arguments) const {
   return evaluate({graph, meter, target.primitive, all, in_query, depth + 1});
 }
 
-void add_higher_order_primitives(PrimitiveCatalog& catalog, const Values& values, SortId newest) {
-  HigherOrder(catalog, values, newest).add_all();
+std::vector<Overload> higher_order_overloads(std::span<const ContainerSort> containers,
+                                             std::string_view name) {
+  return HigherOrder(containers, name).list();
 }
 
 }  // namespace roe

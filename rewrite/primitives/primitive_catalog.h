@@ -28,7 +28,16 @@ struct Overload {
   }
 };
 
+struct ContainerSort {
+  SortId id;
+  SortKind kind;
+  std::vector<SortId> parts;
+};
+
 /// Every primitive that the sorts declared so far have, by name.
+///
+/// One that takes a function value can have an overload for every three sorts, so these are listed
+/// only when it is asked for. That is safe on several threads.
 class PrimitiveCatalog {
  public:
   PrimitiveCatalog();
@@ -42,10 +51,14 @@ class PrimitiveCatalog {
   /// `name` must outlive the catalog.
   Overload& add(std::string_view name, std::vector<SortId> parameters, SortId result,
                 PrimitiveFunction function, Effect effect = Effect::None);
-  void add(Primitive primitive) { overloads_[primitive.name].push_back({std::move(primitive)}); }
+  void add(Primitive primitive);
 
  private:
+  struct Listed;
+
   std::unordered_map<std::string_view, std::vector<Overload>> overloads_;
+  std::vector<ContainerSort> containers_;
+  std::shared_ptr<Listed> listed_;  // Null while there is no function sort. Copies share it.
 };
 
 }  // namespace roe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 
 #include "rewrite/primitives/primitive_catalog.h"
@@ -11,8 +12,16 @@ void add_big_number_primitives(PrimitiveCatalog& catalog);
 void add_container_primitives(PrimitiveCatalog& catalog, const Values& values, SortId sort);
 void add_multiset_primitives(PrimitiveCatalog& catalog, const Values& values, SortId sort);
 
-/// Those that take a function value and whose signature names `newest`.
-void add_higher_order_primitives(PrimitiveCatalog& catalog, const Values& values, SortId newest);
+/// The primitives that take a function value.
+inline constexpr auto kHigherOrderNames = std::to_array<std::string_view>(
+    {"unstable-app", "unstable-catch", "unstable-maybe-match", "unstable-vec-map",
+     "unstable-multiset-map", "unstable-multiset-filter", "unstable-multiset-filter-not",
+     "unstable-multiset-flat-map", "unstable-multiset-reduce", "unstable-multiset-fill-index",
+     "unstable-multiset-clear-index", "map-fold-kv"});
+
+/// `name` is an element of `kHigherOrderNames`.
+std::vector<Overload> higher_order_overloads(std::span<const ContainerSort> containers,
+                                             std::string_view name);
 
 /// Compares a call's two arguments by number.
 using NumberOrder = std::weak_ordering (*)(const Call& call);

@@ -17,6 +17,16 @@ void expect_values(const std::string& declarations,
   }
 }
 
+TEST(Primitives, AHigherOrderOneFollowsTheSortsThatAreDeclaredAfterItsFirstUse) {
+  EXPECT_EQ(run(R"((sort Step (UnstableFn (i64) i64)) (sort Numbers (Vec i64))
+      (extract (unstable-vec-map (unstable-fn "abs") (vec-of -1)))
+      (push) (sort Show (UnstableFn (i64) String)) (sort Texts (Vec String))
+      (extract (unstable-vec-map (unstable-fn "to-string") (vec-of 2)))
+      (pop) (sort Widen (UnstableFn (i64) f64)) (sort Reals (Vec f64))
+      (extract (unstable-vec-map (unstable-fn "to-f64") (vec-of 3))))"),
+            "(vec-of 1)\n(vec-of \"2\")\n(vec-of 3.0)\n");
+}
+
 TEST(Primitives, OptionalValuesAndFolds) {
   expect_values(
       R"((sort O (Maybe i64)) (sort Thunk (UnstableFn () i64)) (sort Step (UnstableFn (i64) i64))
