@@ -12,6 +12,12 @@ namespace {
 // An index that outgrows its first few groups seldom stops at twice as many.
 constexpr std::size_t kLeastGrown = 128;
 
+// A large index may be fuller, because fresh pages cost it more than longer probes do.
+std::size_t slots_for_groups(std::size_t groups) {
+  constexpr std::size_t kLarge = 1 << 16;
+  return groups + (groups < kLarge ? groups : std::max(kLarge, groups / 8 * 3));
+}
+
 }  // namespace
 
 void ColumnIndex::extend(const Table& table, RowId end, Workers& workers, const Poll& poll) {
@@ -59,7 +65,7 @@ void ColumnIndex::extend_alone(const Table& table, RowId end, const Poll& poll) 
   const auto take = [&](const auto& key_at, const auto& add) {
     for (const RowId stop = to_u32(std::min<std::size_t>(end, covered_ + grain::kRows));
          covered_ < stop; ++covered_) {
-      if (2 * group_count_ >= groups_.size()) {
+      if (slots_for_groups(group_count_) >= groups_.size()) {
         grow_for(end);
       }
       if (covered_ + kAhead < end) {
@@ -177,7 +183,8 @@ void ColumnIndex::grow_for(RowId end) {
       keys += static_cast<std::size_t>(std::popcount(bits));
     }
   }
-  const std::size_t wanted = std::max({2 * groups_.size(), 2 * (keys + keys / 8), kLeastGrown});
+  const std::size_t wanted =
+      std::max({2 * groups_.size(), slots_for_groups(keys + keys / 8), kLeastGrown});
   grow(static_cast<unsigned>(std::bit_width((wanted - 1) / groups_.size())));
 }
 
