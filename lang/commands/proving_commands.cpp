@@ -10,7 +10,7 @@ namespace roe {
 
 struct Interpreter::Proving {
   proof::Transcript transcript;
-  std::optional<proof::Prover> prover = {};
+  std::unique_ptr<proof::Prover> prover = {};
 };
 
 void Interpreter::start_proving(const Interpreter* original) {
@@ -76,10 +76,11 @@ proof::Proved Interpreter::proof_of(Form goal, const Rule& rule) {
   if (!match || !engine_.history) {
     throw Error("these facts have no match, so there is nothing to prove");
   }
-  proof::Prover& prover =
-      proving_->prover
-          ? *proving_->prover
-          : proving_->prover.emplace(engine_, *engine_.history, scope_.names, proving_->transcript);
+  if (!proving_->prover) {
+    proving_->prover = std::make_unique<proof::Prover>(engine_, *engine_.history, scope_.names,
+                                                       proving_->transcript);
+  }
+  proof::Prover& prover = *proving_->prover;
   proof::Proved proved = prover.prove(goal, rule, *match);
   // The checker knows only what a program's text says.
   if (!engine_.graph.has_embedder()) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "lang/proof/primitives.h"
 
@@ -93,10 +94,10 @@ const std::vector<Claim>& Evaluator::merge(Id key, Id old_value, Id new_value) {
   return claims_;
 }
 
-Id Evaluator::fresh(Terms& terms, Address rule, std::int64_t number, Variables variables) {
-  std::ranges::stable_sort(variables, {}, &Variables::value_type::first);
-  std::vector<Id> values(variables.size());
-  std::ranges::transform(variables, values.begin(), &Variables::value_type::second);
+Id Evaluator::fresh(Terms& terms, Address rule, std::int64_t number, const Variables& variables) {
+  const std::multimap<std::string_view, Id> by_name(variables.begin(), variables.end());
+  std::vector<Id> values(by_name.size());
+  std::ranges::transform(by_name, values.begin(), [](const auto& entry) { return entry.second; });
   // No name of a table has a space.
   return terms.make(Kind::Call, fmt::format("fresh {}.{}.{}", rule.command, rule.part, number),
                     values);
@@ -198,6 +199,7 @@ void Evaluator::input(const Frame& frame, Form form) {
       continue;
     }
     std::vector<Id> row;
+    row.reserve(table->columns.size());
     for (const std::string_view sort : table->columns) {
       row.push_back(sort == "Unit" ? terms_.unit()
                                    : field_value(terms_, sort, next_piece(line, '\t', " \r")));

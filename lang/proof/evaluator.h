@@ -65,7 +65,7 @@ class Evaluator {
   const std::vector<Claim>& merge(Id key, Id old_value, Id new_value);
 
   /// The class that a rule's `unstable-fresh!` with this number makes for one match.
-  static Id fresh(Terms& terms, Address rule, std::int64_t number, Variables variables);
+  static Id fresh(Terms& terms, Address rule, std::int64_t number, const Variables& variables);
 
  private:
   // Where an expression stands, and the local names there.

@@ -202,7 +202,8 @@ void Program::pop(std::uint64_t count) {
     const std::uint32_t push = pushes_.back().first;
     const std::uint64_t taken = std::min(count, pushes_.back().second);
     count -= taken;
-    if ((pushes_.back().second -= taken) == 0) {
+    pushes_.back().second -= taken;
+    if (pushes_.back().second == 0) {
       pushes_.pop_back();
     }
     std::erase_if(names_, [push](const auto& entry) { return entry.second.command > push; });

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "support/number_text.h"
 #include "support/numbers.h"
@@ -54,16 +55,13 @@ bool Terms::is_in_order(Kind kind, Ids children) const {
 Id Terms::container(Kind kind, std::vector<Id> children) {
   const auto less = [this](Id a, Id b) { return precedes(a, b); };
   if (kind == Kind::Map) {
-    std::vector<std::array<Id, 2>> entries;
-    for (std::size_t i = children.size(); i >= 2; i -= 2) {
-      entries.push_back({children[i - 2], children[i - 1]});
+    std::map<Id, Id, decltype(less)> entries(less);
+    for (std::size_t i = 0; i + 1 < children.size(); i += 2) {
+      entries[children[i]] = children[i + 1];
     }
-    std::ranges::stable_sort(entries, less, [](const auto& entry) { return entry[0]; });
     children.clear();
     for (const auto& [key, value] : entries) {
-      if (children.empty() || children[children.size() - 2] != key) {
-        children.insert(children.end(), {key, value});
-      }
+      children.insert(children.end(), {key, value});
     }
   } else if (kind == Kind::Set || kind == Kind::MultiSet) {
     std::ranges::sort(children, less);

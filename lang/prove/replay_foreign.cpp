@@ -11,12 +11,12 @@ Id Replay::foreign(Form form, Ids arguments) {
   if (form.is_name()) {
     return recorded_global(form.span().text());
   }
-  Id result = kNone;
+  Id result = firing_ != nullptr ? recorded_result(form) : kNone;
   if (const auto* table = names_.find<TableId>(form.head());
       table != nullptr && program_.find(form.head(), kNone) == nullptr) {
     result = engine_.graph.schema(*table).is_function() ? terms_.unit()
                                                         : engine_terms_.call(*table, arguments);
-  } else if (firing_ != nullptr && (result = recorded_result(form)) != kNone) {
+  } else if (result != kNone) {
     assume(terms_.row(terms_.make(Kind::Key, form.head(), arguments), result));
   } else {
     has_known_gap_ = true;

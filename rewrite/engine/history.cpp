@@ -70,6 +70,7 @@ void History::append(const EGraph& graph, const Rule& rule, Run run, Batch batch
     return;
   }
   std::vector<Column> columns;
+  columns.reserve(words_a_firing(rule));
   for (Var var = 0; var < rule.query.var_count; ++var) {
     columns.push_back({batch.matches + var, rule.query.var_count});
   }

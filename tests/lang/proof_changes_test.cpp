@@ -114,8 +114,8 @@ class ProofChanges {
       : program_(program), proofs_(proofs_of(program)), desk_(program) {
     engine_(program_);
     EXPECT_EQ(desk_.accept(proofs_).size(), 1);
-    for (std::size_t step = 0; step < claims_.size(); ++step) {
-      EXPECT_FALSE(is_false(claims_[step])) << claims_[step];
+    for (const std::string& claim : claims_) {
+      EXPECT_FALSE(is_false(claim)) << claim;
     }
   }
 
@@ -155,21 +155,21 @@ class ProofChanges {
  private:
   // For another of its kind. The number of iterations stays.
   static bool exchange_word(Words& words, std::size_t at, std::mt19937& random) {
-    static const std::vector<Words> kKinds = {{"0", "1", "2", "3", "5", "6"},
-                                              {"a", "b", "c", "x", "y"},
-                                              {"X", "Y"},
-                                              {"\"X\"", "\"Y\""},
-                                              {"Add", "Mul"},
-                                              {"\"Add\"", "\"Mul\""},
-                                              {"edge", "path"},
-                                              {"\"edge\"", "\"path\""},
-                                              {"+", "-", "*"},
-                                              {"<", ">"}};
+    static const std::vector<Words> kinds = {{"0", "1", "2", "3", "5", "6"},
+                                             {"a", "b", "c", "x", "y"},
+                                             {"X", "Y"},
+                                             {"\"X\"", "\"Y\""},
+                                             {"Add", "Mul"},
+                                             {"\"Add\"", "\"Mul\""},
+                                             {"edge", "path"},
+                                             {"\"edge\"", "\"path\""},
+                                             {"+", "-", "*"},
+                                             {"<", ">"}};
     const std::string before = words[at];
     if (before.starts_with('#')) {
       words[at] = fmt::format("#{}", 1 + random() % (std::stoul(before.substr(1)) + 2));
     }
-    for (const Words& kind : kKinds) {
+    for (const Words& kind : kinds) {
       words[at] = std::ranges::count(kind, before) != 0 ? kind[random() % kind.size()] : words[at];
     }
     return words[at] != before;

@@ -51,17 +51,17 @@ TEST(Prove, CoversEachKindOfCommand) {
            "(birewrite (F x) (F (F x))) (F (F (A))) (run 1) (check (= (F (A)) (F (F (A)))))",
            "(let $a (F (A))) (rule ((= $a (F x))) ((R x))) (run 1) (check (R (A)))",
            "(Of (set-of (A) (B))) (union (A) (B)) (check (Of (set-of (B))))",
-           "(Bag (multiset-of (A) (B) (C))) (union (C) (A)) (check (Bag (multiset-of (B) (A) "
-           "(A))))",
+           R"((Bag (multiset-of (A) (B) (C))) (union (C) (A)) (check (Bag (multiset-of (B) (A)
+              (A)))))",
            "(A) (for ((= x (A))) ((R (F x)))) (check (R (F _)))",
-           "(ruleset r) (with-ruleset r (rewrite (A) (B)) (rewrite (B) (C))) (A) (run r 2) "
-           "(check (= (A) (C)))",
+           R"((ruleset r) (with-ruleset r (rewrite (A) (B)) (rewrite (B) (C))) (A) (run r 2)
+              (check (= (A) (C))))",
            "(push) (union (A) (C)) (check (= (A) (C))) (pop) (union (A) (B)) (check (= (A) (B)))",
            "(run-schedule (eval (F (A))) (union (A) (B))) (check (F (B)))",
            "(primitive twice (i64) i64 (* 2 _0)) (N (twice 4)) (check (N 8))",
            "(rule ((F x)) ((union (unstable-fresh! E) x) (R x))) (F (A)) (run 1) (check (R (A)))",
-           "(sort Fn (UnstableFn (E) E)) (R (unstable-app (unstable-fn \"F\") (A))) "
-           "(check (R (F (A))))",
+           R"((sort Fn (UnstableFn (E) E)) (R (unstable-app (unstable-fn "F") (A)))
+              (check (R (F (A)))))",
            "(declare x E) (R x) (check (R x))",
            "(rewrite (F x) x :subsume) (F (A)) (run 1) (check (= (F (A)) (A)))",
            "(fail (check (R (A)))) (extract (F (B))) (check (F (B)))",
