@@ -27,10 +27,10 @@ def check_program(
         )
 
     done = run("run", program, "--proof-testing", "--save-proofs", "saved.proofs", *flags)
-    if done.returncode != 0 and "the facts hold, but" not in done.stderr:
-        if run("run", program, *flags).returncode != 0:
-            print(f"{program}: fails without proofs too")
-            return collections.Counter({"programs that fail anyway": 1})
+    is_other_error = done.returncode != 0 and "the facts hold, but" not in done.stderr
+    if is_other_error and run("run", program, *flags).returncode != 0:
+        print(f"{program}: fails without proofs too")
+        return collections.Counter({"programs that fail anyway": 1})
     unprovable = [line for line in done.stderr.splitlines() if "warning: the facts hold" in line]
     for line in unprovable:
         print(line)
