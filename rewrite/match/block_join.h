@@ -111,7 +111,10 @@ class BlockJoin {
 class BlockHabit {
  public:
   /// Asked once for each row that was taken on its own.
-  bool is_due() { return wait_ == 0 || --wait_ == 0; }
+  bool is_due() {
+    wait_ -= wait_ != 0 ? 1 : 0;
+    return wait_ == 0;
+  }
 
   std::uint32_t rows() const { return rows_; }
 

@@ -48,6 +48,8 @@ void Cursor::start_below(const SearchSetting& setting, Key bindings, Edge& edge)
   entering_ = &way_in_;
 }
 
+// NOLINTBEGIN(misc-no-recursion): a scout has a cursor of its own, but that sends no scout.
+
 // Flattened, because compilers otherwise leave calls in the innermost loop.
 [[gnu::flatten]] std::size_t Cursor::run(std::size_t fuel, const Poll& poll, Workers* alone) {
   const WorkMeter::Polling polling(meter_, poll);
@@ -417,6 +419,8 @@ inline void Cursor::backtrack() {
     leave(frame);
   }
 }
+
+// NOLINTEND(misc-no-recursion)
 
 bool Cursor::flush(MatchSink& sink) {
   const bool wants_more = count_ == 0 || sink.take(matches_, count_);

@@ -28,13 +28,14 @@ void Scout::forget() {
   is_blocked_ = false;
 }
 
+// NOLINTBEGIN(misc-no-recursion): the scout's own cursor sends no scout.
+
 void Scout::unblock(Workers& workers) {
   if (std::exchange(is_blocked_, false)) {
     cursor_->unblock(workers);
   }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the scout's own cursor sends no scout.
 std::optional<std::uint64_t> Scout::refute(const Request& request) {
   const PlanNode& node = *request.taken.from;
   lessons_.resize(std::max<std::size_t>(lessons_.size(), node.number + 1));
@@ -62,7 +63,6 @@ std::optional<std::uint64_t> Scout::refute(const Request& request) {
   return conflict;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as above.
 std::optional<std::uint64_t> Scout::try_edge(const Request& request, Edge& edge) {
   constexpr std::size_t kStride = 32;  // Steps between two looks for a match.
   if (cursor_ == nullptr) {
@@ -80,5 +80,7 @@ std::optional<std::uint64_t> Scout::try_edge(const Request& request, Edge& edge)
   return cursor_->is_done() && cursor_->is_empty() ? std::optional(cursor_->conflict())
                                                    : std::nullopt;
 }
+
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace roe
