@@ -27,7 +27,7 @@ double room_for_every_result(const TensorGraph& graph) {
 
 // Work that is done once only breaks ties.
 std::pair<double, double> cost_of(const TensorProgram& program, CostTarget target) {
-  return {estimated_seconds(program.work(), target),
+  return {wave_seconds(program.plan(), target),
           estimated_seconds(work_of(program.plan().preparation), target)};
 }
 

@@ -51,7 +51,7 @@ void saturate_tensors(Interpreter& interpreter, TensorEGraph& terms,
   if (goes_on && options.on_warning) {
     options.on_warning(
         rounds == options.max_rounds
-            ? fmt::format("warning: rewriting stopped after {} rounds, and might have found more; "
+            ? fmt::format("warning: rewriting stopped after round {}, and might have found more; "
                           "--max-rounds raises the bound",
                           rounds)
             : fmt::format("warning: rewriting stopped at {} rows, and might have found more",

@@ -6,21 +6,20 @@ It needs the packages torch, transformers, timm, onnx and onnxscript.
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import timm
 import torch
 import transformers
 
 
-def logits_only(model: Any) -> Any:
+def logits_only(model: torch.nn.Module) -> torch.nn.Module:
     wrapper = torch.nn.Module()
     wrapper.model = model
     wrapper.forward = lambda given: wrapper.model(given).logits
     return wrapper
 
 
-def load(name: str) -> tuple[Any, Any]:
+def load(name: str) -> tuple[torch.nn.Module, torch.Tensor]:
     """The model, and an input for it."""
     image = torch.zeros(1, 3, 224, 224)
     if name == "resnet18":
@@ -28,7 +27,9 @@ def load(name: str) -> tuple[Any, Any]:
     if name == "vit":
         vit = transformers.AutoModelForImageClassification
         return logits_only(vit.from_pretrained("google/vit-base-patch16-224")), image
-    gpt = transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2", use_cache=False)
+    gpt = transformers.AutoModelForCausalLM.from_pretrained(
+        "distilbert/distilgpt2", use_cache=False
+    )
     return logits_only(gpt), torch.zeros(1, 64, dtype=torch.int64)
 
 

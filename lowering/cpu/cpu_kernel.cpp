@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "lowering/cpu/cpu_arena.h"
+#include "lowering/cpu/lookahead.h"
+#include "lowering/cpu/product_sums.h"
 #include "lowering/cpu/tile_copies.h"
 #include "lowering/cpu/vector_loops.h"
 #include "lowering/program/kernel_passes.h"
@@ -16,6 +18,7 @@ namespace {
 constexpr std::size_t kTileElements = 1024;
 constexpr std::size_t kLongestWholeRow = 4096;
 constexpr std::size_t kLineFloats = 16;
+constexpr std::size_t kLeastStreamBytes = 1 << 19;
 /// Below this many instructions times elements, a thread is not worth waking.
 constexpr std::size_t kKernelWorkPerThread = 32768;
 
@@ -40,7 +43,7 @@ class CpuKernel {
       : kernel_(std::move(kernel)), arena_(arena), per_row_(per_row_values(kernel_)), fed_(fed) {
     choose_tiles();
     width_ = width;
-    rows_ = kTileElements / width;
+    rows_ = 2 * kTileElements / width;
     schedule();
   }
 
@@ -56,9 +59,7 @@ class CpuKernel {
       tile.row = (patch.row + done) % height_;
       tile.rows = std::min({rows_, patch.rows - done, height_ - tile.row});
       tile.fed = {patch.values[done], patch.values.stride};
-      for (const Call& call : walks_[0].along) {
-        run_call(call, tile);
-      }
+      run_calls(walks_[0].along, tile);
       store(tile);
     }
   }
@@ -99,7 +100,9 @@ class CpuKernel {
     MapLoop map_repeated = nullptr;
     ChoiceLoop choose = nullptr;
     FoldLoop fold = nullptr;
-    std::optional<std::size_t> store = {};  // One that the value is computed straight into.
+    ProductSumLoop sum = nullptr;
+    std::vector<std::uint32_t> operands = {};  // The values that it reads.
+    std::optional<std::size_t> store = {};     // One that the value is computed straight into.
   };
 
   // Calls that are made for each stretch of the rows. Totals start with the first stretch.
@@ -148,9 +151,26 @@ class CpuKernel {
     } else {
       std::vector<std::uint32_t> all(kernel_.code.size());
       std::iota(all.begin(), all.end(), 0);
+      sums_ = product_sums_of(kernel_, per_row_);
       walks_.push_back({{}, calls_for(all)});
       choose_direct_stores();
+      choose_streams();
     }
+  }
+
+  // Views with dense rows that are too large to be in the second-level cache, and that do not
+  // overlap an earlier one, as the taps of a window do.
+  void choose_streams() {
+    const std::vector<MemoryAccess> accesses = accesses_of(BodyNode(kernel_));
+    auto own = accesses.begin();
+    for_views([&](const View& view) {
+      if (view.strides.back() == 1 && own->bytes >= kLeastStreamBytes && view.byte_offset != fed_ &&
+          std::none_of(accesses.begin(), own,
+                       [&](const MemoryAccess& at) { return at.overlaps(*own); })) {
+        streams_.push_back(view);
+      }
+      ++own;
+    });
   }
 
   // Not where a store overwrites what is loaded: the loops' results must not overlap their
@@ -163,27 +183,28 @@ class CpuKernel {
       if (!per_row_[value] && view.strides.back() == 1 && width_ >= kLineFloats &&
           std::ranges::count_if(accesses,
                                 [&](const MemoryAccess& at) { return at.overlaps(own); }) == 1) {
-        walks_[0].along[value].store = i;
+        std::ranges::find(walks_[0].along, value, &Call::value)->store = i;
       }
     }
   }
 
   std::vector<Call> calls_for(const std::vector<std::uint32_t>& values) {
+    std::vector<Call> calls;
+    calls.reserve(values.size());
     std::vector<std::uint32_t> last_use(kernel_.code.size());
     for (const std::uint32_t value : values) {
-      for (const std::uint32_t operand : kernel_.code[value].operands()) {
-        last_use[operand] = value;
+      if (sums_.is_part.empty() || !sums_.is_part[value]) {
+        for (const std::uint32_t operand : calls.emplace_back(call_for(value)).operands) {
+          last_use[operand] = value;
+        }
       }
     }
     for (const Kernel::Store& store : kernel_.stores) {
       last_use[store.value] = to_u32(kernel_.code.size());
     }
-    std::vector<Call> calls;
-    calls.reserve(values.size());
     std::vector<std::size_t> slots(kernel_.code.size());
     std::vector<std::size_t> free_slots;
-    for (const std::uint32_t value : values) {
-      Call& call = calls.emplace_back(call_for(value));
+    for (Call& call : calls) {
       if (call.per_row || free_slots.empty()) {
         call.slot = scratch_floats_;
         scratch_floats_ += whole_lines(call.per_row ? rows_ : rows_ * width_);
@@ -191,9 +212,9 @@ class CpuKernel {
         call.slot = free_slots.back();
         free_slots.pop_back();
       }
-      slots[value] = call.slot;
-      for (const std::uint32_t operand : call.instruction.operands()) {
-        if (!per_row_[operand] && last_use[operand] == value) {
+      slots[call.value] = call.slot;
+      for (const std::uint32_t operand : call.operands) {
+        if (!per_row_[operand] && last_use[operand] == call.value) {
           free_slots.push_back(slots[operand]);
           last_use[operand] = 0;
         }
@@ -210,6 +231,12 @@ class CpuKernel {
              : per_row_[first]                   ? Repeated::First
                                                  : Repeated::Second;
     };
+    if (!sums_.factors.empty() && !sums_.factors[value].empty()) {
+      call.operands = sums_.factors[value];
+      call.sum = product_sum_loop();
+      return call;
+    }
+    call.operands = call.instruction.operands();
     if (op == TensorOp::Input || op == TensorOp::Scalar) {
       return call;
     }
@@ -245,13 +272,28 @@ class CpuKernel {
       }
       for (; tile.column < end; tile.column += width_) {
         tile.width = std::min(width_, end - tile.column);
-        for (const Call& call : walk.along) {
-          run_call(call, tile);
-        }
+        run_calls(walk.along, tile);
         if (&walk == &walks_.back()) {
           store(tile);
         }
       }
+    }
+  }
+
+  void run_calls(const std::vector<Call>& calls, Tile& tile) const {
+    Lookahead lookahead;
+    for (const View& view : streams_) {
+      const std::size_t stride = block_of(view, tile).row_stride;
+      const bool goes_down = fed_ || tile.column + tile.width == length_;
+      lookahead.add({corner_of(view, tile) + (goes_down ? tile.rows * stride : tile.width) -
+                         (goes_down && !fed_ ? tile.column : 0),
+                     stride},
+                    tile.rows, tile.width);
+    }
+    const std::size_t share = lookahead.share_of(calls.size());
+    for (const Call& call : calls) {
+      lookahead.fetch(share);
+      run_call(call, tile);
     }
   }
 
@@ -272,6 +314,11 @@ class CpuKernel {
       };
       call.choose(operand(a, 0, false), operand(b, 1, call.repeated == Repeated::First),
                   operand(c, 2, call.repeated == Repeated::Second), out, tile.rows, width);
+    } else if (call.sum != nullptr) {
+      std::array<DenseRows<const float>, 2 * kMaxKernelInstructions> factors;
+      std::ranges::transform(call.operands, factors.begin(),
+                             [&](std::uint32_t value) { return tile.values[value]; });
+      call.sum(std::span(factors).first(call.operands.size()), out, tile.rows, width);
     } else if (call.fold != nullptr) {
       if (tile.column == 0) {
         std::fill_n(out.data, tile.rows, definition_of(op).identity);
@@ -354,6 +401,7 @@ class CpuKernel {
   Kernel kernel_;
   CpuArena& arena_;
   std::vector<bool> per_row_;
+  ProductSums sums_;  // Empty where the rows are walked more than once.
   std::optional<std::size_t> fed_;
   Shape outer_;
   std::size_t height_ = 0;  // The last two extents.
@@ -366,6 +414,7 @@ class CpuKernel {
   std::size_t tasks_ = 0;
   std::size_t scratch_floats_ = 0;  // For each task.
   std::vector<Walk> walks_;
+  std::vector<View> streams_;  // Those whose next tile is fetched ahead.
 };
 
 }  // namespace

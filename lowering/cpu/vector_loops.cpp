@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <string>
 
 #include "lowering/cpu/op_dispatch.h"
+#include "lowering/cpu/rational_erf.h"
 #include "roe/egraph/error.h"
 #include "support/shared_library.h"
 
@@ -60,35 +62,87 @@ template <Repeated Which>
   }
 }
 
-template <TensorOp Op, std::size_t Lanes>
-[[gnu::always_inline]] inline void fold_into(float* __restrict lanes, const float* __restrict in) {
-#pragma GCC unroll 1
-  for (std::size_t lane = 0; lane < Lanes; ++lane) {
-    lanes[lane] = apply_op<Op>(lanes[lane], in[lane]);
+using EightFloats = float __attribute__((vector_size(32)));
+
+// Takes `Count` vectors at a time from `column` on, and returns the column that it stopped at.
+template <class Vector, std::size_t Count>
+[[gnu::always_inline]] inline std::size_t sum_products(std::span<const InRows> factors, OutRows out,
+                                                       std::size_t row, std::size_t column,
+                                                       std::size_t width) {
+  constexpr std::size_t kLanes = sizeof(Vector) * 8 / sizeof(EightFloats);
+  for (; column + Count * kLanes <= width; column += Count * kLanes) {
+    std::array<Vector, Count> totals;
+    totals.fill(-Vector{});
+    for (std::size_t term = 0; term < factors.size(); term += 2) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < Count; ++i) {
+        Vector a;
+        Vector b;
+        std::memcpy(&a, factors[term][row] + column + i * kLanes, sizeof a);
+        std::memcpy(&b, factors[term + 1][row] + column + i * kLanes, sizeof b);
+        const Vector product = a * b;
+        totals[i] += product;
+      }
+    }
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < Count; ++i) {
+      const Vector total = totals[i];
+      std::memcpy(out[row] + column + i * kLanes, &total, sizeof total);
+    }
+  }
+  return column;
+}
+
+[[gnu::always_inline]] inline void sum_products_plain(std::span<const InRows> factors, OutRows out,
+                                                      std::size_t rows, std::size_t width) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::size_t column = sum_products<EightFloats, 4>(factors, out, row, 0, width);
+    column = sum_products<EightFloats, 1>(factors, out, row, column, width);
+    sum_products<float, 1>(factors, out, row, column, width);
+  }
+}
+
+// The table's scalar forms would leave the totals in memory.
+template <TensorOp Op>
+[[gnu::always_inline]] inline void fold_into(EightFloats& totals, const EightFloats& values) {
+  if constexpr (Op == TensorOp::Add) {
+    totals += values;
+  } else {
+    static_assert(Op == TensorOp::Max, "a reduction needs a form for vectors");
+    const EightFloats larger = totals > values ? totals : values;
+    totals = totals != totals ? totals : larger;  // NOLINT(misc-redundant-expression): a NaN stays.
   }
 }
 
 template <TensorOp Op>
-[[gnu::always_inline]] inline void fold_plain(InRows all, std::size_t rows, std::size_t width,
+[[gnu::always_inline]] inline float fold_vectors(const float* in, std::size_t count) {
+  EightFloats low;
+  EightFloats high;
+  EightFloats next;
+  std::memcpy(&low, in, sizeof low);
+  std::memcpy(&high, in + 8, sizeof high);
+  for (std::size_t i = 16; i < count; i += 16) {
+    std::memcpy(&next, in + i, sizeof next);
+    fold_into<Op>(low, next);
+    std::memcpy(&next, in + i + 8, sizeof next);
+    fold_into<Op>(high, next);
+  }
+  fold_into<Op>(low, high);
+  fold_into<Op>(low, __builtin_shufflevector(low, low, 4, 5, 6, 7, 0, 1, 2, 3));
+  fold_into<Op>(low, __builtin_shufflevector(low, low, 2, 3, 0, 1, 6, 7, 4, 5));
+  fold_into<Op>(low, __builtin_shufflevector(low, low, 1, 0, 3, 2, 5, 4, 7, 6));
+  return low[0];
+}
+
+template <TensorOp Op>
+[[gnu::always_inline]] inline void fold_plain(InRows in, std::size_t rows, std::size_t width,
                                               float* totals) {
-  constexpr std::size_t kLanes = 16;
+  const std::size_t whole = width / 16 * 16;
   for (std::size_t row = 0; row < rows; ++row) {
-    const float* in = all[row];
-    std::size_t i = 0;
-    float total = totals[row];
-    if (width >= kLanes) {
-      std::array<float, kLanes> lanes{};
-      std::copy_n(in, kLanes, lanes.begin());
-      for (i = kLanes; i + kLanes <= width; i += kLanes) {
-        fold_into<Op, kLanes>(lanes.data(), in + i);
-      }
-      fold_into<Op, 8>(lanes.data(), &lanes[8]);
-      fold_into<Op, 4>(lanes.data(), &lanes[4]);
-      total = apply_op<Op>(
-          total, apply_op<Op>(apply_op<Op>(lanes[0], lanes[2]), apply_op<Op>(lanes[1], lanes[3])));
-    }
-    for (; i < width; ++i) {
-      total = apply_op<Op>(total, in[i]);
+    float total =
+        whole == 0 ? totals[row] : apply_op<Op>(totals[row], fold_vectors<Op>(in[row], whole));
+    for (std::size_t i = whole; i < width; ++i) {
+      total = apply_op<Op>(total, in[row][i]);
     }
     totals[row] = total;
   }
@@ -106,6 +160,11 @@ template <Repeated Which>
 [[gnu::target("avx2")]] void choose_avx2(InRows condition, InRows a, InRows b, OutRows out,
                                          std::size_t rows, std::size_t width) {
   choose_plain<Which>(condition, a, b, out, rows, width);
+}
+
+[[gnu::target("avx2")]] void sum_products_avx2(std::span<const InRows> factors, OutRows out,
+                                               std::size_t rows, std::size_t width) {
+  sum_products_plain(factors, out, rows, width);
 }
 
 template <TensorOp Op>
@@ -172,11 +231,30 @@ void map_libmvec(InRows a, InRows /*b*/, OutRows out, std::size_t rows, std::siz
   }
 }
 
+[[gnu::target("avx2,fma")]] void erf_avx2(InRows a, InRows /*b*/, OutRows out, std::size_t rows,
+                                          std::size_t width) {
+  const std::size_t whole = width / 8 * 8;
+  const __m256i tail = _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(width - whole)),
+                                          _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t i = 0; i < whole; i += 8) {
+      _mm256_storeu_ps(out[row] + i, rational_erf(_mm256_loadu_ps(a[row] + i)));
+    }
+    if (whole != width) {
+      _mm256_maskstore_ps(out[row] + whole, tail,
+                          rational_erf(_mm256_maskload_ps(a[row] + whole, tail)));
+    }
+  }
+}
+
 #endif
 
 template <TensorOp Op, Repeated Which = Repeated::Neither>
 MapLoop widest_map() {
 #if defined(__x86_64__)
+  if (Op == TensorOp::Erf && widest_vector() == 8) {
+    return erf_avx2;
+  }
   if constexpr (!definition_of(Op).libmvec.empty()) {
     if (widest_vector() >= 8 && vector_function<Op>() != nullptr) {
       return map_libmvec<Op>;
@@ -238,6 +316,15 @@ ChoiceLoop choice_loop(Repeated repeated) {
   }
   return repeated == Repeated::First ? widest_choice<Repeated::First>()
                                      : widest_choice<Repeated::Second>();
+}
+
+ProductSumLoop product_sum_loop() {
+#if defined(__x86_64__)
+  if (widest_vector() >= 8) {
+    return sum_products_avx2;
+  }
+#endif
+  return sum_products_plain;
 }
 
 unsigned widest_vector() {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "lowering/ir/tensor_op.h"
 
@@ -32,6 +33,11 @@ using ChoiceLoop = void (*)(DenseRows<const float> condition, DenseRows<const fl
                             DenseRows<const float> b, DenseRows<float> out, std::size_t rows,
                             std::size_t width);
 ChoiceLoop choice_loop(Repeated repeated);
+
+/// `factors[0] * factors[1] + factors[2] * factors[3] + ...`, rounded as its ops would be in turn.
+using ProductSumLoop = void (*)(std::span<const DenseRows<const float>> factors,
+                                DenseRows<float> out, std::size_t rows, std::size_t width);
+ProductSumLoop product_sum_loop();
 
 /// Folds each row into its total, in an order that depends only on `width`.
 using FoldLoop = void (*)(DenseRows<const float> in, std::size_t rows, std::size_t width,

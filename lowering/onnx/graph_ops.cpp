@@ -119,6 +119,13 @@ Id GraphOps::folded(Id id) {
              : id;
 }
 
+Id GraphOps::stored(Id id, std::string_view name) {
+  if (is_known(id) && !stored_.contains(id)) {
+    stored_[id] = constant(name, evaluate(id));
+  }
+  return is_known(id) ? stored_.at(id) : id;
+}
+
 // ---- Arithmetic ----
 
 Id GraphOps::cast(Id a, ElementType to) {

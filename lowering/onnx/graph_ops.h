@@ -46,6 +46,10 @@ class GraphOps {
   /// A constant in place of a known tensor that is small enough to be a shape or a factor.
   Id folded(Id id);
 
+  /// A constant in place of a known tensor of any size, so that a run does not hold it beside what
+  /// it was made from.
+  Id stored(Id id, std::string_view name);
+
   Id apply(TensorOp op, std::vector<Id> operands) { return elementwise({op}, std::move(operands)); }
   Id add(Id a, Id b) { return apply(TensorOp::Add, {a, b}); }
   Id sub(Id a, Id b) { return apply(TensorOp::Sub, {a, b}); }
@@ -84,6 +88,7 @@ class GraphOps {
 
   TensorGraph graph_;
   std::map<Id, TypedTensor> values_;
+  std::map<Id, Id> stored_;
 };
 
 /// 0 to `count` - 1.

@@ -126,7 +126,11 @@ void import_gather(NodeImport& node) {
   node.give(node.ops.gather(node.input(0), node.input(1), axis));
 }
 
-// The next two need known indexes, which become those of one `Gather` along joined axes.
+// How far into the flattened tensor the indexes along one axis lead. A `Gather` checks their range.
+Id offsets_along(GraphOps& ops, Id indexes, std::int64_t extent, std::int64_t stride) {
+  return ops.gather(ops.mul(ops.counting(extent), ops.integers({}, {stride})), indexes, 0);
+}
+
 void import_gather_nd(NodeImport& node) {
   GraphOps& ops = node.ops;
   const Shape shape = ops.shape(node.input(0));
@@ -135,39 +139,39 @@ void import_gather_nd(NodeImport& node) {
     throw Error(
         fmt::format("indexes of shape {} do not fit {}", to_string(places), to_string(shape)));
   }
-  const std::size_t depth = to_size(places.back());
-  const Integers given = node.known_integers(1);
-  Integers flat(given.size() / depth);
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    flat[i / depth] =
-        flat[i / depth] * shape[i % depth] + resolved_index(given[i], shape[i % depth]);
-  }
-  Shape joined(shape.begin() + to_signed(depth) - 1, shape.end());
-  joined[0] = to_signed(element_count({shape.begin(), shape.begin() + to_signed(depth)}));
+  const Shape indexed(shape.begin(), shape.begin() + places.back());
   places.pop_back();
-  node.give(ops.gather(ops.reshape(node.input(0), joined), ops.integers(places, flat), 0));
+  Id offsets = ops.integers({}, {0});
+  for (std::size_t axis = 0; axis < indexed.size(); ++axis) {
+    const Id indexes = ops.slice(node.input(1), places.size(), to_signed(axis), 1);
+    offsets = ops.add(offsets, offsets_along(ops, ops.reshape(indexes, places), indexed[axis],
+                                             dense_strides(indexed)[axis]));
+  }
+  Shape joined(shape.begin() + std::ssize(indexed) - 1, shape.end());
+  joined[0] = to_signed(element_count(indexed));
+  node.give(ops.gather(ops.reshape(node.input(0), joined), offsets, 0));
 }
 
 void import_gather_elements(NodeImport& node) {
   GraphOps& ops = node.ops;
   const Shape shape = ops.shape(node.input(0));
   const Shape places = ops.shape(node.input(1));
-  const std::size_t axis = resolved_axis(node.integer("axis", 0), shape.size());
+  const std::size_t along = resolved_axis(node.integer("axis", 0), shape.size());
   Shape most = shape;
-  most[axis] = kMaxExtent;
+  most[along] = kMaxExtent;
   if (!std::ranges::equal(places, most, std::less_equal())) {
     throw Error(
         fmt::format("indexes of shape {} do not fit {}", to_string(places), to_string(shape)));
   }
-  Strides strides = dense_strides(shape);
-  const std::int64_t stride = std::exchange(strides[axis], 0);
-  Integers flat = node.known_integers(1);
-  for (std::size_t i = 0; i < flat.size(); ++i) {
-    flat[i] = resolved_index(flat[i], shape[axis]) * stride +
-              to_signed(strided_index(i, places, strides));
+  Id offsets = ops.integers({}, {0});
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    Shape own(shape.size() - axis, 1);
+    own[0] = places[axis];
+    const Id indexes = axis == along ? node.input(1) : ops.reshape(ops.counting(own[0]), own);
+    offsets =
+        ops.add(offsets, offsets_along(ops, indexes, shape[axis], dense_strides(shape)[axis]));
   }
-  node.give(ops.gather(ops.reshape(node.input(0), {to_signed(element_count(shape))}),
-                       ops.integers(places, flat), 0));
+  node.give(ops.gather(ops.reshape(node.input(0), {to_signed(element_count(shape))}), offsets, 0));
 }
 
 void import_trilu(NodeImport& node) {

@@ -232,15 +232,17 @@ Id convolved(GraphOps& ops, Id a, Id filters, const std::vector<Sweep>& sweeps,
   filter_dims[0] = outputs;
   filter_dims.insert(filter_dims.begin(), groups);
   const Id rows = ops.transpose(ops.reshape(a, dims), order);
-  const Id columns = ops.transpose(ops.reshape(filters, filter_dims), filter_order);
+  const Id columns =
+      ops.stored(ops.reshape(ops.transpose(ops.reshape(filters, filter_dims), filter_order),
+                             groups == 1 ? Shape{inner, outputs} : Shape{groups, inner, outputs}),
+                 "filters");
   const std::int64_t count = to_signed(element_count(places));
   places.push_back(inner);
   if (groups == 1) {
-    return ops.matmul(ops.reshape(rows, places), ops.reshape(columns, {inner, outputs}));
+    return ops.matmul(ops.reshape(rows, places), columns);
   }
   places.back() = groups * outputs;
-  const Id product = ops.matmul(ops.reshape(rows, {groups, count, inner}),
-                                ops.reshape(columns, {groups, inner, outputs}));
+  const Id product = ops.matmul(ops.reshape(rows, {groups, count, inner}),columns);
   return ops.reshape(ops.transpose(product, {1, 0, 2}), places);
 }
 

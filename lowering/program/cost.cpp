@@ -125,4 +125,17 @@ Work work_of(std::span<const ProgramNode> nodes) {
   return total;
 }
 
+double wave_seconds(const ExecutionProgram& program, CostTarget target) {
+  Work work = work_of(program.nodes);
+  for (const ProgramNode& node : program.nodes) {
+    const auto* product = std::get_if<Product>(&node);
+    if (product != nullptr && target == CostTarget::Cpu) {
+      const double unwritten = (product->joins_previous ? elements(product->a_shape()) : 0) +
+                               (product->joins_next ? elements(product->c_shape()) : 0);
+      work.bytes -= 2 * sizeof(float) * unwritten;
+    }
+  }
+  return estimated_seconds(work, target);
+}
+
 }  // namespace roe

@@ -21,4 +21,7 @@ Work work_as_written(const TensorGraph& graph);
 
 Work work_of(std::span<const ProgramNode> nodes);
 
+/// Of a wave. The CPU neither writes nor reads the tensors within a chain of product_chain.h.
+double wave_seconds(const ExecutionProgram& program, CostTarget target);
+
 }  // namespace roe

@@ -5,10 +5,6 @@
 namespace roe {
 namespace {
 
-bool is_dense_matrix(const Product& product, const View& view, const Shape& shape) {
-  return product.batch.empty() && view.strides == dense_strides(shape);
-}
-
 // Splits an axis, if it must, so that the trailing axes have `points` points in all. Returns the
 // first of those.
 std::optional<std::size_t> split_off(Shape& shape, std::span<Strides* const> strides,
@@ -38,7 +34,7 @@ std::optional<std::size_t> split_off(Shape& shape, std::span<Strides* const> str
 std::optional<UnfoldedMatrix> unfolding_of(const Kernel& copy, const Product& product) {
   if (copy.by_rows || copy.code.size() != 1 || copy.code[0].op != TensorOp::Input ||
       copy.loads.size() != 1 || copy.stores.size() != 1 || copy.has_integers() ||
-      !is_dense_matrix(product, product.a, product.a_shape()) ||
+      product.a.strides != dense_strides(product.a_shape()) ||
       copy.stores[0].view.byte_offset != product.a.byte_offset ||
       product.b.byte_offset == product.a.byte_offset ||
       copy.stores[0].view.strides != dense_strides(copy.shape) ||
@@ -47,22 +43,24 @@ std::optional<UnfoldedMatrix> unfolding_of(const Kernel& copy, const Product& pr
   }
   Shape shape = copy.shape;
   Strides strides = copy.loads[0].strides;
-  const std::optional<std::size_t> axis = split_off(shape, std::array{&strides}, product.inner);
-  if (!axis || *axis == shape.size()) {
+  const auto matrix = split_off(shape, std::array{&strides}, product.rows * product.inner);
+  const auto row = split_off(shape, std::array{&strides}, product.inner);
+  if (!matrix || !row || *row == shape.size()) {
     return std::nullopt;
   }
-  const std::int64_t cut = to_signed(*axis);
-  return UnfoldedMatrix{copy.loads[0].byte_offset,
-                        {shape.begin(), shape.begin() + cut},
-                        {strides.begin(), strides.begin() + cut},
-                        {shape.begin() + cut, shape.end()},
-                        {strides.begin() + cut, strides.end()}};
+  const auto part = [](const Shape& items, std::size_t begin, std::size_t end) {
+    return Shape(items.begin() + to_signed(begin), items.begin() + to_signed(end));
+  };
+  return UnfoldedMatrix{copy.loads[0].byte_offset,        part(shape, 0, *matrix),
+                        part(strides, 0, *matrix),        part(shape, *matrix, *row),
+                        part(strides, *matrix, *row),     part(shape, *row, shape.size()),
+                        part(strides, *row, shape.size())};
 }
 
 std::optional<Kernel> epilogue_of(const Product& product, const Kernel& kernel) {
   const MemoryAccess result = accesses_of(BodyNode(product)).back();
-  if (kernel.by_rows || kernel.has_integers() ||
-      !is_dense_matrix(product, product.c, product.c_shape()) ||
+  if (kernel.by_rows || kernel.has_integers() || !product.batch.empty() ||
+      product.c.strides != dense_strides(product.c_shape()) ||
       element_count(kernel.shape) != element_count(product.c_shape())) {
     return std::nullopt;
   }

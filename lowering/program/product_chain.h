@@ -11,9 +11,11 @@
 namespace roe {
 
 /// A left operand whose rows and columns each run over several axes, such as the windows of a
-/// convolution. Element (r, k) lies at the strided index of r plus that of k.
+/// convolution. Element (r, k) of matrix m lies at the sum of the strided indexes of m, r and k.
 struct UnfoldedMatrix {
   std::size_t byte_offset = 0;
+  Shape batch;
+  Strides batch_strides;
   Shape rows;
   Strides row_strides;
   Shape columns;

@@ -44,6 +44,10 @@ class TensorEGraph::RowCosts {
       if (!slices.is_dead(row) && !written_.contains(slices.value(row, 0))) {
         ++slice_counts_[slices.value(row, 0)];
       }
+      // A slice that has moved inwards feeds the sliced form of the same kernel.
+      if (!slices.is_dead(row) && feeds_kernel_.contains(slices.value(row, 0))) {
+        feeds_kernel_.insert(slices.result(row));
+      }
     }
   }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "support/devices.h"
 #include "support/host_cuda_module.h"
 #include "support/programs.h"
@@ -77,6 +79,47 @@ TEST(CpuExecutor, MultipliesEveryShapeOfPatchAndTile) {
   for (int flips = 0; flips < 4; ++flips) {
     check(401, 23, 787, flips % 2 == 1, flips >= 2);
     check(3, 301, 2100, flips % 2 == 1, flips >= 2);
+  }
+}
+
+// An operand that is an input is not packed, and a result that is an output is not fused.
+TEST(CpuExecutor, PackingAndFusingChangeNoBits) {
+  const auto check = [](int rows, int inner, int columns, bool flip, unsigned widest) {
+    const auto outputs = [&](const char* source, const char* more, unsigned threads) {
+      const TensorGraph graph = tensor_graph(fmt::format(
+          R"((let $p (MatMul (Input "a" (vec-of {0} {1}))
+                             (Transpose ({3} "b" (vec-of {4} {5})) (vec-of {6}))))
+             (Output "y" (Sub (Erf (Add $p (Weight "bias" (vec-of {2})))) (Input "z" (vec-of {0} {2}))))
+             {7})",
+          rows, inner, columns, source, flip ? columns : inner, flip ? inner : columns,
+          flip ? "1 0" : "0 1", more));
+      return NamedTensors{{"y", execute(lowered(graph), sources_for(graph),
+                                        make_cpu_tensor_device(threads, widest))["y"]}};
+    };
+    EXPECT_TRUE(same_bits(outputs("Weight", "", 1), outputs("Input", R"((Output "p" $p))", 3)))
+        << rows << " x " << inner << " x " << columns << " with vectors of " << widest;
+  };
+  for (const unsigned widest : {4U, 8U, 16U}) {
+    for (const bool flip : {false, true}) {
+      check(1, 1, 1, flip, widest);
+      check(7, 9, 64, flip, widest);
+      check(271, 5, 523, flip, widest);
+      check(29, 801, 203, flip, widest);
+    }
+  }
+}
+
+TEST(CpuExecutor, HasAnErfThatIsCloseEverywhereAndReachesOne) {
+  const TensorGraph graph = tensor_graph(R"((Output "y" (Erf (Input "x" (vec-of 20001)))))");
+  NamedTensors sources = sources_for(graph);
+  std::vector<float>& x = sources["x"].values;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    x[i] = i % 4 == 0 ? std::pow(x[i], 5.0F) : 5 * x[i];
+  }
+  const std::vector<float> y = execute(lowered(graph), sources)["y"].values;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const double want = std::erf(double{x[i]});
+    ASSERT_NEAR(y[i], want, std::abs(x[i]) > 4 ? 2e-8 : 4e-7 * std::abs(want)) << x[i];
   }
 }
 

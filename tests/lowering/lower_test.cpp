@@ -5,6 +5,7 @@
 #include "lowering/codegen/cuda_source.h"
 #include "lowering/program/arena.h"
 #include "lowering/program/node_text.h"
+#include "lowering/program/product_chain.h"
 #include "support/programs.h"
 #include "support/tensors.h"
 
@@ -81,6 +82,28 @@ TEST(Lowering, WorkOnWeightsIsDoneAtPreparation) {
       lower_text(R"((Output "y" (MatMul $x (Sort (Tanh (MatMul $w $w)) 0))))");
   EXPECT_EQ(kinds_of(program.preparation), "PKH");
   EXPECT_EQ(kinds_of(program.nodes), "P");
+}
+
+TEST(Lowering, OnlyWhatWavesReadOfTheWeightsIsKept) {
+  const ExecutionProgram program = lower_text(
+      R"((Output "y" (MatMul $x (Concat (Concat $w (Weight "v" (vec-of 8 8)) 1) (Exp $w) 1))))");
+  EXPECT_EQ(program.wave_offset, 8 * 24 * sizeof(float));
+}
+
+TEST(Layout, NestedConcatenationsCopyEachPartOnce) {
+  EXPECT_EQ(
+      kinds_of(lower_text(R"((Output "y" (Concat (Concat (Concat $x $w 0) $x 0) $x 0)))").nodes),
+      "KKKK");
+}
+
+TEST(Lowering, AProductJoinsTheCopyOfItsWindowsAndTheKernelThatAloneReadsIt) {
+  const std::string text =
+      R"((let $p (MatMul (Reshape (Window $x 1 4 1) (vec-of 30 4)) (Weight "v" (vec-of 4 3))))
+                              (Output "y" (Tanh $p)))";
+  const ExecutionProgram joined = lower_text(text);
+  ASSERT_EQ(kinds_of(joined.nodes), "KPK");
+  EXPECT_EQ(chain_end(joined.nodes, 0), 3);
+  EXPECT_EQ(chain_end(lower_text(text + R"((Output "p" $p))").nodes, 0), 2);
 }
 
 TEST(Lowering, AScanRunsOnTheHostOnlyIfItsBodyHasAHostOp) {

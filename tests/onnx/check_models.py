@@ -107,6 +107,15 @@ class Results(ModelTest):
         net.output("less", net.node("Less", [wide, cast], wide.value < cast.value))
         self.check(net)
 
+    def test_gathers_take_indexes_that_a_wave_gives(self) -> None:
+        net = Network()
+        x, at = net.input("x", net.normal(2, 3)), net.input("at", np.array([[1, -3], [-2, 2]]))
+        along = np.take_along_axis(x.value, at.value, 1)
+        net.output("elements", net.node("GatherElements", [x, at], along, axis=1))
+        net.output("points", net.node("GatherND", [x, at], x.value[*at.value.T]))
+        net.output("columns", net.node("Gather", [x, at], x.value[:, at.value], axis=-1))
+        self.check(net)
+
     def test_half_precision_weights_are_widened(self) -> None:
         net = Network()
         half = net.constant(np.array([0.1, -6e-8, 0.75], np.float16))

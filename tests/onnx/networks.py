@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 
@@ -30,21 +31,23 @@ class Network:
         self.inputs: dict[str, Any] = {}
         self.expected: dict[str, Any] = {}
 
-    def normal(self, *shape: int) -> Any:
+    def normal(self, *shape: int) -> NDArray[Any]:
         return self.random.standard_normal(shape).astype(np.float32)
 
-    def input(self, name: str, value: Any, dims: list[Any] | None = None) -> Tensor:
+    def input(self, name: str, value: NDArray[Any], dims: list[Any] | None = None) -> Tensor:
         kind = numpy_helper.from_array(value).data_type
         self.graph.input.append(helper.make_tensor_value_info(name, kind, dims or value.shape))
         self.inputs[name] = value
         return Tensor(name, value)
 
-    def constant(self, value: Any) -> Tensor:
+    def constant(self, value: object) -> Tensor:
         tensor = Tensor(f"weight{len(self.graph.initializer)}", np.asarray(value))
         self.graph.initializer.append(numpy_helper.from_array(tensor.value, tensor.name))
         return tensor
 
-    def node(self, op: str, operands: list[Tensor], value: Any = None, **attributes: Any) -> Tensor:
+    def node(
+        self, op: str, operands: list[Tensor], value: object = None, **attributes: object
+    ) -> Tensor:
         """`value` is what the node must give."""
         name = f"/{op}_{len(self.graph.node)}"
         names = [operand.name for operand in operands]
@@ -56,7 +59,7 @@ class Network:
         self.graph.output.append(helper.make_empty_tensor_value_info(name))
         self.expected[name] = tensor.value
 
-    def model(self) -> Any:
+    def model(self) -> onnx.ModelProto:
         return helper.make_model(self.graph, opset_imports=[helper.make_opsetid("", self.opset)])
 
     def save(self, folder: Path) -> None:
@@ -103,7 +106,9 @@ class Network:
         counts = [(n - (taps - 1) * dilation - 1) // stride + 1 for n in padded.shape[2:]]
         total = np.zeros((images, outputs, *counts)) + bias.value.reshape(-1, *[1] * axes)
         for tap in itertools.product(range(taps), repeat=axes):
-            places = [t * dilation + stride * np.arange(n) for t, n in zip(tap, counts, strict=True)]
+            places = [
+                t * dilation + stride * np.arange(n) for t, n in zip(tap, counts, strict=True)
+            ]
             seen = padded[..., *np.ix_(*places)].reshape(images, group, channels // group, -1)
             weights = filters.value[..., *tap].reshape(group, outputs // group, -1)
             total += (weights @ seen).reshape(total.shape)

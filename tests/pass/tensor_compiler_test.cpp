@@ -50,8 +50,8 @@ TEST(TensorCompiler, KeepsValuesOnBothExecutorsAndNeverAddsCost) {
   for (const TensorGraph& graph : graphs) {
     const CostTarget target = graph.size() % 2 == 0 ? CostTarget::H100 : CostTarget::Cpu;
     const CompiledTensorProgram compiled = compile_and_check(graph.to_egg(), {.target = target});
-    const double before = estimated_seconds(compiled.unoptimized.work(), target);
-    const double after = estimated_seconds(compiled.program.work(), target);
+    const double before = wave_seconds(compiled.unoptimized.plan(), target);
+    const double after = wave_seconds(compiled.program.plan(), target);
     ASSERT_LE(after, before);
     if (after < before) {
       improved.emplace_back(&graph, compiled.program);
@@ -65,6 +65,35 @@ TEST(TensorCompiler, KeepsValuesOnBothExecutorsAndNeverAddsCost) {
     const NamedTensors sources = sources_for(*graph);
     expect_close(execute(program, sources, kernels.device(1)), reference_outputs(*graph, sources));
   }
+}
+
+TEST(TensorCompiler, MovesASliceThroughABiasAndAnyNumberOfOps) {
+  std::string term =
+      R"((Add (MatMul (Input "x" (vec-of 32 8)) (Weight "w" (vec-of 8 8))) (Weight "b" (vec-of 8))))";
+  for (int i = 0; i < 70; ++i) {
+    term.insert(0, "(Tanh ").append(")");
+  }
+  const CompiledTensorProgram compiled =
+      compile_and_check("(Output \"y\" (Slice " + term + " 0 3 4))");
+  EXPECT_EQ(32 * compiled.program.work().operations, compiled.unoptimized.work().operations);
+}
+
+TEST(TensorCompiler, FoldsAScaleIntoALeftHandWeight) {
+  EXPECT_EQ(compile_and_check(
+                R"((Output "y" (Mul (MatMul (Weight "w" (vec-of 4 5)) (Input "x" (vec-of 5 60)))
+                                                  (Weight "s" (vec-of 4 1)))))")
+                .program.node_count(),
+            1);
+}
+
+TEST(TensorCompiler, WarnsWhenTheRoundsRunOut) {
+  std::string warnings;
+  TensorCompileOptions options{.on_warning = [&](const std::string& text) { warnings += text; }};
+  compile_tensors(kTensorChain, options);
+  EXPECT_EQ(warnings, "");
+  options.max_rounds = 1;
+  compile_tensors(kTensorChain, options);
+  EXPECT_THAT(warnings, HasSubstr("--max-rounds"));
 }
 
 TEST(TensorCompiler, TakesTheIrWithNoText) {

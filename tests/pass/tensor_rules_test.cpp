@@ -83,6 +83,10 @@ TEST(TensorRules, AreSoundOnTermsThatEachIsMeantFor) {
         "(Mul (MatMul (Add $c (Weight \"p\" (vec-of 3))) $a) (Weight \"q\" (vec-of 1 3)))",
         "(Add (Add (Add $v (MatMul $a $b)) (MatMul $a $c)) (MatMul $w $c))",
         "(Add (Add (Div (MatMul $a $w) (Scalar 3.0)) $w) (Scalar 2.0))",
+        "(Slice (Where (Less $c $row) (Add (MatMul $c $w) $v) $a) 1 1 2)",
+        "(Slice (Reshape (Sub (Exp $c) (ReduceMax $c 2)) (vec-of 1 3 3 3)) 2 0 1)",
+        "(Mul (MatMul $w $c) (Weight \"q\" (vec-of 3 1)))",
+        "(Mul (Add (MatMul $c $w) (Exp $w)) (Weight \"q\" (vec-of 3)))",
         "(Exp (Scan $a (Tanh $x) 3 false))",
         "(Exp (Scan $a (Tanh $x) 3 true))"}) {
     const std::set<std::string> forms = forms_of(term, false);

@@ -54,6 +54,11 @@ std::vector<ExecutorCase> chosen_cases(bool with_host_ops) {
   }
   add(R"((Output "y" (Add (Transpose (Input "x" (vec-of 70 90)) (vec-of 1 0))
                           (Input "z" (vec-of 90 70)))))");
+  add(R"((let $a (Input "a" (vec-of 5 43))) (let $b (Input "b" (vec-of 43)))
+         (let $two (Add (Mul $a $b) (Mul (Exp $a) $a))) (let $shared (Mul $b $b))
+         (Output "two" $two)
+         (Output "y" (Add (Add (Mul $a $a) (Add (Mul $two $b) (Mul $a (Neg $b)))) $shared))
+         (Output "shared" $shared))");
   for (const char* body :
        {"(Transpose $h (vec-of 1 0))", "(Sub $h (Transpose $h (vec-of 1 0)))", "$h",
         "(Sub $h (Slice $h 0 0 1))", "(Sub $h (ReduceMax $h 0))", "(Tanh (MatMul $h $h))", "$x",
