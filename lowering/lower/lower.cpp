@@ -299,11 +299,17 @@ class Lowering {
   }
 
   void join_neighbours() {
-    const AddressSpace& space = layout_.space();
+    AddressSpace& space = layout_.space();
     const auto users = users_among(program_.nodes);
     join_products(program_.nodes, [&](std::size_t address) {
       return !space.is_pinned(address) && users.at(space.tensor_at(address)).size() == 2;
     });
+    for (const ProgramNode& node : program_.nodes) {
+      if (const auto* product = std::get_if<Product>(&node);
+          product != nullptr && product->joins_previous) {
+        space.make_spare(product->a.byte_offset);
+      }
+    }
   }
 
   void pack() {

@@ -152,19 +152,22 @@ AddressSpace::Plan AddressSpace::plan() const {
       }
     }
   }
-  std::vector<std::size_t> working;
-  std::vector<Lifetime> lifetimes;
-  for (std::size_t i = 0; i < tensors_.size(); ++i) {
-    if (tensors_[i].zone == Zone::Work && tensors_[i].life.first != 0) {
-      working.push_back(i);
-      lifetimes.push_back(tensors_[i].life);
+  plan.arena_bytes = plan.work_offset;
+  for (const Zone zone : {Zone::Work, Zone::Spare}) {
+    std::vector<std::size_t> working;
+    std::vector<Lifetime> lifetimes;
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
+      if (tensors_[i].zone == zone && tensors_[i].life.first != 0) {
+        working.push_back(i);
+        lifetimes.push_back(tensors_[i].life);
+      }
     }
+    const Packing packing = pack_lifetimes(lifetimes);
+    for (std::size_t i = 0; i < working.size(); ++i) {
+      offsets[working[i]] = plan.arena_bytes + packing.offsets[i];
+    }
+    plan.arena_bytes += packing.bytes;
   }
-  const Packing packing = pack_lifetimes(lifetimes);
-  for (std::size_t i = 0; i < working.size(); ++i) {
-    offsets[working[i]] = plan.work_offset + packing.offsets[i];
-  }
-  plan.arena_bytes = plan.work_offset + packing.bytes;
   plan.moved = [this, offsets = std::move(offsets)](std::size_t address) {
     const std::size_t tensor = tensor_at(address);
     return offsets[tensor] + (address - tensors_[tensor].address);

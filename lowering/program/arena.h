@@ -32,8 +32,9 @@ constexpr std::size_t arena_aligned(std::size_t bytes) {
 
 class AddressSpace {
  public:
-  /// In their order in the arena. Only `Work` is shared by liveness.
-  enum class Zone : std::uint8_t { Fixed, Wave, Work };
+  /// In their order in the arena. The last two are shared by liveness. `Spare` is for tensors that
+  /// the CPU never writes, so that it is never given their pages.
+  enum class Zone : std::uint8_t { Fixed, Wave, Work, Spare };
 
   /// The address of a new tensor. Throws `Error` if the space runs out.
   std::size_t allocate(std::size_t bytes);
@@ -45,8 +46,11 @@ class AddressSpace {
   /// Keeps a tensor for good, in the first zone that it is pinned to.
   void pin(std::size_t address, Zone zone);
   bool is_pinned(std::size_t address) const {
-    return tensors_[tensor_at(address)].zone != Zone::Work;
+    return tensors_[tensor_at(address)].zone < Zone::Work;
   }
+
+  /// For a tensor that is not pinned.
+  void make_spare(std::size_t address) { tensors_[tensor_at(address)].zone = Zone::Spare; }
 
   /// To be called for the nodes in the order that they run.
   void note(const ProgramNode& node);
