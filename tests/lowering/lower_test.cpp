@@ -87,7 +87,7 @@ TEST(Lowering, WorkOnWeightsIsDoneAtPreparation) {
 TEST(Lowering, OnlyWhatWavesReadOfTheWeightsIsKept) {
   const ExecutionProgram program = lower_text(
       R"((Output "y" (MatMul $x (Concat (Concat $w (Weight "v" (vec-of 8 8)) 1) (Exp $w) 1))))");
-  EXPECT_EQ(program.wave_offset, 8 * 24 * sizeof(float));
+  EXPECT_EQ(program.wave_offset, sizeof(float) * 8 * 24);
 }
 
 TEST(Layout, NestedConcatenationsCopyEachPartOnce) {
