@@ -22,6 +22,20 @@ def test_any_layout_and_real_type_gives_numpys_answer(tmp_path):
         np.testing.assert_allclose(model(x=x)["y"], x @ w, rtol=1e-6)
 
 
+def test_integers_and_bools_keep_their_types():
+    model = roe.tensor.compile(
+        """(let $n (TypedInput "n" (vec-of 2) "i32"))
+           (Output "twice" (Add $n $n))
+           (Output "less" (Less $n (TypedWeight "w" (vec-of 1) "i32")))"""
+    ).prepare({"w": [0]}, device="cpu")
+    outputs = model(n=[2**24 + 1, -1])
+    assert (outputs["twice"].dtype, outputs["twice"].tolist()) == (np.int32, [2**25 + 2, -2])
+    assert (outputs["less"].dtype, outputs["less"].tolist()) == (bool, [False, True])
+    for wrong in (2**31, 0.5):
+        with pytest.raises(roe.Error, match="'n' holds a value that is no int32"):
+            model(n=[wrong, 0])
+
+
 def test_wrong_tensors_are_named():
     program = roe.tensor.compile(PROGRAM)
     with pytest.raises(roe.Error, match="weight 'w' is missing"):

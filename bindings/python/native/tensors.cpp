@@ -1,5 +1,8 @@
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
+#include <array>
+
 #include "module.h"
 #include "roe/lowering/catalog.h"
 #include "roe/pass/tensor_compiler.h"
@@ -7,18 +10,34 @@
 namespace roe::python {
 namespace {
 
-template <class Element>
+template <class... Access>
 using NamedArrays =
-    std::vector<std::pair<std::string, nb::ndarray<Element, nb::c_contig, nb::device::cpu>>>;
+    std::vector<std::pair<std::string, nb::ndarray<nb::c_contig, nb::device::cpu, Access...>>>;
 
-template <class Element>
-std::vector<TensorBinding<Element>> bindings_of(const NamedArrays<Element>& arrays) {
-  std::vector<TensorBinding<Element>> bindings;
+ElementType element_type_of(nb::dlpack::dtype given) {
+  const std::array types = {nb::dtype<float>(), nb::dtype<std::int64_t>(),
+                            nb::dtype<std::int32_t>(), nb::dtype<bool>()};
+  const auto* found = std::ranges::find(types, given);
+  if (found == types.end()) {
+    throw nb::type_error("a tensor must be float32, int64, int32 or bool");
+  }
+  return static_cast<ElementType>(found - types.begin());
+}
+
+template <class Void, class Arrays>
+std::vector<TensorBinding<Void>> bindings_of(const Arrays& arrays) {
+  std::vector<TensorBinding<Void>> bindings;
   bindings.reserve(arrays.size());
   for (const auto& [name, array] : arrays) {
-    bindings.push_back({name, {array.data(), array.size()}});
+    bindings.emplace_back(name, element_type_of(array.dtype()), array.data(), array.size());
   }
   return bindings;
+}
+
+template <ElementType (TensorProgram::*TypeOf)(std::string_view) const>
+const char* numpy_type(const TensorProgram& program, std::string_view name) {
+  return std::array{"float32", "int64", "int32", "bool"}.at(
+      static_cast<std::size_t>((program.*TypeOf)(name)));
 }
 
 nb::dict shapes_of(const std::vector<TensorSpec>& tensors) {
@@ -44,15 +63,18 @@ CompiledTensorProgram compile(std::string name, std::string text,
   return compile_tensor_program({std::move(name), std::move(text)}, options);
 }
 
-PreparedProgram prepare_program(const TensorProgram& program,
-                                const NamedArrays<const float>& weights, std::string_view device,
-                                unsigned threads) {
+PreparedProgram prepare_program(const TensorProgram& program, const NamedArrays<nb::ro>& weights,
+                                std::string_view device, unsigned threads) {
   const ExecutionOptions options{
       .device = static_cast<ExecutionDevice>(position_of(device, {"auto", "cpu", "cuda"})),
       .threads = threads,
       .on_warning = warn};
   const nb::gil_scoped_release released;
-  return prepare(program, bindings_of(weights), options);
+  ExecutionCatalog catalog(options);
+  catalog.open_preparation(program.node_count());
+  PreparedProgram prepared = catalog.prepare_typed(program, bindings_of<const void>(weights));
+  catalog.seal();
+  return prepared;
 }
 
 }  // namespace
@@ -60,10 +82,10 @@ PreparedProgram prepare_program(const TensorProgram& program,
 void bind_tensors(nb::module_& module) {
   nb::class_<PreparedProgram>(module, "PreparedProgram")
       .def("device_name", &PreparedProgram::device_name)
-      .def("run", [](PreparedProgram& program, const NamedArrays<const float>& inputs,
-                     const NamedArrays<float>& outputs) {
+      .def("run", [](PreparedProgram& program, const NamedArrays<nb::ro>& inputs,
+                     const NamedArrays<>& outputs) {
         const nb::gil_scoped_release released;
-        program.run(bindings_of(inputs), bindings_of(outputs));
+        program.run_typed(bindings_of<const void>(inputs), bindings_of<void>(outputs));
       });
   nb::class_<TensorProgram>(module, "TensorProgram")
       .def_static("load",
@@ -71,6 +93,9 @@ void bind_tensors(nb::module_& module) {
       .def("inputs", [](const TensorProgram& program) { return shapes_of(program.inputs()); })
       .def("weights", [](const TensorProgram& program) { return shapes_of(program.weights()); })
       .def("outputs", [](const TensorProgram& program) { return shapes_of(program.outputs()); })
+      .def("input_type", numpy_type<&TensorProgram::input_type>)
+      .def("weight_type", numpy_type<&TensorProgram::weight_type>)
+      .def("output_type", numpy_type<&TensorProgram::output_type>)
       .def("prepare", prepare_program)
       .def("__getstate__", &TensorProgram::to_json)
       .def("__setstate__", [](TensorProgram& program, std::string_view json) {

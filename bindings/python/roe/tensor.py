@@ -1,7 +1,7 @@
 """Compiling programs in the tensor dialect, and running them on NumPy arrays."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal
 
@@ -36,7 +36,7 @@ class Program:
         threads: int = 1,
     ) -> "Model":
         """Copies the weights to a device, and does the work that needs only them."""
-        arrays = _arrays("weight", self.weights, weights or {})
+        arrays = _arrays("weight", self.weights, self._native.weight_type, weights or {})
         return Model(self, self._native.prepare(arrays, device, threads))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -65,11 +65,13 @@ class Model:
         self._native = native
         self._lock = threading.Lock()
 
-    def __call__(self, /, **inputs: ArrayLike) -> dict[str, NDArray[np.float32]]:
+    def __call__(self, /, **inputs: ArrayLike) -> dict[str, NDArray[Any]]:
         """Runs the program once, without the GIL, and returns each output by its name."""
-        arrays = _arrays("input", self.program.inputs, inputs)
+        native = self.program._native
+        arrays = _arrays("input", self.program.inputs, native.input_type, inputs)
         outputs = {
-            name: np.empty(shape, np.float32) for name, shape in self.program.outputs.items()
+            name: np.empty(shape, native.output_type(name))
+            for name, shape in self.program.outputs.items()
         }
         with self._lock:
             self._native.run(arrays, list(outputs.items()))
@@ -95,14 +97,20 @@ def compile(
 
 
 def _arrays(
-    role: str, shapes: Mapping[str, tuple[int, ...]], given: Mapping[str, ArrayLike]
-) -> list[tuple[str, NDArray[np.float32]]]:
-    """The tensors that the program uses, as float32 in row-major order."""
+    role: str,
+    shapes: Mapping[str, tuple[int, ...]],
+    type_of: Callable[[str], str],
+    given: Mapping[str, ArrayLike],
+) -> list[tuple[str, NDArray[Any]]]:
+    """The tensors that the program uses, with its element types and in row-major order."""
     arrays = []
     for name, shape in shapes.items():
         if name not in given:
             raise Error(f"the {role} {name!r} is missing")
-        array = np.asarray(given[name]).astype(np.float32, "C", "same_kind", copy=False)
+        values, kind = np.asarray(given[name]), type_of(name)
+        array = values.astype(kind, "C", "same_kind" if kind == "float32" else "unsafe", copy=False)
+        if kind != "float32" and not np.array_equal(array, values):
+            raise Error(f"the {role} {name!r} holds a value that is no {kind}")
         if array.shape != shape:
             raise Error(f"the {role} {name!r} must have shape {shape}, and has {array.shape}")
         arrays.append((name, array))
