@@ -70,6 +70,11 @@ Id GraphOps::floats(const Shape& shape, const std::vector<float>& values) {
 }
 
 Id GraphOps::counting(std::int64_t count) {
+  constexpr std::int64_t kMostPlaces = 1 << 27;
+  if (count > kMostPlaces) {
+    throw Error(fmt::format("it numbers the {} elements of an axis, and may number at most {}",
+                            count, kMostPlaces));
+  }
   return integers({count}, first_integers(to_size(count)));
 }
 
@@ -235,7 +240,7 @@ Id GraphOps::slice(Id a, std::size_t axis, std::int64_t start, std::int64_t coun
                    std::int64_t step) {
   step = count == 1 ? 1 : step;
   if (step < 0) {
-    Integers indexes = first_integers(to_size(count));
+    Integers indexes = integer_values(counting(count));
     std::ranges::transform(indexes, indexes.begin(),
                            [&](std::int64_t i) { return start + i * step; });
     return graph_.add({TensorOp::Gather, {to_signed(axis)}}, {a, integers({count}, indexes)});

@@ -225,6 +225,12 @@ class Errors(ModelTest):
         net.save(self.folder)
         self.refused(COMPILE, '`model.onnx`: at the node "/Reshape_0"', "must be a constant\n")
 
+    def test_an_axis_that_is_too_long_to_number(self) -> None:
+        net = Network()
+        net.output("y", net.node("ArgMax", [net.input("x", net.normal(1), [2**31 - 1])]))
+        net.save(self.folder)
+        self.refused(COMPILE, '"/ArgMax_0"', "may number at most")
+
     def test_damaged_stored_weights(self) -> None:
         scaling().save(self.folder)
         self.roe(*COMPILE)
