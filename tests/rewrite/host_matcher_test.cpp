@@ -161,7 +161,7 @@ TEST_F(Joins, APathLongerThanABlockCanFollowHasAllItsMatches) {
 
 // From each root, the step with the fewest rows leads into a triangle that takes 20,000 steps to
 // fail, and the other fails at once. The triangle goes through the root, so no sub-join recurs.
-TEST_F(Joins, ASearchLearnsWhichStepFailsSoonest) {
+TEST_F(Joins, ASearchLearnsWhichStepFailsSoonestOnAnyThreads) {
   Pairs roots;
   Pairs narrow;
   Pairs fan;
