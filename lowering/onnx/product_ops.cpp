@@ -242,7 +242,7 @@ Id convolved(GraphOps& ops, Id a, Id filters, const std::vector<Sweep>& sweeps,
     return ops.matmul(ops.reshape(rows, places), columns);
   }
   places.back() = groups * outputs;
-  const Id product = ops.matmul(ops.reshape(rows, {groups, count, inner}),columns);
+  const Id product = ops.matmul(ops.reshape(rows, {groups, count, inner}), columns);
   return ops.reshape(ops.transpose(product, {1, 0, 2}), places);
 }
 
