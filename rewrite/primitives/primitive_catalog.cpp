@@ -41,7 +41,8 @@ std::span<const Overload> PrimitiveCatalog::overloads(std::string_view name) con
   const auto found = overloads_.find(name);
   const std::span<const Overload> own =
       found == overloads_.end() ? std::span<const Overload>() : found->second;
-  const auto* known = listed_ ? std::ranges::find(kHigherOrderNames, name) : kHigherOrderNames.end();
+  const auto* known =
+      listed_ ? std::ranges::find(kHigherOrderNames, name) : kHigherOrderNames.end();
   if (known == kHigherOrderNames.end()) {
     return own;
   }
