@@ -77,3 +77,34 @@ function(roe_text_entries variable)
   endforeach()
   set(${variable} "${entries}" PARENT_SCOPE)
 endfunction()
+
+# A plugin is a module that a library loads on first use. Its interface is private, so its file's
+# name has the version. This tells the library where to look, whether or not the plugin is built.
+set(ROE_PLUGIN_FOLDER "${CMAKE_INSTALL_LIBDIR}/roe")
+function(roe_expect_plugin library name)
+  string(TOUPPER "${name}" macro)
+  target_compile_definitions(${library} PRIVATE
+    "ROE_${macro}_PLUGIN=\"libroe_${name}-${PROJECT_VERSION}.so\""
+    "ROE_PLUGIN_FOLDER=\"${ROE_PLUGIN_FOLDER}\"")
+endfunction()
+
+# Builds and installs that plugin, as the target roe_<name>.
+function(roe_add_plugin library name source)
+  add_library(roe_${name} MODULE ${source})
+  target_include_directories(roe_${name} PRIVATE $<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>)
+  set_target_properties(roe_${name} PROPERTIES
+    OUTPUT_NAME "roe_${name}-${PROJECT_VERSION}"
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${ROE_PLUGIN_FOLDER}"
+    CXX_VISIBILITY_PRESET hidden)
+  roe_set_options(roe_${name})
+  add_dependencies(${library} roe_${name})
+  if(ROE_INSTALL)
+    install(TARGETS roe_${name} LIBRARY DESTINATION "${ROE_PLUGIN_FOLDER}")
+  endif()
+
+  # roe's own programs find the plugin beside them. Other projects' programs get a run path to it.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    target_link_options(${library} INTERFACE
+      "$<BUILD_INTERFACE:LINKER:-rpath,${PROJECT_BINARY_DIR}/${ROE_PLUGIN_FOLDER}>")
+  endif()
+endfunction()

@@ -23,10 +23,7 @@ else()
 endif()
 
 # Protocol Buffers is in a plugin, so that only a run that reads an ONNX model loads it.
-set(plugin "roe_onnx-${PROJECT_VERSION}")
-set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/roe")
-target_compile_definitions(roe_lowering PRIVATE
-  "ROE_ONNX_PLUGIN=\"lib${plugin}.so\"" "ROE_PLUGIN_FOLDER=\"${plugin_folder}\"")
+roe_expect_plugin(roe_lowering onnx)
 
 pkg_check_modules(PROTOBUF IMPORTED_TARGET protobuf)
 find_library(ROE_ONNX_PROTO onnx_proto)
@@ -36,21 +33,7 @@ if(NOT PROTOBUF_FOUND OR NOT ROE_ONNX_PROTO OR NOT ROE_ONNX_DIR)
   return()
 endif()
 
-add_library(roe_onnx MODULE onnx/onnx_plugin.cpp)
-target_include_directories(roe_onnx PRIVATE $<TARGET_PROPERTY:roe_lowering,INCLUDE_DIRECTORIES>)
+roe_add_plugin(roe_lowering onnx onnx/onnx_plugin.cpp)
 target_include_directories(roe_onnx SYSTEM PRIVATE "${ROE_ONNX_DIR}")
 target_compile_definitions(roe_onnx PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
 target_link_libraries(roe_onnx PRIVATE "${ROE_ONNX_PROTO}" PkgConfig::PROTOBUF)
-set_target_properties(roe_onnx PROPERTIES
-  OUTPUT_NAME "${plugin}"
-  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${plugin_folder}"
-  CXX_VISIBILITY_PRESET hidden)
-roe_set_options(roe_onnx)
-add_dependencies(roe_lowering roe_onnx)
-if(ROE_INSTALL)
-  install(TARGETS roe_onnx LIBRARY DESTINATION "${plugin_folder}")
-endif()
-if(NOT PROJECT_IS_TOP_LEVEL)
-  target_link_options(roe_lowering INTERFACE
-    "$<BUILD_INTERFACE:LINKER:-rpath,${PROJECT_BINARY_DIR}/${plugin_folder}>")
-endif()
