@@ -147,7 +147,7 @@ void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::size_t c
   found_.resize(count);
   touch(id).find_or_append(keys, count, classes, classes_, found_.data(), workers);
   const SortId sort = schema(id).result();
-  if (workers.threads() == 1 || count < 4 * grain::kKeys) {
+  if (count < 4 * grain::kKeys || !workers.can_share()) {
     for (std::size_t i = 0; i < count; ++i) {
       unite(sort, classes[i], found_[i]);
     }

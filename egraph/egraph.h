@@ -140,6 +140,9 @@ class EGraph {
   /// Classes for rows that are yet to be written, with consecutive ids. Returns the first.
   Word make_classes(std::size_t count) { return classes_.make_sets(count); }
 
+  /// See `Table::reserve`.
+  void reserve(TableId id, std::size_t more, Workers& workers) { touch(id).reserve(more, workers); }
+
   /// The class of a constructor's or relation's row, which is added if it is absent.
   Word add(TableId id, Key key);
   void add_many(TableId id, std::span<const Column> keys, std::size_t count, Word* results,

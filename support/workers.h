@@ -24,6 +24,8 @@ inline constexpr std::size_t kSoloSteps = 4096;
 inline constexpr std::size_t kStepsThatWakeThreads = 32768;
 /// Seconds that a ruleset's last searches must have taken for its rules to be searched together.
 inline constexpr double kJointSeconds = 100e-6;
+/// Matches that another thread is given to apply while their search goes on.
+inline constexpr std::size_t kOverlappedMatches = 32768;
 }  // namespace grain
 
 /// Called every so often during long work, if set. It ends the work by throwing.
@@ -40,6 +42,9 @@ class SharedPoll {
         }) {}
 
   const Poll& poll() const { return poll_; }
+
+  /// Keeps all threads from polling, for work that changes what the poll reads.
+  std::unique_lock<std::mutex> hold() const { return std::unique_lock(busy_); }
 
  private:
   mutable std::mutex busy_;
@@ -62,8 +67,16 @@ class Workers {
   /// Whether the threads have just had work, and so will take more at once. For speed alone.
   bool are_awake() const;
 
+  /// Whether a thread is free to take tasks, so that a way of working that shares them can pay.
+  bool can_share() const { return threads_ > 2 || (threads_ == 2 && !are_two_at_work()); }
+
   /// The wall time so far in which several threads had tasks.
-  double seconds_shared() const { return seconds_shared_; }
+  double seconds_shared() const;
+
+  /// Has another thread run `work`, which must not throw, while the caller goes on. Both may call
+  /// `parallel_for`. Each start must be followed by a `join`, and may not run until then.
+  void start_beside(std::function<void()> work);
+  void join();
 
   /// Calls `body(task)` for each task below `tasks`, in any order. An exception comes out here.
   template <class Body>
@@ -87,13 +100,14 @@ class Workers {
  private:
   class Arena;
 
+  bool are_two_at_work() const;
+  bool has_started();
   void run(std::size_t tasks, const std::function<void(std::size_t)>& body);
 
   unsigned threads_ = 1;
   std::unique_ptr<Arena> arena_;
-  double seconds_alone_ = 0;  // In parallel calls, before the threads started.
-  double seconds_shared_ = 0;
-  Clock::time_point last_shared_;
+  double seconds_alone_ = 0;   // In parallel calls, before the threads started.
+  double seconds_shared_ = 0;  // By earlier arenas.
 };
 
 }  // namespace roe

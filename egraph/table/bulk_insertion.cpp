@@ -69,7 +69,7 @@ class Block {
       words[i] = key(k, i);
     }
     words[arity()] = result;
-    slots_[at] = tags_[k] | ++size_;
+    store_relaxed(slots_[at], tags_[k] | ++size_);
     return result;
   }
 
@@ -131,7 +131,7 @@ class Block {
   template <bool kIsShared>
   void fetch_row(std::size_t k) {
     const auto read = [slots = slots_](std::uint32_t at) {
-      return kIsShared ? std::atomic_ref(slots[at]).load(std::memory_order_relaxed) : slots[at];
+      return kIsShared ? load_relaxed(slots[at]) : slots[at];
     };
     const std::uint32_t mask = mask_;
     const auto step = [&, tag = tags_[k]](std::uint32_t at) {
@@ -192,7 +192,7 @@ class BulkInsertion {
       : table_(table), keys_(keys), given_(given), classes_(classes), results_(results) {}
 
   void run(std::size_t count, Workers& workers) {
-    if (workers.threads() > 1 && count >= 4 * grain::kKeys) {
+    if (count >= 4 * grain::kKeys && workers.can_share()) {
       run_shared(count, workers);
       return;
     }
@@ -316,7 +316,7 @@ class BulkInsertion {
         words[column] = keys_[column][item];
       }
       words[arity] = results_[item] = given_ ? (*given_)[item] : first_class + rank;
-      slots[at] += rank - item;
+      store_relaxed(slots[at], slots[at] + rank - item);
     }
   }
 

@@ -31,7 +31,7 @@ bool Table::make_slots() const {
   return true;
 }
 
-void Table::find_many(const Word* keys, std::span<RowId> rows) const {
+void Table::find_many_sealed(const Word* keys, std::span<RowId> rows) const {
   if (!has_slots_.get() && !make_slots()) {
     std::ranges::fill(rows, kNoRow);
     return;
@@ -49,7 +49,7 @@ void Table::find_many(const Word* keys, std::span<RowId> rows) const {
         __builtin_prefetch(&slots_[home(hashes[k])]);
       }
       for (std::size_t k = 0; k < count; ++k) {
-        const RowId found = row_in(slots_[probe(arity, hashes[k], key_of(first + k))]);
+        const RowId found = probe(arity, hashes[k], sealed_, key_of(first + k)).row;
         rows[first + k] = found == kNoRow || is_dead(found) ? kNoRow : found;
       }
     }
@@ -71,7 +71,7 @@ RowId Table::append(Key key, Word result) {
   reserve(1, alone);
   const auto at = [key](std::uint32_t i) { return key[i]; };
   const std::uint64_t hash = hash_of(arity_, at);
-  slots_[probe(arity_, hash, at)] = tag(hash) | (size_ + 1);
+  store_relaxed(slots_[probe(arity_, hash, size_, at).at], tag(hash) | (size_ + 1));
   words_.append(key);
   words_.push_back(result);
   return size_++;

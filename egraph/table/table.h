@@ -15,6 +15,7 @@
 #include "egraph/values/word.h"
 #include "support/buffer.h"
 #include "support/hash.h"
+#include "support/relaxed.h"
 #include "support/workers.h"
 
 namespace roe {
@@ -66,18 +67,21 @@ class Table {
   /// The live row whose argument `i` is `key(i)`, or `kNoRow`.
   template <class GetKey>
   RowId find_by(const GetKey& key) const {
-    if (!has_slots_.get() && !make_slots()) [[unlikely]] {
-      return kNoRow;
-    }
-    const RowId found = row_in(slots_[probe(arity_, hash_of(arity_, key), key)]);
-    return found == kNoRow || is_dead(found) ? kNoRow : found;
+    return find_below(size_, key);
   }
   RowId find(Key key) const {
     return find_by([key](std::uint32_t i) { return key[i]; });
   }
 
-  /// `find` for as many keys as there are `rows`, which lie one after another.
-  void find_many(const Word* keys, std::span<RowId> rows) const;
+  /// `find_by` among the sealed rows. These may be read while another thread appends rows, as long
+  /// as room has been reserved for those.
+  template <class GetKey>
+  RowId find_sealed_by(const GetKey& key) const {
+    return find_below(sealed_, key);
+  }
+
+  /// The same for as many keys as there are `rows`, which lie one after another.
+  void find_many_sealed(const Word* keys, std::span<RowId> rows) const;
 
   /// Starts to load what `find` will read first.
   void prefetch(Key key) const {
@@ -85,6 +89,9 @@ class Table {
       __builtin_prefetch(&slots_[home(hash_words(key))]);
     }
   }
+
+  /// Makes room for `more` rows, so that adding them moves nothing and cannot fail.
+  void reserve(std::size_t more, Workers& workers);
 
   /// `key` has no live row and does not point into this table.
   RowId append(Key key, Word result);
@@ -174,7 +181,6 @@ class Table {
 
   // A slot is 0, or a row's number plus one under `mask_` with more bits of its hash above. A dead
   // row keeps its slot until its key comes back or the slots are rebuilt.
-  RowId row_in(std::uint32_t slot) const { return (slot & mask_) - 1; }
   std::uint32_t home(std::uint64_t hash) const { return home_slot(hash, mask_); }
   std::uint32_t tag(std::uint64_t hash) const { return slot_tag(hash, mask_); }
 
@@ -197,15 +203,34 @@ class Table {
     return difference == 0;
   }
 
-  // The slot of the key's row, live or dead, or else the empty slot where it belongs.
+  struct Place {
+    std::uint32_t at;
+    RowId row;
+  };
+
+  // The slot of the key's row below `end`, live or dead, or else the empty slot where it belongs.
   template <class GetKey>
-  std::uint32_t probe(std::uint32_t arity, std::uint64_t hash, const GetKey& key) const {
-    for (std::uint32_t at = home(hash);; at = (at + 1) & mask_) {
-      const std::uint32_t slot = slots_[at];
-      if (slot == 0 || ((slot & ~mask_) == tag(hash) && has_key(arity, row_in(slot), key))) {
-        return at;
+  Place probe(std::uint32_t arity, std::uint64_t hash, RowId end, const GetKey& key) const {
+    const std::uint32_t* const slots = slots_.data();
+    const std::uint32_t mask = mask_;
+    for (std::uint32_t at = home(hash), own_tag = tag(hash);; at = (at + 1) & mask) {
+      const std::uint32_t slot = load_relaxed(slots[at]);
+      if (slot == 0) {
+        return {at, kNoRow};
+      }
+      if (const RowId id = (slot ^ own_tag) - 1; id < end && has_key(arity, id, key)) {
+        return {at, id};
       }
     }
+  }
+
+  template <class GetKey>
+  RowId find_below(RowId end, const GetKey& key) const {
+    if (!has_slots_.get() && !make_slots()) [[unlikely]] {
+      return kNoRow;
+    }
+    const RowId found = probe(arity_, hash_of(arity_, key), end, key).row;
+    return found == kNoRow || is_dead(found) ? kNoRow : found;
   }
 
   // Returns false if the table is empty, and needs none.
@@ -216,8 +241,6 @@ class Table {
     return rows <= (std::size_t{1} << 20) ? 2 * rows : rows + rows / 2;
   }
 
-  // Makes room for `more` rows, so that adding them cannot fail.
-  void reserve(std::size_t more, Workers& workers);
   void rebuild_slots(std::size_t rows, Workers& workers);
   RowId pack_live_rows(RowRange rows);
 

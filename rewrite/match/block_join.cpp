@@ -177,7 +177,7 @@ void BlockJoin::look_up(std::uint32_t depth, const Step& step) {
   const Table& table = request_.setting->graph->table(step.table);
   const std::uint32_t size = levels_[depth].size;
   open_.resize(size);
-  table.find_many(gather(depth, all(depth), step.key_vars), open_);
+  table.find_many_sealed(gather(depth, all(depth), step.key_vars), open_);
   const RowRange range = request_.setting->ranges[step.item];
   Level& next = levels_[depth + 1];
   const Word* const rows = table.row(0);

@@ -116,7 +116,8 @@ inline void Cursor::emit() {
 
 inline bool Cursor::look_up(const Step& step) {
   const Table& table = setting_.graph->table(step.table);
-  const RowId row = table.find_by([&](std::uint32_t i) { return bindings_[step.key_vars[i]]; });
+  const RowId row =
+      table.find_sealed_by([&](std::uint32_t i) { return bindings_[step.key_vars[i]]; });
   return setting_.ranges[step.item].contains(row) &&
          (table.row(row)[table.arity()] & setting_.hidden) == 0 &&
          bind_fields(step, table.row(row), bindings_.data());

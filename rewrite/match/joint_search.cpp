@@ -64,11 +64,7 @@ void JointSearch::run(EGraph& graph, std::span<const Search> searches, const Pol
     SharedRoom room(outcome, words);
     outcome.is_whole = true;
     try {
-      matcher.search(
-          graph,
-          {search.plan, search.givens, search.since, counting, search.skips_repeats,
-           search.least_remembered_work, search.least_block_rows, search.least_scouted_work},
-          room);
+      matcher.search(graph, search.with_poll(counting), room);
     } catch (const TooLong&) {
       outcome.is_whole = false;
     } catch (const Error&) {

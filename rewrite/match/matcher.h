@@ -34,6 +34,11 @@ struct MatchList final : MatchSink {
     return true;
   }
 
+  void clear() {
+    words.clear();
+    count = 0;
+  }
+
   /// `dropped` is at least 1.
   void drop_first(std::size_t dropped) {
     const std::size_t gone = words.size() / count * dropped;
@@ -59,6 +64,17 @@ struct Search {
   std::uint32_t least_block_rows = 8;
   /// Less work than this is cheaper to do than to look for a way round.
   std::uint64_t least_scouted_work = 2048;
+
+  Search with_poll(const Poll& other) const {
+    return {plan,
+            givens,
+            since,
+            other,
+            skips_repeats,
+            least_remembered_work,
+            least_block_rows,
+            least_scouted_work};
+  }
 };
 
 /// Finds matches among a graph's committed rows. The host's is here; `gpu` implements the others.

@@ -47,6 +47,18 @@ bool has_repeats(const Rule& rule) {
          !rule.query.is_determined(rule.query.outputs, [](std::size_t /*item*/) { return true; });
 }
 
+bool can_overlap(const Rule& rule) {
+  const auto only_computes = [](const Primitive& called) {
+    return !called.native && !called.definition && called.effect <= Effect::Packs;
+  };
+  return std::ranges::all_of(rule.query.computations, only_computes,
+                             &Query::Computation::primitive) &&
+         std::ranges::all_of(rule.action.code(), [&](const Action::Instruction& instruction) {
+           return instruction.op != Action::Op::Compute ||
+                  only_computes(rule.action.primitive(instruction));
+         });
+}
+
 }  // namespace
 
 std::string label_of(const Rule& rule) {
@@ -99,6 +111,7 @@ RuleId RuleBook::add_rule(const EGraph& graph, Rule rule) {
   entry->is_idempotent = rule.action.is_idempotent(graph);
   entry->can_retract = can_retract(rule.action);
   entry->skips_repeats = entry->is_idempotent && has_repeats(rule);
+  entry->can_overlap = can_overlap(rule);
   rule.naive = rule.naive || has_native_reads(rule);
   entry->rule = std::move(rule);
   entries_.push_back(std::move(entry));

@@ -53,6 +53,7 @@ class RuleBook {
     bool is_idempotent;
     bool can_retract;    ///< It deletes, subsumes, or calls code that might.
     bool skips_repeats;  ///< Its matches can have equal outputs, and only the first has an effect.
+    bool can_overlap;    ///< No primitive on either side uses tables or is the embedder's.
   };
 
   RuleBook() { add_ruleset(""); }

@@ -19,6 +19,7 @@ struct RuleList {
   bool is_idempotent = true;
   WorkForecast work;
   double search_seconds = 0;  ///< Of the last iteration on the host, on all threads together.
+  std::uint64_t matches = 0;  ///< Of that iteration.
   RuleWaker waker;
   std::size_t book_size = ~std::size_t{0};  ///< The number of all rules when the list was made.
   std::optional<Epoch> quiet_at;            ///< No rule has anything new to see at this epoch.

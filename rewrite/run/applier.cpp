@@ -1,6 +1,7 @@
 #include "rewrite/run/applier.h"
 
 #include <algorithm>
+#include <map>
 
 #include "support/stopwatch.h"
 
@@ -81,6 +82,25 @@ void Applier::finish() {
   }
 }
 
+std::size_t Applier::matches_within_limit() const {
+  return std::max(limits_.rows_left(graph_) / most_rows_a_match_, waiting_count_) - waiting_count_;
+}
+
+void Applier::make_room(std::size_t count) {
+  using Op = Action::Op;
+  const Stopwatch stopwatch(seconds_);
+  std::map<TableId, std::size_t> rows;
+  for (const Action::Instruction& instruction : action_->code()) {
+    if (instruction.op == Op::Add || instruction.op == Op::Subsume ||
+        (instruction.op == Op::AddTo && direct_)) {
+      rows[instruction.table()] += waiting_count_ + count;
+    }
+  }
+  for (const auto& [table, more] : rows) {
+    graph_.reserve(table, more, workers_);
+  }
+}
+
 void Applier::apply_and_check(const Word* matches, std::size_t count) {
   const Stopwatch stopwatch(seconds_);
   const WorkMeter::Polling polling(graph_.meter(), poll_);
@@ -128,7 +148,7 @@ void Applier::apply(const Word* matches, std::size_t count) {
     } else if (instruction.op == Op::AddTo && direct_) {
       graph_.add_many_to(instruction.table(), std::span(operands_).first(operands_.size() - 1),
                          times, operands_.back(), workers_);
-    } else if (workers_.threads() == 1 || times < 4 * grain::kKeys ||
+    } else if (times < 4 * grain::kKeys || !workers_.can_share() ||
                !action_->only_reads(instruction) || !run_shared(instruction, times, results)) {
       run_each(instruction, times, results);
     }

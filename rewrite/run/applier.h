@@ -26,6 +26,12 @@ class Applier final : public MatchSink {
   /// Applies the matches that are still waiting.
   void finish();
 
+  /// How many more matches it can be given without any chance of passing the row limit.
+  std::size_t matches_within_limit() const;
+
+  /// Reserves the rows that taking so many matches could add, unless a primitive adds some.
+  void make_room(std::size_t count);
+
   /// True if an exception left a batch of the last rule with only some of its instructions run.
   bool is_midway() const { return is_midway_; }
 

@@ -17,10 +17,12 @@ Iteration::Iteration(RunContext& run, Agenda& agenda, Reporter& reporter)
       }),
       host_(run.workers),
       applier_(run.engine, run.workers, run.limits, poll_),
+      overlap_(applier_, run.workers),
       joint_(run.workers) {}
 
 std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* scheduler) {
   const double applying = applier_.seconds();
+  const std::uint64_t matches = applier_.matches();
   std::optional<StopReason> stop;
   IterationReport& report = reporter_.report();
   agenda_.begin_iteration();
@@ -41,6 +43,7 @@ std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* sch
     report.apply_seconds = applier_.seconds() - applying;
     report.search_seconds = seconds_since(start) - report.apply_seconds;
     list.search_seconds = std::max(report.search_seconds, std::exchange(joint_seconds_, 0));
+    list.matches = applier_.matches() - matches;
     if (stop && !can_keep(*stop)) {
       throw Stop{*stop};
     }
@@ -88,8 +91,10 @@ std::optional<StopReason> Iteration::fire_all(RuleList& list, RuleScheduler* sch
         scheduler != nullptr ? list.rules : list.waker.wake(run_.host_state);
     joint_rules_.clear();
     joint_taken_ = 0;
+    // Many matches are better applied beside their search than kept.
     if (run_.workers.threads() > 1 && rules.size() > 1 &&
-        list.search_seconds >= grain::kJointSeconds) {
+        list.search_seconds >= grain::kJointSeconds &&
+        list.matches < 2 * grain::kOverlappedMatches) {
       search_together(rules, scheduler);
     }
     for (const RuleId id : rules) {
@@ -203,7 +208,12 @@ void Iteration::search(RuleId id, Epoch since, MatchSink& sink, bool skips_repea
     }
   }
   const Key givens = values_of(run_.graph, run_.engine.rules[id].rule.query.givens, givens_);
-  host_.search(run_.graph, {agenda_.plan(id), givens, since, poll_, skips_repeats}, sink);
+  const Search search{agenda_.plan(id), givens, since, poll_, skips_repeats};
+  if (run_.workers.threads() > 1 && &sink == &applier_ && run_.engine.rules[id].can_overlap) {
+    overlap_.search(host_, run_.graph, search);
+  } else {
+    host_.search(run_.graph, search, sink);
+  }
 }
 
 std::vector<RuleSearch> Iteration::list_searches(const RuleList& list) {

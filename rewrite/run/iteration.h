@@ -2,6 +2,7 @@
 
 #include "rewrite/match/joint_search.h"
 #include "rewrite/run/agenda.h"
+#include "rewrite/run/overlap.h"
 #include "rewrite/run/reporter.h"
 #include "rewrite/run/rule_scheduler.h"
 
@@ -45,6 +46,7 @@ class Iteration {
   Poll poll_;
   HostMatcher host_;
   Applier applier_;
+  Overlap overlap_;
   std::vector<Word> givens_;
 
   JointSearch joint_;

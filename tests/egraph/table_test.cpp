@@ -50,9 +50,15 @@ void check_bulk_insertion(std::uint32_t arity, unsigned threads, bool given) {
 
     std::vector<Word> sought(words.begin(), words.begin() + std::ptrdiff_t{500} * arity);
     std::vector<RowId> rows(500);
-    table.find_many(sought.data(), rows);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      ASSERT_EQ(rows[i], table.find(Key(sought).subspan(i * arity, arity)));
+    for (const bool seals : {false, true}) {
+      if (seals) {
+        table.seal(table.newest_epoch() + 1);
+      }
+      table.find_many_sealed(sought.data(), rows);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        const RowId row = table.find(Key(sought).subspan(i * arity, arity));
+        ASSERT_EQ(rows[i], row < table.sealed() ? row : kNoRow);
+      }
     }
   }
 }

@@ -12,10 +12,11 @@ namespace {
 using testing::HasSubstr;
 
 // What a program prints, then the matches and rows of each iteration, then its error.
-std::string outcome_of(const std::string& program, unsigned threads) {
+std::string outcome_of(const std::string& program, unsigned threads, const Limits& limits) {
   std::string iterations;
   InterpreterOptions options;
   options.runner.threads = threads;
+  options.runner.limits = limits;
   options.runner.on_iteration = [&](const IterationReport& report) {
     iterations += fmt::format("{} matches, {} rows\n", report.matches, report.rows);
   };
@@ -27,10 +28,10 @@ std::string outcome_of(const std::string& program, unsigned threads) {
   }
 }
 
-std::string same_on_any_threads(const std::string& program) {
-  std::string alone = outcome_of(program, 1);
+std::string same_on_any_threads(const std::string& program, const Limits& limits = {}) {
+  std::string alone = outcome_of(program, 1, limits);
   for (const unsigned threads : {2U, 5U}) {
-    EXPECT_TRUE(outcome_of(program, threads) == alone) << threads << " threads";
+    EXPECT_TRUE(outcome_of(program, threads, limits) == alone) << threads << " threads";
   }
   return alone;
 }
@@ -119,6 +120,43 @@ TEST(Threads, RulesThatAreSearchedTogetherFireAsTheyWouldInTurn) {
       {} (print-size n) (print-function P 200) (print-function loops 200))",
                                                              schedule))),
                 testing::StartsWith("160\n"));
+  }
+}
+
+// A rule with enough matches to be applied beside its search. `m` numbers them.
+std::string with_long_rule(std::string_view premise, std::string_view action,
+                           std::string_view rest = "") {
+  return with_numbers(fmt::format(R"(
+    (relation few (i64)) (relation p (i64)) (datatype E (N i64) (P E E))
+    (function f (i64) i64 :merge (+ old new))
+    (rule ((n i)) ((p (* 2 i)) (few (% i 12)))) (run 1) (ruleset long)
+    (rule ((few k) (n i) (n j) (= m (+ (* 25600 k) (+ (* 160 i) j))) {}) ({}) :ruleset long)
+    (run long 1) {})",
+                                  premise, action, rest));
+}
+
+// The rule writes the odd numbers, which would give it more matches if it saw them.
+TEST(Threads, ASearchSeesNoRowThatIsAddedBesideIt) {
+  EXPECT_THAT(same_on_any_threads(with_long_rule("(p (% m 320))", "(p (+ m 1))", "(print-size p)")),
+              testing::StartsWith("153760\n"));
+}
+
+TEST(Threads, MatchesThatAreAppliedBesideTheirSearchKeepTheirOrder) {
+  EXPECT_THAT(same_on_any_threads(with_long_rule(
+                  "", "(union (P (N (% m 9973)) (N k)) (N (% m 50021))) (set (f (% m 2)) 1)",
+                  "(extract (f 1)) (print-size) (print-function P 200)")),
+              testing::StartsWith("153600\n"));
+}
+
+TEST(Threads, ARowLimitStopsAnOverlappedRuleAtTheSameMatch) {
+  EXPECT_THAT(same_on_any_threads(with_long_rule("", "(N m)"), {.rows = 200'000}),
+              HasSubstr("200001 rows"));
+}
+
+TEST(Threads, AnErrorBesideASearchIsReported) {
+  for (const int at : {50'000, 307'199}) {
+    EXPECT_THAT(same_on_any_threads(with_long_rule("", fmt::format("(N (/ m (- m {})))", at))),
+                HasSubstr(fmt::format("(/ {} 0) has no value", at)));
   }
 }
 
