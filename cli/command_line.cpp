@@ -144,20 +144,20 @@ CommandLine::CommandLine(const std::string& version)
 
 CommandLine::~CommandLine() = default;
 
-Options CommandLine::add_action(const std::string& name, const std::string& help, Action action) {
-  actions_.emplace_back(name, std::move(action));
-  return Options(*app_->add_subcommand(name, help));
-}
-
 ExitStatus CommandLine::dispatch(std::vector<std::string> words) {
   const std::string first = words.empty() ? "" : words.front();
-  auto chosen = std::ranges::find(actions_, first, &Choices<Action>::value_type::first);
-  if (chosen == actions_.end()) {
-    chosen = actions_.begin();
+  auto chosen = std::ranges::find(commands_, first, &Command::name);
+  if (chosen == commands_.end()) {
+    chosen = commands_.begin();
     if (first != "-h" && first != "--help" && first != "--version" && first != "-V") {
-      words.insert(words.begin(), chosen->first);
+      words.insert(words.begin(), chosen->name);
     }
   }
+  // Declaring all the commands' options would take a sixth of a short run.
+  for (const Command& command : commands_) {
+    app_->add_subcommand(command.name, command.help);
+  }
+  chosen->declare(Options(*app_->get_subcommand(chosen->name)));
   // egglog takes `-j=2`, and CLI11 would read its value as `=2`.
   for (std::string& word : words) {
     if (word.starts_with("-j=") || word.starts_with("-F=")) {
@@ -167,7 +167,7 @@ ExitStatus CommandLine::dispatch(std::vector<std::string> words) {
   std::ranges::reverse(words);
   try {
     app_->parse(words);
-    return chosen->second();
+    return chosen->run();
   } catch (const CLI::Success& request) {
     app_->exit(request);
     return ExitStatus::Success;

@@ -84,19 +84,23 @@ class CommandLine {
   void add(const std::string& name, const std::string& help, void (*declare)(Options, Arguments&),
            ExitStatus (*run)(const Arguments&)) {
     const auto arguments = std::make_shared<Arguments>();
-    declare(add_action(name, help, [arguments, run] { return run(*arguments); }), *arguments);
+    commands_.push_back({name, help, [=](Options options) { declare(options, *arguments); },
+                         [=] { return run(*arguments); }});
   }
 
   /// Runs the command that the words name. Throws `Error` for bad input.
   ExitStatus dispatch(std::vector<std::string> words);
 
  private:
-  using Action = std::function<ExitStatus()>;
-
-  Options add_action(const std::string& name, const std::string& help, Action action);
+  struct Command {
+    std::string name;
+    std::string help;
+    std::function<void(Options)> declare;
+    std::function<ExitStatus()> run;
+  };
 
   std::unique_ptr<CLI::App> app_;
-  Choices<Action> actions_;
+  std::vector<Command> commands_;
 };
 
 }  // namespace roe::cli

@@ -19,6 +19,7 @@
 #include "egraph/input_rows.h"
 #include "egraph/large_classes.h"
 #include "egraph/origins.h"
+#include "egraph/rebuild_scratch.h"
 #include "egraph/table/table.h"
 #include "egraph/table/union_find.h"
 #include "egraph/values/values.h"
@@ -387,6 +388,7 @@ class EGraph {
   bool marked_subsumed_ = false;
 
   Buffer<Word> found_;  // Scratch for `add_many_to`.
+  RebuildScratch rebuild_scratch_;
 };
 
 }  // namespace roe

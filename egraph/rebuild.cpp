@@ -39,6 +39,9 @@ void Rebuild::run() {
       run_round(begin, done);
     }
   } while (done < graph_.displaced_.size() || !graph_.writes_.empty() || !graph_.removals_.empty());
+  if (std::max(done, scratch_.stale.capacity()) <= 2 * kChunk) {
+    graph_.rebuild_scratch_ = std::move(scratch_);
+  }
 }
 
 void Rebuild::apply_removals() {
@@ -168,47 +171,50 @@ Word Rebuild::merge(TableId id, Key key, Word old_value, Word new_value) {
 }
 
 void Rebuild::run_round(std::size_t begin, std::size_t end) {
-  displaced_by_sort_.resize(graph_.values_.sort_count());
   graph_.tables_using_.resize(graph_.values_.sort_count());
-  for (const SortId sort : sorts_) {
-    displaced_by_sort_[index_of(sort)].clear();
+  for (const SortId sort : scratch_.sorts) {
+    scratch_.displaced_by_sort[index_of(sort)].clear();
   }
-  sorts_.clear();
-  tables_.clear();
+  scratch_.displaced_by_sort.resize(graph_.values_.sort_count());
+  scratch_.sorts.clear();
+  scratch_.tables.clear();
   for (const auto& [sort, word] : std::span(graph_.displaced_).subspan(begin, end - begin)) {
-    if (displaced_by_sort_[index_of(sort)].empty()) {
-      sorts_.push_back(sort);
-      std::ranges::copy_if(graph_.tables_using_[index_of(sort)], std::back_inserter(tables_),
+    if (scratch_.displaced_by_sort[index_of(sort)].empty()) {
+      scratch_.sorts.push_back(sort);
+      std::ranges::copy_if(graph_.tables_using_[index_of(sort)],
+                           std::back_inserter(scratch_.tables),
                            [this](TableId id) { return graph_.table(id).live() != 0; });
     }
-    displaced_by_sort_[index_of(sort)].push_back(word);
+    scratch_.displaced_by_sort[index_of(sort)].push_back(word);
   }
   // Functions go first: as in egglog, a merge does not see the congruences of its own round.
-  keep_distinct(tables_,
+  keep_distinct(scratch_.tables,
                 [this](TableId id) { return std::pair(!graph_.schema(id).is_function(), id); });
 
-  for (const TableId id : tables_) {
+  for (const TableId id : scratch_.tables) {
     const Schema& schema = graph_.schema(id);
     std::size_t lookups = 0;
-    columns_.clear();
+    scratch_.columns.clear();
     for (std::uint32_t column = 0; column <= schema.arity(); ++column) {
-      if (const std::size_t count = displaced_by_sort_[index_of(schema.columns[column])].size()) {
-        columns_.push_back(column);
+      if (const std::size_t count =
+              scratch_.displaced_by_sort[index_of(schema.columns[column])].size()) {
+        scratch_.columns.push_back(column);
         lookups += count;
       }
     }
-    stale_.clear();
+    scratch_.stale.clear();
     if (prefers_indexes(id, lookups)) {
       find_by_indexes(id);
     } else {
       find_by_sweep(id);
     }
-    if (graph_.large_classes_.may_lead() && stale_.size() >= LargeClasses::kLeastCounted &&
+    if (graph_.large_classes_.may_lead() && scratch_.stale.size() >= LargeClasses::kLeastCounted &&
         end - begin <= LargeClasses::kMostDisplaced) {
       count_large_classes(id);
     }
-    for (std::size_t at = 0; at < stale_.size(); at += kChunk) {
-      const auto rows = std::span(stale_).subspan(at, std::min(kChunk, stale_.size() - at));
+    for (std::size_t at = 0; at < scratch_.stale.size(); at += kChunk) {
+      const auto rows =
+          std::span(scratch_.stale).subspan(at, std::min(kChunk, scratch_.stale.size() - at));
       shorten_paths();
       if (schema.is_function()) {
         rewrite_one_by_one(id, rows);
@@ -223,12 +229,12 @@ void Rebuild::run_round(std::size_t begin, std::size_t end) {
 // Indexes are brought up to date only once sweeping without them has cost as much as that will.
 bool Rebuild::prefers_indexes(TableId id, std::size_t lookups) {
   Table& table = graph_.tables_[index_of(id)];
-  const std::size_t sweep = std::size_t{table.size()} * columns_.size();
+  const std::size_t sweep = std::size_t{table.size()} * scratch_.columns.size();
   if ((lookups + 4) * kSweptPerLookup > sweep) {
     return false;
   }
   std::size_t missing = 0;
-  for (const std::uint32_t& column : columns_) {
+  for (const std::uint32_t& column : scratch_.columns) {
     missing += table.size() - table.index({&column, 1}).covered();
   }
   std::size_t& swept = graph_.states_[index_of(id)].swept;
@@ -242,30 +248,33 @@ bool Rebuild::prefers_indexes(TableId id, std::size_t lookups) {
 
 void Rebuild::find_by_indexes(TableId id) {
   Table& table = graph_.tables_[index_of(id)];
-  for (const std::uint32_t& column : columns_) {
+  for (const std::uint32_t& column : scratch_.columns) {
     ColumnIndex& index = table.index({&column, 1});
     index.extend(table, table.size(), workers_, poll_);
-    for (const Word word : displaced_by_sort_[index_of(graph_.schema(id).columns[column])]) {
+    for (const Word word :
+         scratch_.displaced_by_sort[index_of(graph_.schema(id).columns[column])]) {
       for (const RowId row : index.find(word)) {
         if (!table.is_dead(row)) {
-          stale_.push_back(row);
+          scratch_.stale.push_back(row);
         }
       }
     }
   }
-  keep_distinct(stale_);
+  keep_distinct(scratch_.stale);
 }
 
 void Rebuild::find_by_sweep(TableId id) {
   const Table& table = graph_.table(id);
   const StaleRows stale_rows(graph_.values_, graph_.classes_, graph_.containers_, table,
-                             graph_.schema(id).columns, columns_);
-  // Each piece lists its rows in its own stretch of `stale_`; the stretches are then closed up.
+                             graph_.schema(id).columns, scratch_.columns);
+  // Each piece lists its rows in its own stretch of `scratch_.stale`; the stretches are then closed
+  // up.
   constexpr std::size_t kPieces = 64;
-  std::array<std::size_t, kPieces> counts{};
-  for (std::size_t first = 0; first < table.size(); first += kPieces * grain::kRows) {
-    const std::size_t size = std::min(kPieces * grain::kRows, table.size() - first);
-    RowId* found = stale_.extend(size);
+  std::array<std::size_t, kPieces> counts;
+  const std::size_t at_once = (workers_.threads() == 1 ? 1 : kPieces) * grain::kRows;
+  for (std::size_t first = 0; first < table.size(); first += at_once) {
+    const std::size_t size = std::min(at_once, table.size() - first);
+    RowId* found = scratch_.stale.extend(size);
     workers_.for_pieces(size, grain::kRows, [&](std::size_t begin, std::size_t end) {
       counts[begin / grain::kRows] =
           stale_rows.list({to_u32(first + begin), to_u32(first + end)}, found + begin);
@@ -275,7 +284,7 @@ void Rebuild::find_by_sweep(TableId id) {
       std::memmove(kept, found + begin, counts[begin / grain::kRows] * sizeof(RowId));
       kept += counts[begin / grain::kRows];
     }
-    stale_.resize(static_cast<std::size_t>(kept - stale_.begin()));
+    scratch_.stale.resize(static_cast<std::size_t>(kept - scratch_.stale.begin()));
     count_work(size / kSweptPerLookup);
   }
 }
@@ -283,8 +292,8 @@ void Rebuild::find_by_sweep(TableId id) {
 void Rebuild::count_large_classes(TableId id) {
   const Table& table = graph_.table(id);
   std::vector<Word> leaders;
-  for (const RowId row : stale_) {
-    for (const std::uint32_t column : columns_) {
+  for (const RowId row : scratch_.stale) {
+    for (const std::uint32_t column : scratch_.columns) {
       if (const Word word = table.value(row, column); graph_.classes_.is_displaced(word)) {
         leaders.push_back(graph_.classes_.leader(word));
       }
@@ -304,15 +313,16 @@ void Rebuild::count_large_classes(TableId id) {
 void Rebuild::rewrite_one_by_one(TableId id, std::span<const RowId> rows) {
   Table& table = graph_.touch(id);
   const Schema& schema = graph_.schema(id);
-  rewritten_.resize(table.arity());
+  scratch_.rewritten.resize(table.arity());
   for (const RowId row : rows) {
     if (!table.is_dead(row)) {
       for (std::uint32_t column = 0; column < table.arity(); ++column) {
-        rewritten_[column] = graph_.canonical(schema.columns[column], table.value(row, column));
+        scratch_.rewritten[column] =
+            graph_.canonical(schema.columns[column], table.value(row, column));
       }
       const Word value = table.row(row)[table.arity()];
       table.kill(row);
-      write(id, rewritten_, value);
+      write(id, scratch_.rewritten, value);
       collect_own_values({});
     }
   }
@@ -322,7 +332,7 @@ void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
   Table& table = graph_.touch(id);
   const Schema& schema = graph_.schema(id);
   const std::size_t width = table.width();
-  rewritten_.resize(rows.size() * width);
+  scratch_.rewritten.resize(rows.size() * width);
   table.note_deaths(rows);
   std::atomic<bool> has_subsumed = false;
   workers_.for_pieces(rows.size(), grain::kKeys, [&](std::size_t begin, std::size_t end) {
@@ -337,7 +347,7 @@ void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
     }
     for (std::uint32_t column = 0; column < width; ++column) {
       const SortId sort = schema.columns[column];
-      const auto rewrite = [&, out = rewritten_.data() + column,
+      const auto rewrite = [&, out = scratch_.rewritten.data() + column,
                             in = table.row(0) + column](const auto& canonical) {
         for (std::size_t i = begin; i < end; ++i) {
           out[i * width] = canonical(in[rows[i] * width] & kValueMask);
@@ -351,14 +361,15 @@ void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
     }
   });
 
-  keys_.clear();
+  scratch_.keys.clear();
   for (std::uint32_t column = 0; column < table.arity(); ++column) {
-    keys_.push_back({rewritten_.data() + column, width});
+    scratch_.keys.push_back({scratch_.rewritten.data() + column, width});
   }
-  graph_.add_many_to(id, keys_, rows.size(), {rewritten_.data() + table.arity(), width}, workers_);
+  graph_.add_many_to(id, scratch_.keys, rows.size(),
+                     {scratch_.rewritten.data() + table.arity(), width}, workers_);
   for (std::size_t i = 0; has_subsumed && i < rows.size(); ++i) {
     if (table.is_subsumed(rows[i])) {
-      table.subsume(table.find({rewritten_.data() + i * width, table.arity()}));
+      table.subsume(table.find({scratch_.rewritten.data() + i * width, table.arity()}));
     }
   }
 }

@@ -28,7 +28,8 @@ class Rebuild {
       : graph_(graph),
         workers_(workers),
         poll_(poll),
-        older_values_(graph.values().pool().size()) {}
+        older_values_(graph.values().pool().size()),
+        scratch_(std::move(graph.rebuild_scratch_)) {}
 
   void run();
 
@@ -61,14 +62,8 @@ class Rebuild {
   std::size_t collect_at_ = 0;  // Bytes in the pool, once a function has been written.
   std::size_t shortened_ = 0;
 
-  std::vector<Buffer<Word>> displaced_by_sort_;  // This round's.
-  std::vector<SortId> sorts_;
-  std::vector<TableId> tables_;
-  std::vector<std::uint32_t> columns_;  // Those of the current table whose sort is in `sorts_`.
   MergeForecast forecast_;
-  Buffer<RowId> stale_;
-  Buffer<Word> rewritten_;
-  std::vector<Column> keys_;
+  RebuildScratch scratch_;
 };
 
 }  // namespace roe

@@ -16,7 +16,7 @@ constexpr std::size_t kHugePage = std::size_t{2} << 20;
 #if defined(ROE_SANITIZED)
 constexpr std::size_t kMapFrom = std::numeric_limits<std::size_t>::max();
 #else
-constexpr std::size_t kMapFrom = kHugePage / 2;
+constexpr std::size_t kMapFrom = kHugePage;
 #endif
 
 char* map_aligned(std::size_t bytes) {

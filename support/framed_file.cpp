@@ -6,7 +6,6 @@
 #include <utility>
 
 #define XXH_INLINE_ALL
-#define XXH_NO_XXH3
 #include <xxhash.h>
 
 #include "roe/support/error.h"

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace roe {
 
@@ -36,6 +37,15 @@ inline std::uint32_t home_slot(std::uint64_t hash, std::uint32_t mask) {
 inline std::uint32_t slot_tag(std::uint64_t hash, std::uint32_t mask) {
   return static_cast<std::uint32_t>(hash) & ~mask;
 }
+
+/// For tables in memory: it may differ between builds.
+std::uint64_t hash_bytes(std::string_view bytes);
+
+/// For standard containers keyed by text. It is not `noexcept`, so that they keep each key's hash.
+struct TextHash {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
+  std::size_t operator()(std::string_view text) const { return hash_bytes(text); }
+};
 
 /// For standard containers keyed by sequences of words.
 struct WordsHash {

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <new>
 
+#include "egraph/table/arity.h"
 #include "egraph/table/table.h"
 
 namespace roe {
@@ -26,13 +27,14 @@ struct Entry {
   std::uint32_t slot;
 };
 
-Entry entry_of(const Table& table, RowId row, std::uint32_t mask) {
-  const std::uint64_t hash = hash_words(table.key(row));
+Entry entry_of(Key key, RowId row, std::uint32_t mask) {
+  const std::uint64_t hash = hash_words(key);
   return {home_slot(hash, mask), slot_tag(hash, mask) | (row + 1)};
 }
 
 void put(std::span<std::uint32_t> slots, Entry entry) {
   std::size_t at = entry.home;
+  at = (at + (slots[at] != 0 ? 1 : 0)) & (slots.size() - 1);  // Spares most mispredictions.
   while (slots[at] != 0) {
     at = (at + 1) & (slots.size() - 1);
   }
@@ -42,17 +44,22 @@ void put(std::span<std::uint32_t> slots, Entry entry) {
 void fill_directly(const Table& table, std::span<std::uint32_t> slots) {
   std::ranges::fill(slots, 0);
   std::array<Entry, 64> entries;
-  for (RowId row = 0; row < table.size();) {
-    std::size_t count = 0;
-    for (; row < table.size() && count < entries.size(); ++row) {
-      entries[count] = entry_of(table, row, to_u32(slots.size() - 1));
-      __builtin_prefetch(&slots[entries[count].home], 1);
-      count += table.is_dead(row) ? 0U : 1U;
+  const std::uint32_t mask = to_u32(slots.size() - 1);
+  with_arity(table.arity(), [&, size = table.size()](auto arity) {
+    const Word* words = table.row(0);
+    for (RowId row = 0; row < size;) {
+      std::size_t count = 0;
+      for (const RowId end = std::min(size, row + to_u32(entries.size())); row < end;
+           ++row, words += arity + 1) {
+        entries[count] = entry_of({words, arity}, row, mask);
+        __builtin_prefetch(&slots[entries[count].home], 1);
+        count += words[arity] < kDead ? 1U : 0U;
+      }
+      for (const Entry entry : std::span(entries).first(count)) {
+        put(slots, entry);
+      }
     }
-    for (const Entry entry : std::span(entries).first(count)) {
-      put(slots, entry);
-    }
-  }
+  });
 }
 
 class RegionFilling {
@@ -66,7 +73,9 @@ class RegionFilling {
         lane_bundles_(kRegionSlots * sizeof(Word) / sizeof(Bundle) / dealers_.size()) {}
 
   void run() {
-    workers_.parallel_for(dealers_.size(), [this](std::size_t dealer) { deal(dealer); });
+    workers_.parallel_for(dealers_.size(), [this](std::size_t dealer) {
+      with_arity(table_.arity(), [&](auto arity) { deal(dealer, arity); });
+    });
     std::atomic<std::size_t> next = 0;
     workers_.parallel_for(dealers_.size(), [&](std::size_t task) {
       Buffer<std::uint32_t> filled;
@@ -105,18 +114,21 @@ class RegionFilling {
            (dealer * lane_bundles_ + bundle) * sizeof(Bundle);
   }
 
-  void deal(std::size_t number) {
+  template <class Arity>
+  void deal(std::size_t number, Arity arity) {
     Dealer& dealer = dealers_[number];
     dealer.open.resize(regions_);
     dealer.counts.resize(regions_);
     const std::uint32_t mask = to_u32(slots_.size() - 1);
+    const Word* const rows = table_.row(0);
     const RowId end = to_u32(table_.size() * (number + 1) / dealers_.size());
     for (RowId row = to_u32(table_.size() * number / dealers_.size()); row < end; ++row) {
-      __builtin_prefetch(table_.row(std::min(row + 128, end)));
-      if (table_.is_dead(row)) {
+      __builtin_prefetch(rows + std::size_t{std::min(row + 128, end)} * (arity + 1));
+      const Word* const words = rows + std::size_t{row} * (arity + 1);
+      if (words[arity] >= kDead) {
         continue;
       }
-      const Entry entry = entry_of(table_, row, mask);
+      const Entry entry = entry_of({words, arity}, row, mask);
       const std::size_t region = entry.home / kRegionSlots;
       const std::size_t count = dealer.counts[region];
       if (count == lane_bundles_ * kBundleRows) [[unlikely]] {
@@ -137,6 +149,7 @@ class RegionFilling {
     const auto take = [&](const Bundle& bundle, std::size_t rows) {
       for (std::size_t i = 0; i < rows; ++i) {
         std::size_t at = bundle.offsets[i];
+        at += filled[at] != 0 ? 1U : 0U;
         while (at != kRegionSlots && filled[at] != 0) {
           ++at;
         }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "egraph/table/arity.h"
 #include "roe/egraph/error.h"
 
 namespace roe {
@@ -37,7 +38,7 @@ void Table::find_many_sealed(const Word* keys, std::span<RowId> rows) const {
     return;
   }
   constexpr std::size_t kBlock = 64;
-  const auto find_all = [&](auto arity) {
+  with_arity(arity_, [&](auto arity) {
     std::array<std::uint64_t, kBlock> hashes;
     const auto key_of = [&](std::size_t item) {
       return [words = keys + item * arity](std::uint32_t i) { return words[i]; };
@@ -53,14 +54,7 @@ void Table::find_many_sealed(const Word* keys, std::span<RowId> rows) const {
         rows[first + k] = found == kNoRow || is_dead(found) ? kNoRow : found;
       }
     }
-  };
-  if (arity_ == 1) {
-    find_all(std::integral_constant<std::uint32_t, 1>());
-  } else if (arity_ == 2) {
-    find_all(std::integral_constant<std::uint32_t, 2>());
-  } else {
-    find_all(arity_);
-  }
+  });
 }
 
 RowId Table::append(Key key, Word result) {
@@ -174,16 +168,20 @@ bool Table::compact(Workers& workers) {
 
 // Moves them to the front of the range, and returns where they end.
 RowId Table::pack_live_rows(RowRange rows) {
-  const std::size_t words = width();
   Word* const all = words_.data();
   RowId kept = rows.begin;
-  for (RowId id = rows.begin; id < rows.end; ++id) {
-    const bool live = (all[id * words + words - 1] & kDead) == 0;
-    for (std::size_t i = 0; i < words; ++i) {
-      all[kept * words + i] = all[id * words + i];
+  with_arity(arity_, [&](auto arity) {
+    const std::size_t words = arity + 1;
+    std::size_t end = rows.begin;
+    for (std::size_t id = rows.begin; id < rows.end; ++id) {
+      const bool live = (all[id * words + arity] & kDead) == 0;
+      for (std::size_t i = 0; i < words; ++i) {
+        all[end * words + i] = all[id * words + i];
+      }
+      end += live ? 1 : 0;
     }
-    kept += live ? 1 : 0;
-  }
+    kept = to_u32(end);
+  });
   return kept;
 }
 

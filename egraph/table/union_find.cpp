@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <atomic>
-#include <numeric>
 
 #include "roe/egraph/error.h"
 
@@ -16,9 +15,16 @@ Word UnionFind::make_sets(std::size_t count) {
   }
   displaced_.resize((first + count + 63) / 64, 0);
   settled_.resize(displaced_.size(), 0);
-  Word* const parents = parents_.extend(count);
-  std::iota(parents, parents + count, to_u32(first));
+  parents_.extend(count);
   return to_u32(first);
+}
+
+void UnionFind::prepare_to_share() {
+  for (Word id = to_u32(std::exchange(own_parents_, size())); id < size(); ++id) {
+    if (!is_displaced(id)) {
+      parents_[id] = id;
+    }
+  }
 }
 
 // Halves the path. Threads may race to do so, since each stores an ancestor. It may stop at an id

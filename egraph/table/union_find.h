@@ -58,6 +58,9 @@ class UnionFind {
     displaced_[loser / 64] |= std::uint64_t{1} << (loser % 64);
   }
 
+  /// Call before `unite_shared`, and again once sets have been made.
+  void prepare_to_share();
+
   /// `unite` of several pairs, beside other calls of this alone. Writes the ids that it displaced
   /// to `losers`, and returns their number. Those of all the calls together, and their leaders, do
   /// not depend on the order. `losers` has room for twice the pairs.
@@ -90,7 +93,10 @@ class UnionFind {
  private:
   Word find_shared(Word id);
 
-  Buffer<Word> parents_;  // A leader is its own.
+  // Only displaced ids' entries count, so the pages of ids that are never united stay untouched.
+  // Below `own_parents_`, a leader is its own parent.
+  Buffer<Word> parents_;
+  std::size_t own_parents_ = 0;
   Buffer<std::uint64_t> displaced_;
   Buffer<std::uint64_t> settled_;
 };

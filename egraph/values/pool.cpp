@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <string_view>
 
 #include "roe/egraph/error.h"
@@ -15,8 +16,7 @@ constexpr std::size_t kLeastPoolSlots = 64;
 
 std::uint32_t hash_entry(SortId sort, Key words) {
   const std::string_view bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
-  return static_cast<std::uint32_t>(std::hash<std::string_view>()(bytes)) +
-         index_of(sort) * 0x9E3779B1U;
+  return static_cast<std::uint32_t>(hash_bytes(bytes)) + index_of(sort) * 0x9E3779B1U;
 }
 
 }  // namespace
@@ -64,7 +64,9 @@ Word Pool::intern(SortId sort, Key words, bool is_container) {
 Word Pool::append(SortId sort, Key words, bool is_container) {
   std::size_t total = words.size();
   std::uint32_t least = 0;
-  for (const Word element : is_container ? words : Key()) {
+  const bool holds_values =
+      is_container && std::reduce(words.begin(), words.end(), Word{0}, std::bit_or<>()) >= kPooled;
+  for (const Word element : holds_values ? words : Key()) {
     if (element >= kPooled) {
       total += weight(element);
       least = std::max(least, element - kPooled + 1);

@@ -93,7 +93,8 @@ NodeId Expressions::add_fresh(Form call, Side side) {
 NodeId Expressions::add_name(Form form, Side side) {
   const std::string_view name = form.span().text();
   const Names& names = context_.scope.names;
-  if (const auto found = variables_.find(name); found != variables_.end()) {
+  if (const auto found = variables_.empty() ? variables_.end() : variables_.find(name);
+      found != variables_.end()) {
     const NodeId use = push({Node::Kind::Alias, form, found->second}, kAnySort);
     links_.unite(use, found->second);
     return use;

@@ -113,7 +113,7 @@ class Expressions {
   Buffer<SortId> sorts_;  // Of the leaders.
   std::pmr::vector<Open> open_{&arena_};
   std::pmr::vector<NodeId> done_{&arena_};
-  std::pmr::unordered_map<std::string_view, NodeId> variables_{&arena_};
+  std::pmr::unordered_map<std::string_view, NodeId, TextHash> variables_{&arena_};
   std::pmr::vector<PrimitiveCall> calls_{&arena_};
   std::pmr::vector<std::uint32_t> undecided_{&arena_};
   std::pmr::vector<SortId> call_sorts_{&arena_};  // Scratch space for one call.

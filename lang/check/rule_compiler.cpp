@@ -173,6 +173,7 @@ Rule RuleCompiler::finish(const std::vector<NodeId>& wanted) {
   nodes_.solve();
   build_query();
   registers_.assign(nodes_.size(), kUnset);
+  rule_.action.reserve(nodes_.size() - query_nodes_ + statements_.size());
   for (std::uint32_t column = 0; column < parameters_.size(); ++column) {
     registers_[parameters_[column]] = rule_.action.input(column);
   }

@@ -69,10 +69,6 @@ class Names {
     Span place;
   };
 
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
-  };
-
   template <class T>
   T require(Form name) const {
     const T* found = name.is_name() ? find<T>(name.span().text()) : nullptr;
@@ -85,7 +81,7 @@ class Names {
   [[noreturn]] void fail_unknown(Form name, const Meaning& wanted,
                                  const std::vector<std::string_view>& candidates) const;
 
-  std::unordered_map<std::string, Entry, Hash, std::equal_to<>> entries_;
+  std::unordered_map<std::string, Entry, TextHash, std::equal_to<>> entries_;
 };
 
 /// What `push` saves beside the engine.

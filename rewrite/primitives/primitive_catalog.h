@@ -56,7 +56,7 @@ class PrimitiveCatalog {
  private:
   struct Listed;
 
-  std::unordered_map<std::string_view, std::vector<Overload>> overloads_;
+  std::unordered_map<std::string_view, std::vector<Overload>, TextHash> overloads_;
   std::vector<ContainerSort> containers_;
   std::shared_ptr<Listed> listed_;  // Null while there is no function sort. Copies share it.
 };

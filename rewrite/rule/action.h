@@ -37,6 +37,12 @@ class Action {
     TableId table() const { return TableId{subject}; }
   };
 
+  /// Makes room for about so many instructions.
+  void reserve(std::size_t instructions) {
+    code_.reserve(instructions);
+    operands_.reserve(instructions);
+  }
+
   Register input(std::uint32_t column) { return push(Op::Input, column, {}, {}); }
   Register given(Given value, Span span = {});
   Register on_table(Op op, TableId table, std::span<const Register> operands, Span span) {

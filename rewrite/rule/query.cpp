@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "support/hash.h"
@@ -93,9 +95,12 @@ std::vector<bool> QueryBuilder::grounded() {
 
 // A key has one row, so two atoms with the same arguments are one atom.
 void QueryBuilder::fold_repeated_atoms() {
-  std::unordered_map<std::vector<Word>, Var, WordsHash> results;
+  std::array<std::byte, 4096> room;
+  std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
+  std::pmr::unordered_map<std::pmr::vector<Word>, Var, WordsHash> results(&arena);
+  results.reserve(query_.atoms.size());
   const auto is_repeat = [&](const Query::Atom& atom) {
-    std::vector<Word> key(atom.vars.size(), index_of(atom.table));
+    std::pmr::vector<Word> key(atom.vars.size(), index_of(atom.table), &arena);
     std::transform(atom.vars.begin(), atom.vars.end() - 1, key.begin(),
                    [this](Var var) { return vars_.find(var); });
     const auto [earlier, is_new] = results.emplace(std::move(key), atom.vars.back());
@@ -103,7 +108,8 @@ void QueryBuilder::fold_repeated_atoms() {
     return !is_new;
   };
   while (query_.atoms.size() > 1 && std::erase_if(query_.atoms, is_repeat) != 0) {
-    results.clear();
+    results = decltype(results)(&arena);
+    arena.release();
   }
 }
 

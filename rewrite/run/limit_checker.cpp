@@ -1,5 +1,6 @@
 #include "rewrite/run/limit_checker.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +14,13 @@ namespace {
 constexpr double kSecondsBetweenMemoryReads = 0.001;
 
 std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+
+// No less than `resident_bytes`, and far quicker to read.
+std::size_t peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
+}
 
 }  // namespace
 
@@ -58,7 +66,10 @@ void LimitChecker::check(const EGraph& graph, double grace) {
     throw Stop{StopReason::TimeLimit};
   }
   if (limits_.memory_bytes && now >= memory_read_at_ + kSecondsBetweenMemoryReads) {
-    if (resident_bytes() + reserved_bytes(graph) > *limits_.memory_bytes) {
+    const auto is_over = [&](std::size_t bytes) {
+      return bytes + reserved_bytes(graph) > *limits_.memory_bytes;
+    };
+    if (is_over(peak_resident_bytes()) && is_over(resident_bytes())) {
       throw Stop{StopReason::MemoryLimit};
     }
     memory_read_at_ = now;

@@ -56,7 +56,8 @@ StopReason Runner::run_to_stop(RuleScheduler* scheduler, const Body& body) {
   if (failure) {
     std::rethrow_exception(failure);
   }
-  if (is_cut_short(reason)) {
+  // To leave room for extraction. A small graph's are worth more to the next run.
+  if (is_cut_short(reason) && run_.graph.size().rows > grain::kKeys) {
     run_.graph.drop_indexes();
   }
   return reason;
