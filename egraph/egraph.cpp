@@ -329,6 +329,7 @@ bool EGraph::commit(Workers& workers, const Poll& poll) {
     removed = removed || table(id).live() != table(id).live_when_sealed();
     tables_[index_of(id)].prepare_to_seal();
   }
+  commit_log_.make_room(touched_.size());
   if (changed && epoch_ == std::numeric_limits<Epoch>::max()) {
     throw Error("an e-graph can go through at most 4294967295 changing iterations");
   }
@@ -355,6 +356,9 @@ void EGraph::seal() {
       changed_classes_.stop();
     } else if (schema(id).makes_terms()) {
       changed_classes_.record(table, sealed_size_.rows / 4 + 64);
+    }
+    if (table.size() != table.sealed()) {
+      commit_log_.add({epoch_, to_u32(classes_.size()), id});
     }
     table.seal(epoch_);
     state.touched = false;
@@ -436,6 +440,7 @@ void EGraph::adopt(Outcome outcome, Workers& workers) {
   }
   committed_classes_ = classes_.size();
   epoch_ = outcome.epoch;
+  commit_log_.restart(epoch_);
   ++version_;
   flag_log_.stop();
   changed_classes_.stop();

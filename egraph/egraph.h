@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "egraph/changed_classes.h"
+#include "egraph/commit_log.h"
 #include "egraph/container_forwarding.h"
 #include "egraph/flag_log.h"
 #include "egraph/input_rows.h"
@@ -244,6 +245,7 @@ class EGraph {
   const InputRows& input_rows() const { return input_rows_; }
 
   FlagLog& flag_log() { return flag_log_; }
+  const CommitLog& commit_log() const { return commit_log_; }
 
   /// It also stops when a cost that was set changes.
   ChangedClasses& changed_classes() { return changed_classes_; }
@@ -366,6 +368,7 @@ class EGraph {
   std::size_t retired_classes_ = 0;  // Displaced, or made by a transaction that was undone.
   InputRows input_rows_;
   FlagLog flag_log_;
+  CommitLog commit_log_;
   ChangedClasses changed_classes_;
   std::optional<Origins> origins_;
   WorkMeter meter_;

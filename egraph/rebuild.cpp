@@ -170,43 +170,62 @@ Word Rebuild::merge(TableId id, Key key, Word old_value, Word new_value) {
   return old_value;
 }
 
-void Rebuild::run_round(std::size_t begin, std::size_t end) {
-  graph_.tables_using_.resize(graph_.values_.sort_count());
+// Sorts the round's words, and lists the tables that could hold them.
+void Rebuild::list_displaced(std::size_t begin, std::size_t end) {
+  std::vector<RebuildScratch::DisplacedWords>& by_sort = scratch_.displaced_by_sort;
   for (const SortId sort : scratch_.sorts) {
-    scratch_.displaced_by_sort[index_of(sort)].clear();
+    by_sort[index_of(sort)].words.clear();
   }
-  scratch_.displaced_by_sort.resize(graph_.values_.sort_count());
+  by_sort.resize(graph_.values_.sort_count());
   scratch_.sorts.clear();
   scratch_.tables.clear();
   for (const auto& [sort, word] : std::span(graph_.displaced_).subspan(begin, end - begin)) {
-    if (scratch_.displaced_by_sort[index_of(sort)].empty()) {
+    if (by_sort[index_of(sort)].words.empty()) {
       scratch_.sorts.push_back(sort);
-      std::ranges::copy_if(graph_.tables_using_[index_of(sort)],
-                           std::back_inserter(scratch_.tables),
-                           [this](TableId id) { return graph_.table(id).live() != 0; });
     }
-    scratch_.displaced_by_sort[index_of(sort)].push_back(word);
+    by_sort[index_of(sort)].words.push_back(word);
+  }
+  for (const SortId sort : scratch_.sorts) {
+    auto& [words, absent_until] = by_sort[index_of(sort)];
+    absent_until = graph_.values_.sort(sort).is_class()
+                       ? graph_.commit_log_.last_epoch_without(std::ranges::min(words))
+                       : std::nullopt;
+    for (const TableId id : graph_.tables_using(sort)) {
+      if (graph_.table(id).live() != 0) {
+        scratch_.tables.push_back(id);
+      }
+    }
   }
   // Functions go first: as in egglog, a merge does not see the congruences of its own round.
   keep_distinct(scratch_.tables,
                 [this](TableId id) { return std::pair(!graph_.schema(id).is_function(), id); });
+}
 
+void Rebuild::run_round(std::size_t begin, std::size_t end) {
+  list_displaced(begin, end);
   for (const TableId id : scratch_.tables) {
     const Schema& schema = graph_.schema(id);
+    const Table& table = graph_.table(id);
     std::size_t lookups = 0;
+    RowId first = table.size();
     scratch_.columns.clear();
     for (std::uint32_t column = 0; column <= schema.arity(); ++column) {
-      if (const std::size_t count =
-              scratch_.displaced_by_sort[index_of(schema.columns[column])].size()) {
+      const auto& [words, absent_until] =
+          scratch_.displaced_by_sort[index_of(schema.columns[column])];
+      if (!words.empty()) {
         scratch_.columns.push_back(column);
-        lookups += count;
+        lookups += words.size();
+        first = std::min(first, absent_until ? table.first_after(*absent_until) : 0);
       }
     }
+    if (first == table.size()) {
+      continue;
+    }
     scratch_.stale.clear();
-    if (prefers_indexes(id, lookups)) {
+    if (prefers_indexes(id, first, lookups)) {
       find_by_indexes(id);
     } else {
-      find_by_sweep(id);
+      find_by_sweep(id, first);
     }
     if (graph_.large_classes_.may_lead() && scratch_.stale.size() >= LargeClasses::kLeastCounted &&
         end - begin <= LargeClasses::kMostDisplaced) {
@@ -227,9 +246,9 @@ void Rebuild::run_round(std::size_t begin, std::size_t end) {
 }
 
 // Indexes are brought up to date only once sweeping without them has cost as much as that will.
-bool Rebuild::prefers_indexes(TableId id, std::size_t lookups) {
+bool Rebuild::prefers_indexes(TableId id, RowId first, std::size_t lookups) {
   Table& table = graph_.tables_[index_of(id)];
-  const std::size_t sweep = std::size_t{table.size()} * scratch_.columns.size();
+  const std::size_t sweep = std::size_t{table.size() - first} * scratch_.columns.size();
   if ((lookups + 4) * kSweptPerLookup > sweep) {
     return false;
   }
@@ -252,7 +271,7 @@ void Rebuild::find_by_indexes(TableId id) {
     ColumnIndex& index = table.index({&column, 1});
     index.extend(table, table.size(), workers_, poll_);
     for (const Word word :
-         scratch_.displaced_by_sort[index_of(graph_.schema(id).columns[column])]) {
+         scratch_.displaced_by_sort[index_of(graph_.schema(id).columns[column])].words) {
       for (const RowId row : index.find(word)) {
         if (!table.is_dead(row)) {
           scratch_.stale.push_back(row);
@@ -263,7 +282,7 @@ void Rebuild::find_by_indexes(TableId id) {
   keep_distinct(scratch_.stale);
 }
 
-void Rebuild::find_by_sweep(TableId id) {
+void Rebuild::find_by_sweep(TableId id, RowId first_row) {
   const Table& table = graph_.table(id);
   const StaleRows stale_rows(graph_.values_, graph_.classes_, graph_.containers_, table,
                              graph_.schema(id).columns, scratch_.columns);
@@ -272,7 +291,7 @@ void Rebuild::find_by_sweep(TableId id) {
   constexpr std::size_t kPieces = 64;
   std::array<std::size_t, kPieces> counts;
   const std::size_t at_once = (workers_.threads() == 1 ? 1 : kPieces) * grain::kRows;
-  for (std::size_t first = 0; first < table.size(); first += at_once) {
+  for (std::size_t first = first_row; first < table.size(); first += at_once) {
     const std::size_t size = std::min(at_once, table.size() - first);
     RowId* found = scratch_.stale.extend(size);
     workers_.for_pieces(size, grain::kRows, [&](std::size_t begin, std::size_t end) {

@@ -42,10 +42,11 @@ class Rebuild {
   Word stored_form(const Schema& schema, Word result) const;
   Word merge(TableId id, Key key, Word old_value, Word new_value);
 
+  void list_displaced(std::size_t begin, std::size_t end);
   void run_round(std::size_t begin, std::size_t end);
-  bool prefers_indexes(TableId id, std::size_t lookups);
+  bool prefers_indexes(TableId id, RowId first, std::size_t lookups);
   void find_by_indexes(TableId id);
-  void find_by_sweep(TableId id);
+  void find_by_sweep(TableId id, RowId first_row);
   void count_large_classes(TableId id);
   void rewrite_one_by_one(TableId id, std::span<const RowId> rows);
   void rewrite_in_bulk(TableId id, std::span<const RowId> rows);

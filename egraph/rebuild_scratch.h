@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "egraph/values/word.h"
@@ -18,8 +19,14 @@ struct RebuildScratch {
   RebuildScratch& operator=(RebuildScratch&&) = default;
   ~RebuildScratch() = default;
 
-  std::vector<Buffer<Word>> displaced_by_sort;  ///< This round's.
-  std::vector<SortId> sorts;                    ///< Those that have any.
+  /// This round's words of one sort.
+  struct DisplacedWords {
+    Buffer<Word> words;
+    std::optional<Epoch> absent_until;  ///< Rows up to this epoch are older than all of them.
+  };
+
+  std::vector<DisplacedWords> displaced_by_sort;
+  std::vector<SortId> sorts;  ///< Those that have any.
   std::vector<TableId> tables;
   std::vector<std::uint32_t> columns;  ///< Those of the current table whose sort is in `sorts`.
   Buffer<RowId> stale;

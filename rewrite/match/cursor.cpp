@@ -26,8 +26,8 @@ void Cursor::start(std::span<const RowRange> ranges, std::uint32_t newest, std::
   depth_ = partial_frames_ = 0;
   is_paused_ = false;
   memo_id_ = memo_id;
-  if (!memo_.is_empty()) {
-    memo_.clear();
+  if (remembers_) {
+    forget();
   }
   scout_.forget();
   pace_ = {};
@@ -238,12 +238,9 @@ inline bool Cursor::advance(Frame& frame) {
 inline void Cursor::leave(const Frame& frame) {
   --depth_;
   work_ += frame.next;
-  if (work_ - frame.work_before >= setting_.search->least_remembered_work) [[unlikely]] {
-    const bool is_wanted = setting_.search->skips_repeats || (conflict_ & Plan::kOutputBit) == 0;
-    if (is_wanted && frame.end != 0 && depth_ >= partial_frames_ && memo_id_ != 0) {
-      memo_.record(setting_.search->plan, *frame.edge->from, bindings_.data(), conflict_,
-                   work_ - frame.work_before);
-    }
+  if (work_ - frame.work_before >= setting_.search->least_remembered_work ||
+      depth_ == recorded_depth_) [[unlikely]] {
+    remember(frame);
   }
 }
 
@@ -277,17 +274,14 @@ inline Cursor::Outcome Cursor::choose(PlanNode& node) {
     conflict_ = best.conflict;
     return Outcome::Fail;
   }
-  if (!memo_.is_empty()) [[unlikely]] {
-    if (const std::optional<std::uint64_t> conflict = memo_.recall(node, bindings_.data())) {
-      conflict_ = *conflict;
-      work_ += kWorkOfARecall;
-      return Outcome::Fail;
-    }
+  if (remembers_ && recall(node)) [[unlikely]] {
+    return Outcome::Fail;
   }
+  best.matches_before = flushed_ + static_cast<std::uint32_t>(count_);
   best.work_before = work_;
   best.first = best.next;
   best.scouts = 0;
-  best.memo_uses = memo_.uses();
+  best.memo_uses = memo_uses_;
   best.prefetched = 0;
   best.tries_blocks = false;
   work_ -= best.next;
@@ -326,7 +320,7 @@ inline Cursor::Outcome Cursor::enter(PlanNode& node) {
     return Outcome::Fail;
   }
   if (step.writes != 0) {
-    frames_[depth_++] = {{}, &edge, step.reads, work_, 0, 0, 0, false, 0};
+    frames_[depth_++] = {{}, &edge, step.reads, work_, 0, 0, 0, 0, false, 0};
   }
   entering_ = &edge;
   return Outcome::Descend;
@@ -359,7 +353,7 @@ inline bool Cursor::wants_scout(const Frame& frame) const {
 // so it does not follow a row that did.
 inline bool Cursor::wants_block(Frame& frame) {
   return frame.size() >= setting_.search->least_block_rows && memo_id_ != 0 &&
-         std::exchange(frame.memo_uses, memo_.uses()) == memo_.uses() &&
+         std::exchange(frame.memo_uses, memo_uses_) == memo_uses_ &&
          habits_[std::min(depth_, habits_.size()) - 1].is_due();
 }
 
@@ -424,6 +418,11 @@ inline void Cursor::backtrack() {
 // NOLINTEND(misc-no-recursion)
 
 bool Cursor::flush(MatchSink& sink) {
+  if (recorded_depth_ != kNoDepth) {
+    record_matches();
+    recorded_count_ = 0;
+  }
+  flushed_ += static_cast<std::uint32_t>(count_);
   const bool wants_more = count_ == 0 || sink.take(matches_, count_);
   matches_.clear();
   count_ = 0;
@@ -451,7 +450,7 @@ bool Cursor::split_into(Cursor& later, std::size_t fuel, std::size_t pieces) {
   later.wants_index_ = nullptr;
   later.is_paused_ = true;
   if (std::exchange(later.memo_id_, memo_id_) != memo_id_) {
-    later.memo_.clear();
+    later.forget();
     later.scout_.forget();
   }
   later.partial_frames_ = 1;

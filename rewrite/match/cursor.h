@@ -7,6 +7,7 @@
 
 #include "rewrite/match/block_join.h"
 #include "rewrite/match/scout.h"
+#include "rewrite/match/subjoin_answers.h"
 #include "rewrite/match/subjoin_memo.h"
 
 namespace roe {
@@ -27,7 +28,8 @@ class Cursor {
   void prepare(EGraph& graph, const Search& search, IndexLocks* locks = nullptr);
 
   /// `ranges` has the rows that each atom may use, and must outlive the search. What sub-joins gave
-  /// is remembered under `memo_id`, which is new for each start, or 0 to remember nothing.
+  /// is remembered under `memo_id`, which is new for each start, or 0 to go row by row, without
+  /// memory or scouts.
   void start(std::span<const RowRange> ranges, std::uint32_t newest, std::uint64_t memo_id);
 
   /// Starts in the middle of another cursor's search, with a given edge of a node that branches. It
@@ -54,7 +56,7 @@ class Cursor {
   std::uint64_t conflict() const { return conflict_; }
 
   /// The rows that remembered sub-joins would have looked at again.
-  std::uint64_t work_saved() const { return memo_.work_saved(); }
+  std::uint64_t work_saved() const { return work_saved_; }
 
   /// Hands on the matches found so far. Returns the sink's answer.
   bool flush(MatchSink& sink);
@@ -72,9 +74,10 @@ class Cursor {
     Edge* edge;
     std::uint64_t conflict;  // The variables behind the failures of the rows tried so far.
     std::uint64_t work_before;
-    std::uint32_t first;       // The position of its first row.
-    std::uint32_t prefetched;  // The position up to which `prefetch` has gone.
-    std::uint32_t memo_uses;   // Before the last row.
+    std::uint32_t matches_before;  // It may wrap.
+    std::uint32_t first;           // The position of its first row.
+    std::uint32_t prefetched;      // The position up to which `prefetch` has gone.
+    std::uint32_t memo_uses;       // Before the last row.
     bool tries_blocks;
     std::uint8_t scouts;  // That have been asked for.
   };
@@ -87,6 +90,7 @@ class Cursor {
   };
 
   static constexpr std::size_t kRowsBeyondTheCache = 500'000;
+  static constexpr std::size_t kNoDepth = ~std::size_t{0};
   // In rows looked at: applying a match, and recalling a sub-join.
   static constexpr std::uint64_t kWorkOfAMatch = 8;
   static constexpr std::uint64_t kWorkOfARecall = 8;
@@ -100,6 +104,11 @@ class Cursor {
   Candidates candidates(const Step& step);
   void backtrack();
   void leave(const Frame& frame);
+  void forget();
+  void remember(const Frame& frame);
+  void remember_outcome(const PlanNode& node, std::uint64_t work);
+  bool recall(const PlanNode& node);
+  void record_matches();
   bool advance(Frame& frame);
   bool wants_scout(const Frame& frame) const;
   bool is_refuted(Frame& frame);
@@ -119,8 +128,14 @@ class Cursor {
   std::uint64_t conflict_ = 0;
   bool is_paused_ = false;  // The top frame ran out of fuel or room, and did not fail.
   SubjoinMemo memo_;
+  SubjoinAnswers answers_;
+  bool remembers_ = false;  // One of those two may hold something.
   std::uint64_t memo_id_ = 0;
-  std::size_t partial_frames_ = 0;  // The outermost, whose other rows are another cursor's.
+  std::uint32_t memo_uses_ = 0;  // Changes whenever an outcome is kept or used.
+  std::uint64_t work_saved_ = 0;
+  std::size_t recorded_depth_ = kNoDepth;  // Of the frame whose matches are being recorded.
+  std::size_t recorded_count_ = 0;         // Those of `matches_` that it has, or that came before.
+  std::size_t partial_frames_ = 0;         // The outermost, whose other rows are another cursor's.
   // Rows looked at, less the first position of each open frame. Unlike `steps_`, it does not depend
   // on pauses.
   std::uint64_t work_ = 0;
@@ -139,6 +154,7 @@ class Cursor {
 
   Buffer<Word> matches_;
   std::size_t count_ = 0;
+  std::uint32_t flushed_ = 0;  // It may wrap.
 };
 
 }  // namespace roe

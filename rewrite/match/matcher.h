@@ -64,6 +64,8 @@ struct Search {
   std::uint32_t least_block_rows = 8;
   /// Less work than this is cheaper to do than to look for a way round.
   std::uint64_t least_scouted_work = 2048;
+  /// A sub-join that looks at fewer rows for each match is cheaper to do again than to record.
+  std::uint64_t least_work_of_an_answer = 16;
 
   Search with_poll(const Poll& other) const {
     return {plan,
@@ -73,7 +75,8 @@ struct Search {
             skips_repeats,
             least_remembered_work,
             least_block_rows,
-            least_scouted_work};
+            least_scouted_work,
+            least_work_of_an_answer};
   }
 };
 

@@ -88,7 +88,7 @@ std::optional<StopReason> Iteration::fire_all(RuleList& list, RuleScheduler* sch
       return std::nullopt;
     }
     const std::span<const RuleId> rules =
-        scheduler != nullptr ? list.rules : list.waker.wake(run_.host_state);
+        scheduler != nullptr ? list.rules : list.waker.wake(run_.graph);
     joint_rules_.clear();
     joint_taken_ = 0;
     // Many matches are better applied beside their search than kept.

@@ -30,7 +30,7 @@ RuleWaker::RuleWaker(const RuleBook& book, std::span<const RuleId> rules, bool a
 }
 
 // An iteration that does not settle leaves all the rules awake for the next.
-std::span<const RuleId> RuleWaker::wake(GraphState& graph) {
+std::span<const RuleId> RuleWaker::wake(EGraph& graph) {
   const std::optional<Epoch> settled_at = std::exchange(settled_at_, std::nullopt);
   woken_at_ = graph.epoch();
   is_awake_.assign((rules_.size() + 63) / 64, 0);
@@ -48,9 +48,19 @@ std::span<const RuleId> RuleWaker::wake(GraphState& graph) {
   if (!settled_at) {
     return rules_;
   }
-  for (const Readers<TableId>& table : tables_) {
-    if (graph.newest_epoch(table.id) > *settled_at) {
-      wake_all(table.positions);
+  const auto changes = graph.commit_log().after(*settled_at);
+  if (changes && changes->size() < tables_.size() / 4) {
+    for (const CommitLog::Entry& change : *changes) {
+      const auto table = std::ranges::lower_bound(tables_, change.table, {}, &Readers<TableId>::id);
+      if (table != tables_.end() && table->id == change.table) {
+        wake_all(table->positions);
+      }
+    }
+  } else {
+    for (const Readers<TableId>& table : tables_) {
+      if (graph.table(table.id).newest_epoch() > *settled_at) {
+        wake_all(table.positions);
+      }
     }
   }
   wake_all(naive_);

@@ -5,12 +5,11 @@
 #include <vector>
 
 #include "rewrite/rule/rule_book.h"
-#include "rewrite/run/graph_state.h"
 
 namespace roe {
 
-/// Picks the rules of a list that may have new matches, by asking each table and global once and
-/// not once for each rule that reads it.
+/// Picks the rules of a list that may have new matches, from the tables that recent commits changed
+/// and the values of the globals.
 class RuleWaker {
  public:
   RuleWaker() = default;
@@ -18,7 +17,7 @@ class RuleWaker {
 
   /// The rules, in their order, that read something which has changed since the start of the last
   /// iteration that settled. Valid until the next call.
-  std::span<const RuleId> wake(GraphState& graph);
+  std::span<const RuleId> wake(EGraph& graph);
 
   /// Call when all the rules from the last `wake` have searched, and that has been committed.
   void settle() { settled_at_ = woken_at_; }
@@ -35,7 +34,7 @@ class RuleWaker {
   };
 
   std::vector<RuleId> rules_;
-  std::vector<Readers<TableId>> tables_;
+  std::vector<Readers<TableId>> tables_;  // In the order of their ids.
   std::vector<Readers<GlobalId>> globals_;
   std::vector<std::uint32_t> naive_;
   std::optional<Epoch> settled_at_;

@@ -125,6 +125,45 @@ TEST(Subjoins, RememberingAgreesWithTheReferenceAmongBlocksAndScouts) {
   EXPECT_GT(remembered[1], 0);
 }
 
+// Returns whether the search copied recorded matches.
+bool check_recording(DenseWorld& world, const Query& query, bool skips, Choices& choices) {
+  const Poll poll;
+  const auto least = choices.pick<std::uint64_t>({1, 6, 40});
+  const auto block_rows = choices.pick<std::uint32_t>({4, ~0U});
+  const auto search_with = [&](Plan& plan, std::uint64_t work_of_an_answer) {
+    return Search{plan, {}, 0, poll, skips, least, block_rows, 16, work_of_an_answer};
+  };
+  std::array<MatchList, 3> found;
+  std::array plans = {Plan(query), Plan(query), Plan(query)};
+  const std::uint64_t saved_without =
+      search_in_small_steps(world.graph, search_with(plans[0], 1U << 30), found[0]);
+  const std::uint64_t saved =
+      search_in_small_steps(world.graph, search_with(plans[1], 1), found[1]);
+  Workers workers;
+  HostMatcher(workers).search(world.graph, search_with(plans[2], 1), found[2]);
+  EXPECT_EQ(found[1].count, found[2].count);
+  EXPECT_EQ(words_of(found[1]), words_of(found[2]));
+  const MatchSet expected = reference_matches(world.graph, query, 0);
+  EXPECT_EQ(distinct_in(as_set(found[1])), distinct_in(expected));
+  EXPECT_TRUE(std::ranges::includes(expected, as_set(found[1])));
+  if (!skips) {
+    EXPECT_EQ(found[1].count, expected.size());
+    EXPECT_EQ(words_of(found[1]), words_of(found[0]));
+  }
+  return saved != saved_without;
+}
+
+TEST(Subjoins, RecordedMatchesAgreeWithTheReference) {
+  for (const bool skips : {false, true}) {
+    int copied = 0;
+    check_property(200, [&](Choices& choices) {
+      DenseWorld world(choices);
+      copied += check_recording(world, world.query(), skips, choices) ? 1 : 0;
+    });
+    EXPECT_GE(copied, 40);
+  }
+}
+
 // Blocks use neither the memo nor a scout, so with those they may leave out other repeats.
 TEST(Subjoins, BlocksAndScoutsKeepTheMatchesAndTheirOrder) {
   check_property(150, [&](Choices& choices) {
@@ -181,6 +220,31 @@ TEST(Subjoins, AnAcyclicQueryCostsAboutItsInputAndItsOutput) {
                 fmt::format("{}\n", rows));
       EXPECT_FALSE(roe.interpreter.cut_short()) << rule;
     }
+  }
+}
+
+// Each of 3,000 rows of `a` leads to the same 3,000 rows of `b`, and few of those lead to anything
+// new.
+TEST(Subjoins, RowsThatLeadNowhereAreNotTriedForEachMatchAbove) {
+  for (const auto& [rule, value] :
+       std::vector<std::pair<std::string, int>>{{"(c y 7)) ((out p y)", 3000},
+                                                {"(c y l) (> l 6)) ((out p y) (set (f) 1)", 6000},
+                                                {"(> y 2997)) ((out p 0)", 3000},
+                                                {"(d y l)) ((out p l)", 9000}}) {
+    int polls = 0;  // One for every 16,384 steps, where trying each pair would take 550.
+    InterpreterOptions options;
+    options.runner.on_progress = [&](const IterationReport&) { ++polls; };
+    Dialogue roe(options);
+    roe(numbers_below(3000) +
+        R"((relation a (i64 i64)) (relation b (i64 i64)) (relation c (i64 i64))
+      (relation d (i64 i64)) (relation out (i64 i64)) (function f () i64 :merge (+ old new))
+      (set (f) 0) (c 5 7) (ruleset make)
+      (rule ((n x)) ((a x 0) (b 0 x) (b (- -1 x) -1) (c -1 (+ x 7)) (c (- -2 x) 7) (d x (% x 3))
+                     (d -1 x)) :ruleset make) (run make 1))");
+    polls = 0;
+    roe(fmt::format("(rule ((a p k) (b k y) {})) (run 1)", rule));
+    EXPECT_LT(polls, 40) << rule;
+    EXPECT_EQ(std::stoi(roe("(print-size out)")) + std::stoi(roe("(extract (f))")), value) << rule;
   }
 }
 

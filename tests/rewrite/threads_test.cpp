@@ -124,6 +124,18 @@ TEST(Threads, RulesThatAreSearchedTogetherFireAsTheyWouldInTurn) {
   }
 }
 
+// Three rows in turn lead to the same sub-join, so searches are split in the middle of recordings.
+TEST(Threads, RecordedMatchesComeInTheSameOrder) {
+  EXPECT_THAT(same_on_any_threads(with_numbers(R"(
+    (relation a (i64 i64)) (relation b (i64 i64)) (ruleset make)
+    (function f () i64 :merge (% (+ (* 31 old) new) 1000003)) (function total () i64 :merge (+ old new))
+    (rule ((n i) (n j) (< j 3)) ((a (+ (* 3 i) j) i)) :ruleset make)
+    (rule ((n i) (n j)) ((b i j) (b i (+ j 160)) (b i (+ j 320))) :ruleset make) (run make 1)
+    (rule ((a p k) (b k y) (= 0 (% (+ k y) 120))) ((set (f) (* p y)) (set (total) 1))) (run 1)
+    (extract (total)) (extract (f)))")),
+              testing::StartsWith("1920\n"));
+}
+
 // A rule with enough matches to be applied beside its search. `m` numbers them.
 std::string with_long_rule(std::string_view premise, std::string_view action,
                            std::string_view rest = "") {
