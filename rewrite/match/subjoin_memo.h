@@ -19,7 +19,7 @@ class SubjoinMemo {
 
   void clear();
 
-  /// Returns false if the search cannot meet the sub-join again.
+  /// Returns false if it is not worth keeping.
   bool record(const Plan& plan, const PlanNode& node, const Word* bindings, const Outcome& outcome);
 
   /// The outcome of an equal sub-join, or null. During a recording, which needs all its matches,

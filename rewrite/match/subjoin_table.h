@@ -26,12 +26,18 @@ class SubjoinTable {
     count_ = 0;
   }
 
-  /// The sub-join's outcome, which is `first` if it had none. Null if the search cannot come to the
-  /// node twice with the same values. Outcomes do not move.
+  /// The sub-join's outcome, which is `first` if it had none. Null if it is not kept, as where the
+  /// search cannot come to the node twice with the same values. Outcomes do not move.
   Outcome* add(const Plan& plan, const PlanNode& node, const Word* bindings, const Outcome& first) {
     nodes_.resize(std::max<std::size_t>(nodes_.size(), node.number + 1));
-    std::unique_ptr<AtNode>& at = nodes_[node.number];
+    auto& [at, work] = nodes_[node.number];
     if (!at) {
+      // In a large query, working out a node's key costs more than a few sub-joins.
+      const std::size_t items = plan.query().item_count();
+      work += first.work;
+      if (work < items * items / 8) {
+        return nullptr;
+      }
       std::vector<Var> key =
           plan.live_vars(node, by_outputs_ ? plan.query().outputs : std::vector<Var>());
       const bool can_repeat = !plan.is_determined(node, key);
@@ -47,7 +53,7 @@ class SubjoinTable {
 
   /// May miss an outcome once the node's lookups are spent.
   Outcome* find(const PlanNode& node, const Word* bindings) {
-    AtNode* const at = node.number < nodes_.size() ? nodes_[node.number].get() : nullptr;
+    AtNode* const at = node.number < nodes_.size() ? nodes_[node.number].kept.get() : nullptr;
     if (at == nullptr || at->lookups_left == 0) {
       return nullptr;
     }
@@ -70,6 +76,11 @@ class SubjoinTable {
     std::unordered_map<std::vector<Word>, Outcome, WordsHash> by_values = {};
   };
 
+  struct Node {
+    std::unique_ptr<AtNode> kept;
+    std::uint64_t work = 0;  // Until then.
+  };
+
   const std::vector<Word>& values_of(const AtNode& at, const Word* bindings) {
     values_.clear();
     for (const Var var : at.key) {
@@ -79,7 +90,7 @@ class SubjoinTable {
   }
 
   bool by_outputs_;
-  std::vector<std::unique_ptr<AtNode>> nodes_;
+  std::vector<Node> nodes_;
   std::size_t count_ = 0;
   std::vector<Word> values_;
 };
