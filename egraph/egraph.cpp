@@ -177,7 +177,7 @@ void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::span<std
 
 void EGraph::unite_shared(SortId sort, Column a, Key b, Workers& workers) {
   displaced_.reserve(displaced_.size() + b.size());
-  classes_.prepare_to_share();
+  classes_.prepare_to_share(workers);
   std::atomic<std::size_t> logged = 0;
   const auto keep_log = [&] {
     displaced_.extend(logged);

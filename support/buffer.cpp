@@ -2,10 +2,13 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
 #include <new>
+
+#include "support/workers.h"
 
 namespace roe {
 namespace {
@@ -52,6 +55,22 @@ void Allocation::release_after(std::size_t used) const noexcept {
   if (is_mapped() && kept < bytes_) {
     madvise(static_cast<char*>(data_) + kept, bytes_ - kept, MADV_DONTNEED);
   }
+}
+
+std::size_t Allocation::take_pages(std::size_t begin, std::size_t end, Workers& workers) const {
+  if (!is_mapped() || workers.threads() == 1) {
+    return end;
+  }
+  const std::size_t first = (begin + kHugePage - 1) / kHugePage;
+  const std::size_t last = std::min(
+      bytes_ / kHugePage, std::max((end + kHugePage - 1) / kHugePage,
+                                   first + std::min<std::size_t>(first / 2, workers.threads())));
+  workers.parallel_for(last - first, [&](std::size_t page) {
+    char zero = 0;  // A write that changes nothing.
+    std::atomic_ref(static_cast<char*>(data_)[(first + page) * kHugePage])
+        .compare_exchange_strong(zero, 0);
+  });
+  return last * kHugePage;
 }
 
 void Allocation::grow(std::size_t bytes, std::size_t used) {

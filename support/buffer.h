@@ -12,6 +12,8 @@
 
 namespace roe {
 
+class Workers;
+
 /// Raw memory that grows without copying once it is large, and then sits on huge pages.
 class Allocation {
  public:
@@ -26,6 +28,11 @@ class Allocation {
   /// Gives the system the pages past the first `used` bytes, if the memory is large enough to have
   /// pages of its own. They stay usable.
   void release_after(std::size_t used) const noexcept;
+
+  /// Has several threads take the pages of the bytes from `begin` to `end`, and a few more, from
+  /// the system. Threads that came upon a fresh page together would all wait while it is cleared.
+  /// Returns where those pages end.
+  std::size_t take_pages(std::size_t begin, std::size_t end, Workers& workers) const;
 
   /// True if the system zeroed the memory that `grow` added.
   bool is_mapped() const;
@@ -120,6 +127,11 @@ class Buffer {
   }
 
   void clear() { size_ = 0; }
+
+  /// For the reserved elements from `begin` to `end`; see `Allocation::take_pages`.
+  std::size_t take_pages(std::size_t begin, std::size_t end, Workers& workers) const {
+    return memory_.take_pages(begin * sizeof(T), end * sizeof(T), workers) / sizeof(T);
+  }
 
   /// After shrinking: what lies past the elements no longer counts as the process's memory.
   void release_spare() noexcept { memory_.release_after(size_ * sizeof(T)); }

@@ -195,6 +195,7 @@ void Table::rebuild_slots(std::size_t rows, Workers& workers) {
   bool is_filled = false;
   try {
     if (slots_.size() >= (workers.threads() > 1 ? 4 : 64) * kRegionSlots) {
+      slots_.take_pages(0, slots_.size(), workers);
       RegionFilling(*this, slots_, workers).run();
       is_filled = true;
     }

@@ -111,6 +111,7 @@ void Table::roll_back(Workers& workers) {
     rebuild_slots(size_, workers);
   }
   words_.release_spare();
+  paged_words_ = 0;
   slots_.release_spare();
 }
 
@@ -201,6 +202,10 @@ void Table::reserve(std::size_t more, Workers& workers) {
     throw Error(fmt::format("a table can hold at most {} rows", kMaxRows));
   }
   words_.reserve(rows * width());
+  if (workers.threads() > 1 && rows * width() > paged_words_) {
+    paged_words_ =
+        words_.take_pages(std::max(paged_words_, words_.size()), rows * width(), workers);
+  }
   if (slots_for(rows) > slots_.size()) {
     rebuild_slots(rows, workers);
   }

@@ -251,6 +251,7 @@ class Table {
   std::uint32_t dead_ = 0;
   std::uint32_t dead_when_sealed_ = 0;
   Buffer<Word> words_;
+  std::size_t paged_words_ = 0;  // Up to here, threads have taken their pages.
   Buffer<std::uint32_t> slots_;
   Flag has_slots_;
   std::shared_ptr<DeferredSlots> deferred_;

@@ -19,7 +19,10 @@ Word UnionFind::make_sets(std::size_t count) {
   return to_u32(first);
 }
 
-void UnionFind::prepare_to_share() {
+void UnionFind::prepare_to_share(Workers& workers) {
+  if (size() > paged_parents_) {
+    paged_parents_ = parents_.take_pages(paged_parents_, size(), workers);
+  }
   for (Word id = to_u32(std::exchange(own_parents_, size())); id < size(); ++id) {
     if (!is_displaced(id)) {
       parents_[id] = id;

@@ -59,7 +59,7 @@ class UnionFind {
   }
 
   /// Call before `unite_shared`, and again once sets have been made.
-  void prepare_to_share();
+  void prepare_to_share(Workers& workers);
 
   /// `unite` of several pairs, beside other calls of this alone. Writes the ids that it displaced
   /// to `losers`, and returns their number. Those of all the calls together, and their leaders, do
@@ -97,6 +97,7 @@ class UnionFind {
   // Below `own_parents_`, a leader is its own parent.
   Buffer<Word> parents_;
   std::size_t own_parents_ = 0;
+  std::size_t paged_parents_ = 0;  // Up to here, threads have taken their pages.
   Buffer<std::uint64_t> displaced_;
   Buffer<std::uint64_t> settled_;
 };

@@ -53,7 +53,7 @@ TEST(Threads, UnionsGiveTheSameLeadersAndDisplaceTheSameIds) {
     UnionFind alone;
     alone.make_sets(ids);
     UnionFind shared = alone;
-    shared.prepare_to_share();
+    shared.prepare_to_share(workers);
     std::size_t unions = 0;
     for (std::size_t i = 0; i < pairs.size(); i += 2) {
       unions += alone.unite(pairs[i], pairs[i + 1]) ? 1U : 0U;
