@@ -196,52 +196,67 @@ void Rebuild::list_displaced(std::size_t begin, std::size_t end) {
       }
     }
   }
-  // Functions go first: as in egglog, a merge does not see the congruences of its own round.
-  keep_distinct(scratch_.tables,
-                [this](TableId id) { return std::pair(!graph_.schema(id).is_function(), id); });
+  if (scratch_.sorts.size() > 1) {
+    keep_distinct(scratch_.tables);
+  }
 }
 
+// Functions go first: as in egglog, a merge does not see the congruences of its own round.
 void Rebuild::run_round(std::size_t begin, std::size_t end) {
   list_displaced(begin, end);
-  for (const TableId id : scratch_.tables) {
-    const Schema& schema = graph_.schema(id);
-    const Table& table = graph_.table(id);
-    std::size_t lookups = 0;
-    RowId first = table.size();
-    scratch_.columns.clear();
-    for (std::uint32_t column = 0; column <= schema.arity(); ++column) {
-      const auto& [words, absent_until] =
-          scratch_.displaced_by_sort[index_of(schema.columns[column])];
-      if (!words.empty()) {
-        scratch_.columns.push_back(column);
-        lookups += words.size();
-        first = std::min(first, absent_until ? table.first_after(*absent_until) : 0);
+  for (const bool functions : {true, false}) {
+    for (const TableId id : scratch_.tables) {
+      if (graph_.schema(id).is_function() == functions && find_stale_rows(id)) {
+        rewrite_stale_rows(id, end - begin);
       }
     }
-    if (first == table.size()) {
-      continue;
+  }
+}
+
+// Returns false if there are none.
+bool Rebuild::find_stale_rows(TableId id) {
+  const Schema& schema = graph_.schema(id);
+  const Table& table = graph_.table(id);
+  std::size_t lookups = 0;
+  RowId first = table.size();
+  scratch_.columns.clear();
+  for (std::uint32_t column = 0; column <= schema.arity(); ++column) {
+    const auto& [words, absent_until] =
+        scratch_.displaced_by_sort[index_of(schema.columns[column])];
+    if (!words.empty()) {
+      scratch_.columns.push_back(column);
+      lookups += words.size();
+      first = std::min(first, absent_until ? table.first_after(*absent_until) : 0);
     }
-    scratch_.stale.clear();
-    if (prefers_indexes(id, first, lookups)) {
-      find_by_indexes(id);
+  }
+  if (first == table.size()) {
+    return false;
+  }
+  scratch_.stale.clear();
+  if (prefers_indexes(id, first, lookups)) {
+    find_by_indexes(id);
+  } else {
+    find_by_sweep(id, first);
+  }
+  return !scratch_.stale.empty();
+}
+
+// `displaced` counts the round's words.
+void Rebuild::rewrite_stale_rows(TableId id, std::size_t displaced) {
+  if (graph_.large_classes_.may_lead() && scratch_.stale.size() >= LargeClasses::kLeastCounted &&
+      displaced <= LargeClasses::kMostDisplaced) {
+    count_large_classes(id);
+  }
+  for (std::size_t at = 0; at < scratch_.stale.size(); at += kChunk) {
+    const auto rows =
+        std::span(scratch_.stale).subspan(at, std::min(kChunk, scratch_.stale.size() - at));
+    shorten_paths();
+    if (graph_.schema(id).is_function()) {
+      rewrite_one_by_one(id, rows);
     } else {
-      find_by_sweep(id, first);
+      rewrite_in_bulk(id, rows);
     }
-    if (graph_.large_classes_.may_lead() && scratch_.stale.size() >= LargeClasses::kLeastCounted &&
-        end - begin <= LargeClasses::kMostDisplaced) {
-      count_large_classes(id);
-    }
-    for (std::size_t at = 0; at < scratch_.stale.size(); at += kChunk) {
-      const auto rows =
-          std::span(scratch_.stale).subspan(at, std::min(kChunk, scratch_.stale.size() - at));
-      shorten_paths();
-      if (schema.is_function()) {
-        rewrite_one_by_one(id, rows);
-      } else {
-        rewrite_in_bulk(id, rows);
-      }
-      count_work(rows.size());
-    }
+    count_work(rows.size());
   }
 }
 

@@ -44,6 +44,8 @@ class Rebuild {
 
   void list_displaced(std::size_t begin, std::size_t end);
   void run_round(std::size_t begin, std::size_t end);
+  bool find_stale_rows(TableId id);
+  void rewrite_stale_rows(TableId id, std::size_t displaced);
   bool prefers_indexes(TableId id, RowId first, std::size_t lookups);
   void find_by_indexes(TableId id);
   void find_by_sweep(TableId id, RowId first_row);

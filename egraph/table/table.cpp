@@ -115,13 +115,6 @@ void Table::roll_back(Workers& workers) {
   slots_.release_spare();
 }
 
-RowId Table::first_after(Epoch epoch) const {
-  if (epoch >= newest_epoch()) {
-    return sealed_;
-  }
-  return std::ranges::upper_bound(ages_, epoch, {}, &Age::epoch)->first;
-}
-
 bool Table::compact(Workers& workers) {
   if (!is_worth_compacting(size_, dead_)) {
     return false;

@@ -3,6 +3,7 @@
 // The table folder holds the data structures of an e-graph: one operator's e-nodes with their
 // hash-consing index, indexes for e-matching, and the union-find of e-classes.
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -123,7 +124,14 @@ class Table {
   void roll_back(Workers& workers);
 
   /// Rows that were stamped after `epoch` start here.
-  RowId first_after(Epoch epoch) const;
+  RowId first_after(Epoch epoch) const {
+    if (epoch >= newest_epoch()) {
+      return sealed_;
+    }
+    const bool is_newest = ages_.size() == 1 || ages_[ages_.size() - 2].epoch <= epoch;
+    return is_newest ? ages_.back().first
+                     : std::ranges::upper_bound(ages_, epoch, {}, &Age::epoch)->first;
+  }
   Epoch newest_epoch() const { return ages_.empty() ? 0 : ages_.back().epoch; }
 
   std::span<const Age> ages() const { return ages_; }

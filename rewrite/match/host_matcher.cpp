@@ -20,11 +20,12 @@ bool may_call_embedder(const EGraph& graph, const Query& query) {
 }
 
 void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
-  atoms_.clear();
-  for (const Query::Atom& atom : search.plan.query().atoms) {
+  const std::vector<Query::Atom>& atoms = search.plan.query().atoms;
+  atoms_.resize(atoms.size());
+  std::ranges::transform(atoms, atoms_.begin(), [&](const Query::Atom& atom) {
     const Table& table = graph.table(atom.table);
-    atoms_.push_back({{0, table.sealed()}, table.first_after(search.since)});
-  }
+    return AgedRows{{0, table.sealed()}, table.first_after(search.since)};
+  });
   search.plan.refresh(graph);
   const bool calls_embedder = may_call_embedder(graph, search.plan.query());
   stays_alone_ = workers_.threads() == 1 || calls_embedder || search.skips_repeats;

@@ -29,7 +29,7 @@ class HostMatcher final : public Matcher {
 
   Workers& workers_;
   IndexLocks* locks_;
-  std::vector<AgedRows> atoms_;
+  Buffer<AgedRows> atoms_;
   std::vector<RowRange> ranges_;
   std::list<Cursor> cursors_;  // In the order of their matches.
   std::list<Cursor> spares_;

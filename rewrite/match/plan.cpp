@@ -97,11 +97,6 @@ void Plan::forget_large_tables() {
   }
 }
 
-Edge& Plan::start(std::uint32_t newest) {
-  starts_.resize(query_.atoms.size() + 1);
-  return newest == kNoAtom ? starts_.back() : starts_[newest];
-}
-
 // Copies the items to the arena.
 template <class T>
 std::span<T> Plan::keep(std::span<const T> items) {

@@ -95,7 +95,12 @@ class Plan {
   void forget_large_tables();
 
   /// Where a search begins in which atom `newest` ranges over new rows only (or `kNoAtom`).
-  Edge& start(std::uint32_t newest);
+  Edge& start(std::uint32_t newest) {
+    if (starts_.empty()) {
+      starts_.resize(query_.atoms.size() + 1);
+    }
+    return newest == kNoAtom ? starts_.back() : starts_[newest];
+  }
 
   PlanNode& follow(Edge& edge) { return edge.next != nullptr ? *edge.next : plan_next(edge); }
 

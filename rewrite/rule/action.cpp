@@ -31,6 +31,7 @@ class Scratch {
 Register Action::push(Op op, std::uint32_t subject, std::span<const Register> operands, Span span) {
   code_.push_back({op, subject, to_u32(operands_.size()), to_u32(operands.size()), span});
   operands_.insert(operands_.end(), operands.begin(), operands.end());
+  most_rows_ += op != Op::Input && op != Op::Constant && op != Op::Unite ? 1 : 0;
   return to_u32(code_.size() - 1);
 }
 

@@ -61,6 +61,9 @@ class Action {
     return primitives_[instruction.subject];
   }
 
+  /// The instructions that may add a row.
+  std::size_t most_rows() const { return most_rows_; }
+
   /// True if the action could tell a fresh class that is about to be united from the class that it
   /// will join, or a row that is written from one that is only called.
   bool observes_pending_rows(const EGraph& graph) const;
@@ -93,6 +96,7 @@ class Action {
   std::vector<Register> operands_;
   std::vector<Given> givens_;
   std::vector<Primitive> primitives_;
+  std::size_t most_rows_ = 0;
 };
 
 /// The merge function that runs `action` on the old and new values and gives register `result`.

@@ -36,9 +36,15 @@ RuleList Agenda::list_of(std::vector<RuleId> rules) const {
   return list;
 }
 
+// The host's state has its own type here, which spares the virtual calls.
 std::optional<Epoch> Agenda::unseen_since(RuleId id, const RuleProgress& progress) {
+  return run_.is_host_behind() ? unseen_since(run_.state(), id, progress)
+                               : unseen_since(run_.host_state, id, progress);
+}
+
+template <class State>
+std::optional<Epoch> Agenda::unseen_since(State& graph, RuleId id, const RuleProgress& progress) {
   const RuleBook::Entry& entry = run_.engine.rules[id];
-  GraphState& graph = run_.state();
   Epoch newest = 0;
   for (const TableId table : entry.tables) {
     if (graph.live_rows(table) == 0) {

@@ -52,6 +52,9 @@ class Agenda {
   void clear();
 
  private:
+  template <class State>
+  std::optional<Epoch> unseen_since(State& graph, RuleId id, const RuleProgress& progress);
+
   RunContext& run_;
   std::vector<std::unique_ptr<Plan>> plans_;  // By rule.
   std::deque<Query> full_queries_;  // What those plans search for, where a history is kept.

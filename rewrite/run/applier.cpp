@@ -36,12 +36,7 @@ void Applier::begin(RuleId id, bool direct) {
   is_midway_ = false;
   waiting_.clear();
   waiting_count_ = 0;
-  const auto may_add_row = [](const Action::Instruction& instruction) {
-    return instruction.op != Action::Op::Input && instruction.op != Action::Op::Constant &&
-           instruction.op != Action::Op::Unite;
-  };
-  most_rows_a_match_ = std::max<std::size_t>(
-      1, static_cast<std::size_t>(std::ranges::count_if(action_->code(), may_add_row)));
+  most_rows_a_match_ = std::max<std::size_t>(1, action_->most_rows());
   most_rows_a_match_ *= 1 + graph_.most_rows_per_class();
 }
 
