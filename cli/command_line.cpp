@@ -147,17 +147,21 @@ CommandLine::~CommandLine() = default;
 ExitStatus CommandLine::dispatch(std::vector<std::string> words) {
   const std::string first = words.empty() ? "" : words.front();
   auto chosen = std::ranges::find(commands_, first, &Command::name);
+  const bool is_question =
+      first == "-h" || first == "--help" || first == "--version" || first == "-V";
   if (chosen == commands_.end()) {
     chosen = commands_.begin();
-    if (first != "-h" && first != "--help" && first != "--version" && first != "-V") {
+    if (!is_question) {
       words.insert(words.begin(), chosen->name);
     }
   }
   // Declaring all the commands' options would take a sixth of a short run.
   for (const Command& command : commands_) {
-    app_->add_subcommand(command.name, command.help);
+    const Options options(*app_->add_subcommand(command.name, command.help));
+    if (is_question || &command == &*chosen) {
+      command.declare(options);
+    }
   }
-  chosen->declare(Options(*app_->get_subcommand(chosen->name)));
   // egglog takes `-j=2`, and CLI11 would read its value as `=2`.
   for (std::string& word : words) {
     if (word.starts_with("-j=") || word.starts_with("-F=")) {

@@ -19,7 +19,7 @@ constexpr std::size_t kSweptPerLookup = 12;
 
 }  // namespace
 
-// Sorts the round's words, and lists the tables that could hold them.
+// Groups the round's words by sort, and lists the tables that could hold them.
 void Rebuild::list_displaced(std::size_t begin, std::size_t end) {
   std::vector<RebuildScratch::DisplacedWords>& by_sort = scratch_.displaced_by_sort;
   for (const SortId sort : scratch_.sorts) {
@@ -150,8 +150,7 @@ void Rebuild::find_by_sweep(TableId id, RowId first_row) {
   const Table& table = graph_.table(id);
   const StaleRows stale_rows(graph_.values_, graph_.classes_, graph_.containers_, table,
                              graph_.schema(id).columns, scratch_.columns);
-  // Each piece lists its rows in its own stretch of `scratch_.stale`; the stretches are then closed
-  // up.
+  // Each piece lists its rows in a stretch of its own; the stretches are then closed up.
   constexpr std::size_t kPieces = 64;
   std::array<std::size_t, kPieces> counts;
   const std::size_t at_once = (workers_.threads() == 1 ? 1 : kPieces) * grain::kRows;
