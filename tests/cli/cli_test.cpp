@@ -41,6 +41,13 @@ TEST_F(Cli, BadInputAndWrongUsageEachGiveOneError) {
   }
 }
 
+TEST_F(Cli, HelpListsACommandsOptionsInEitherOrder) {
+  for (const char* command : {"roe exec --help", "roe --help exec"}) {
+    EXPECT_EQ(shell(command), 0);
+    EXPECT_THAT(out, HasSubstr("--inputs")) << command;
+  }
+}
+
 TEST_F(Cli, AskingForAGpuThatIsNotThereIsAnError) {
   expect_error("CUDA_VISIBLE_DEVICES= roe --backend cuda", 1, "use --backend cpu");
 }
