@@ -57,12 +57,39 @@ std::vector<Word> words_of(const MatchList& matches) {
 
 std::set<std::vector<Word>> distinct_in(const MatchSet& set) { return {set.begin(), set.end()}; }
 
-// Searches with so little fuel that the cursor pauses everywhere. Returns the work that it saved.
-std::uint64_t search_in_small_steps(EGraph& graph, const Search& search, MatchList& found) {
+std::vector<RowRange> all_rows(const EGraph& graph, const Query& query) {
   std::vector<RowRange> ranges;
-  for (const Query::Atom& atom : search.plan.query().atoms) {
+  ranges.reserve(query.atoms.size());
+  for (const Query::Atom& atom : query.atoms) {
     ranges.push_back({0, graph.table(atom.table).sealed()});
   }
+  return ranges;
+}
+
+// Splits the search wherever it can. Cursors are used again, with what they remember.
+MatchList search_in_pieces(EGraph& graph, const Search& search) {
+  const std::vector<RowRange> ranges = all_rows(graph, search.plan.query());
+  Workers workers;
+  MatchList found;
+  std::list<Cursor> cursors(1);
+  std::list<Cursor> spares(3);
+  search.plan.refresh(graph);
+  cursors.front().prepare(graph, search);
+  for (cursors.front().start(ranges, kNoAtom, 1); !cursors.empty();) {
+    cursors.front().run(3, {}, &workers);
+    cursors.front().flush(found);
+    if (cursors.front().is_done()) {
+      spares.splice(spares.end(), cursors, cursors.begin());
+    } else if (!spares.empty() && cursors.front().split_into(spares.front(), 1, 2)) {
+      cursors.splice(std::next(cursors.begin()), spares, spares.begin());
+    }
+  }
+  return found;
+}
+
+// Searches with so little fuel that the cursor pauses everywhere. Returns the work that it saved.
+std::uint64_t search_in_small_steps(EGraph& graph, const Search& search, MatchList& found) {
+  const std::vector<RowRange> ranges = all_rows(graph, search.plan.query());
   Workers workers;
   Cursor cursor;
   search.plan.refresh(graph);
@@ -149,6 +176,9 @@ bool check_recording(DenseWorld& world, const Query& query, bool skips, Choices&
   if (!skips) {
     EXPECT_EQ(found[1].count, expected.size());
     EXPECT_EQ(words_of(found[1]), words_of(found[0]));
+    const MatchList in_pieces = search_in_pieces(world.graph, search_with(plans[2], 1));
+    EXPECT_EQ(in_pieces.count, expected.size());
+    EXPECT_EQ(words_of(in_pieces), words_of(found[0]));
   }
   return saved != saved_without;
 }
