@@ -6,6 +6,8 @@
 namespace roe {
 namespace {
 
+constexpr std::size_t kMostRowsThatKeepIndexes = 1024;
+
 void note_input_rows(EGraph& graph, const Action& action, Key registers) {
   std::vector<Word> key;
   for (const Action::Instruction& instruction : action.code()) {
@@ -57,7 +59,7 @@ StopReason Runner::run_to_stop(RuleScheduler* scheduler, const Body& body) {
     std::rethrow_exception(failure);
   }
   // To leave room for extraction. A small graph's are worth more to the next run.
-  if (is_cut_short(reason) && run_.graph.size().rows > grain::kKeys) {
+  if (is_cut_short(reason) && run_.graph.size().rows > kMostRowsThatKeepIndexes) {
     run_.graph.drop_indexes();
   }
   return reason;
