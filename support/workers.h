@@ -23,7 +23,8 @@ inline constexpr std::size_t kSoloSteps = 4096;
 /// Steps that it must have taken for others to.
 inline constexpr std::size_t kStepsThatWakeThreads = 32768;
 /// Seconds that a ruleset's last searches must have taken for its rules to be searched together.
-inline constexpr double kJointSeconds = 100e-6;
+/// Shorter ones lose more by moving their rows between the cores' caches.
+inline constexpr double kJointSeconds = 1.5e-3;
 /// Matches that another thread is given to apply while their search goes on.
 inline constexpr std::size_t kOverlappedMatches = 32768;
 }  // namespace grain

@@ -107,6 +107,7 @@ TEST(Threads, AMergeThatWouldFailOutOfItsTurnDoesNot) {
               testing::StartsWith("1\n"));
 }
 
+// The last rule has no match, and makes the searches long enough to be shared.
 TEST(Threads, RulesThatAreSearchedTogetherFireAsTheyWouldInTurn) {
   for (const std::string_view schedule :
        {"(run 6)",
@@ -118,6 +119,7 @@ TEST(Threads, RulesThatAreSearchedTogetherFireAsTheyWouldInTurn) {
       (rule ((edge a b) (edge b a)) ((loops a)))
       (rule ((edge a b) (edge b c) (= c (+ a 9))) ((union (P (N a) (N c)) (N b))))
       (rewrite (P a b) (P b a))
+      (rule ((n i) (n j) (= "" (to-string (* i j)))) ((loops i)) :naive)
       {} (print-size n) (print-function P 200) (print-function loops 200))",
                                                              schedule))),
                 testing::StartsWith("160\n"));
