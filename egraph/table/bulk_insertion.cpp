@@ -192,11 +192,12 @@ class BulkInsertion {
       : table_(table), keys_(keys), given_(given), classes_(classes), results_(results) {}
 
   void run(std::size_t count, Workers& workers) {
-    if (count >= 4 * grain::kKeys && workers.can_share()) {
-      run_shared(count, workers);
-      return;
-    }
     for (std::size_t begin = 0; begin < count; begin += kBlockItems) {
+      // A thread may come free at any time.
+      if (count - begin >= 4 * grain::kKeys && workers.can_share()) {
+        share_from(begin, count, workers);
+        return;
+      }
       const std::size_t end = std::min(count, begin + kBlockItems);
       table_.reserve(end - begin, workers);
       append_block(begin, end);
@@ -243,6 +244,17 @@ class BulkInsertion {
     if (!given_ && count != 0) {
       classes_.make_sets(count);
     }
+  }
+
+  void share_from(std::size_t begin, std::size_t end, Workers& workers) {
+    const auto rest_of = [begin](Column column) {
+      return Column{column.data + begin * column.stride, column.stride};
+    };
+    std::vector<Column> keys(keys_.size());
+    std::ranges::transform(keys_, keys.begin(), rest_of);
+    BulkInsertion(table_, keys, given_ ? std::optional(rest_of(*given_)) : std::nullopt, classes_,
+                  results_ + begin)
+        .run_shared(end - begin, workers);
   }
 
   void run_shared(std::size_t count, Workers& workers) {
