@@ -30,6 +30,8 @@ void declare_settings(Options options, RunSettings& settings) {
   options.seconds("--extract-time-limit", settings.extract_time_limit,
                   "The longest search for one term of low DAG cost (default: 10)");
   options.flag("--exact-floats", settings.exact_floats, "Have `!=` tell 0.0 from -0.0");
+  options.flag("--modulo-ac", settings.modulo_ac,
+               "Take rewrites of commutativity and associativity as laws, and match modulo those");
   options.flag("--naive", settings.naive, "Fire rules on all matches, not only new ones");
   options.flag("--strict-mode", settings.strict, "Require `$` on globals, and on nothing else");
 }
@@ -57,7 +59,8 @@ RunSetup::RunSetup(const RunSettings& settings)
                .on_warning = print_diagnostic,
                .strict = settings.strict,
                .naive = settings.naive,
-               .opaque_leaves = false},
+               .opaque_leaves = false,
+               .modulo_ac = settings.modulo_ac},
       options{.row_limit = settings.row_limit.value_or(kUnlimited),
               .time_limit = settings.time_limit ? Seconds(*settings.time_limit) : Seconds::max(),
               .memory_limit = settings.memory_limit ? *settings.memory_limit : usual_memory_limit(),

@@ -21,6 +21,7 @@ struct RunSettings {
   bool exact_floats = false;
   bool naive = false;
   bool strict = false;
+  bool modulo_ac = false;
   // For searches alone.
   std::optional<double> effort;
   std::optional<std::size_t> iteration_limit;

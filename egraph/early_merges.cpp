@@ -118,7 +118,16 @@ std::size_t EGraph::rows_after_commit(Workers& workers, const Poll& poll) const 
   for (std::size_t id = committed_classes_; id < classes_.size(); ++id) {
     fresh_classes += copy.classes_.is_displaced(to_u32(id)) ? 0U : 1U;
   }
-  return copy.size().rows + std::min(analysis_rows(), most_rows_per_class_ * fresh_classes);
+  std::size_t other_orders = 0;
+  for (const TableId id : law_tables_) {
+    const Table& rows = copy.table(id);
+    for (RowId row = rows.first_after(epoch_); row < rows.sealed(); ++row) {
+      const std::vector<Word> other = schema(id).law.value_or(Law()).swapped(rows.key(row));
+      other_orders += !rows.is_dead(row) && rows.find(other) == kNoRow ? 1U : 0U;
+    }
+  }
+  return copy.size().rows + other_orders +
+         std::min(analysis_rows(), most_rows_per_class_ * fresh_classes);
 }
 
 }  // namespace roe

@@ -68,6 +68,9 @@ TableId EGraph::add_table(Schema schema) {
   sees_order_of_unions_ = sees_order_of_unions_ || can_see_order_of_unions(values_, *added);
   states_.emplace_back();
   schemas_.push_back(std::move(added));
+  if (schemas_.back()->law) {
+    list_laws();
+  }
   return id;
 }
 
@@ -77,6 +80,26 @@ void EGraph::set_cost_table(TableId constructor, TableId costs) {
   schemas_[index_of(constructor)] = std::move(changed);
   states_[index_of(costs)].holds_costs = true;
   has_cost_tables_ = true;
+}
+
+void EGraph::set_law(TableId constructor, std::optional<Law> law) {
+  auto changed = std::make_shared<Schema>(schema(constructor));
+  changed->law = law;
+  schemas_[index_of(constructor)] = std::move(changed);
+  list_laws();
+}
+
+void EGraph::list_laws() {
+  law_tables_.clear();
+  has_sums_ = false;
+  for (std::uint32_t index = 0; index < schemas_.size(); ++index) {
+    if (const std::optional<Law>& law = schemas_[index]->law) {
+      law_tables_.push_back(TableId{index});
+      has_sums_ = has_sums_ || law->is_associative;
+      most_rows_per_class_ = std::max<std::size_t>(most_rows_per_class_, 1);
+    }
+  }
+  ++laws_version_;
 }
 
 void EGraph::set_costs_finished(TableId constructor, bool are_finished) {
@@ -106,6 +129,9 @@ void EGraph::take_back(const Declared& kept) {
     }
   }
   values_.take_back(kept.sorts, kept.callees);
+  if (std::ranges::any_of(law_tables_, is_gone)) {
+    list_laws();
+  }
 }
 
 const ColumnIndex& EGraph::index(TableId id, std::span<const std::uint32_t> columns,
@@ -307,14 +333,35 @@ std::size_t EGraph::analysis_rows() const {
                                (classes_.size() - committed_classes_ - early_.fresh_displaced));
 }
 
+// A row's other order may be there already.
+std::size_t EGraph::derived_rows() const {
+  std::size_t rows = analysis_rows();
+  for (const TableId id : law_tables_) {
+    rows += table(id).size() - table(id).sealed();
+  }
+  return rows;
+}
+
 void EGraph::remove(TableId id, Key key) {
   if (table(id).find(key) < table(id).sealed()) {
     removals_.push_back(index_of(id));
     removals_.append(key);
+    if (const std::optional<Law>& law = schema(id).law) {
+      removals_.push_back(index_of(id));
+      removals_.append(law->swapped(key));
+      laws_version_ += law->is_associative ? 1U : 0U;
+    }
   }
 }
 
-void EGraph::subsume(TableId id, Key key) { write(id, key, add(id, key) | kSubsumed); }
+void EGraph::subsume(TableId id, Key key) {
+  write(id, key, add(id, key) | kSubsumed);
+  if (const std::optional<Law>& law = schema(id).law) {
+    const std::vector<Word> other = law->swapped(key);
+    write(id, other, add(id, other) | kSubsumed);
+    laws_version_ += law->is_associative ? 1U : 0U;
+  }
+}
 
 Word EGraph::read(TableId id, Key key) const {
   const Table& rows = table(id);
@@ -358,6 +405,9 @@ bool EGraph::commit(Workers& workers, const Poll& poll) {
   commit_log_.make_room(touched_.size());
   if (changed && epoch_ == std::numeric_limits<Epoch>::max()) {
     throw Error("an e-graph can go through at most 4294967295 changing iterations");
+  }
+  for (const Displaced& displaced : has_sums_ ? std::span(displaced_) : std::span<Displaced>()) {
+    united_.push_back(displaced.word);
   }
   epoch_ += changed ? 1 : 0;
   version_ += changed || removed ? 1 : 0;
@@ -471,6 +521,7 @@ void EGraph::adopt(Outcome outcome, Workers& workers) {
   committed_classes_ = classes_.size();
   epoch_ = outcome.epoch;
   commit_log_.restart(epoch_);
+  ++laws_version_;
   ++version_;
   flag_log_.stop();
   changed_classes_.stop();

@@ -19,6 +19,7 @@
 #include "egraph/early_merges.h"
 #include "egraph/flag_log.h"
 #include "egraph/input_rows.h"
+#include "egraph/laws/law.h"
 #include "egraph/origins.h"
 #include "egraph/rebuild_scratch.h"
 #include "egraph/table/table.h"
@@ -63,6 +64,7 @@ struct Schema {
   bool merge_is_join = false;
   PureMerge pure_merge = {};  ///< The same as `merge`, if that is pure.
   std::string spelling = {};  ///< How rule text writes the name, if it has to be quoted.
+  std::optional<Law> law = {};
 
   const std::string& written_name() const { return spelling.empty() ? name : spelling; }
   SortId result() const { return columns.back(); }
@@ -104,6 +106,18 @@ class EGraph {
   TableId add_table(Schema schema);
   void set_cost_table(TableId constructor, TableId costs);
   bool has_cost_tables() const { return has_cost_tables_; }
+
+  /// A row with a law is removed and subsumed in both its orders. The rest is up to a `Closure`.
+  void set_law(TableId constructor, std::optional<Law> law);
+  std::span<const TableId> law_tables() const { return law_tables_; }
+  bool has_laws() const { return !law_tables_.empty(); }
+  bool has_sums() const { return has_sums_; }
+
+  /// Changes with the laws, and whenever an associative row is removed or subsumed.
+  std::uint64_t laws_version() const { return laws_version_; }
+
+  /// The ids that commits have displaced since the last call, while some law was associative.
+  Buffer<Word> take_united() { return std::move(united_); }
 
   /// True if a commit's rows or errors can depend on when it learns of each union.
   bool sees_order_of_unions() const { return sees_order_of_unions_; }
@@ -349,12 +363,14 @@ class EGraph {
   /// count too.
   std::size_t nodes() const;
 
-  /// Rows that are expected but not in a table yet: those that analyses will add, and, after
-  /// `count_waiting_rows(true)`, those of queued writes to absent keys.
+  /// Rows that are expected but not in a table yet: those that analyses and laws will add, and,
+  /// after `count_waiting_rows(true)`, those of queued writes to absent keys.
   std::size_t promised_rows() const {
-    return waiting_keys_.size() + (most_rows_per_class_ == 0 ? 0 : analysis_rows());
+    return waiting_keys_.size() + (most_rows_per_class_ == 0 ? 0 : derived_rows());
   }
   void count_waiting_rows(bool counts) { counts_waiting_rows_ = counts; }
+
+  /// The most of those for one row that is added.
   std::size_t most_rows_per_class() const { return most_rows_per_class_; }
 
   /// Distinct classes. Each row of a relation has one of its own.
@@ -381,6 +397,8 @@ class EGraph {
   void note_waiting(TableId id, Key key);
   void forget_waiting_keys();
   std::size_t analysis_rows() const;
+  std::size_t derived_rows() const;
+  void list_laws();
   void fold_writes(bool follows_unions);
   void seal();
 
@@ -402,6 +420,10 @@ class EGraph {
   std::set<TableId> unfinished_costs_;
   bool has_cost_tables_ = false;
   bool sees_order_of_unions_ = false;
+  std::vector<TableId> law_tables_;
+  bool has_sums_ = false;
+  std::uint64_t laws_version_ = 0;
+  Buffer<Word> united_;
   std::vector<TableId> untidy_;
   Epoch epoch_ = 0;
   std::uint64_t version_ = 1;

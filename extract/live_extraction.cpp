@@ -5,12 +5,14 @@
 namespace roe {
 
 LiveExtraction::LiveExtraction(LiveGraph live, std::span<const Value> roots, const CostModel& costs,
-                               const ExtractionOptions& options)
+                               const ExtractionOptions& options,
+                               const std::optional<InputRows>& start)
     : live_(std::move(live)), roots_(roots.size()) {
   costs.require_sums();
   std::ranges::transform(roots, roots_.begin(), [this](Value root) { return live_.find(root); });
-  result_ = extract(live_.terms(), costs.node_costs(live_), roots_, options,
-                    [this] { return live_.input_nodes(); });
+  result_ = extract(live_.terms(), costs.node_costs(live_), roots_, options, [&] {
+    return live_.nodes_among(start ? *start : live_.source().input_rows());
+  });
 }
 
 std::vector<LiveGraph::Row> LiveExtraction::rows() const {

@@ -19,9 +19,9 @@ class LiveExtraction {
   };
 
   /// The roots must be canonical, and `live` made for them. Throws `NoTermError`, and `Error` for a
-  /// negative cost.
+  /// negative cost. A search for a low DAG cost starts from `start`, or else from the input.
   LiveExtraction(LiveGraph live, std::span<const Value> roots, const CostModel& costs,
-                 const ExtractionOptions& options);
+                 const ExtractionOptions& options, const std::optional<InputRows>& start = {});
   LiveExtraction(const EGraph& graph, std::span<const Value> roots, const CostModel& costs,
                  const ExtractionOptions& options)
       : LiveExtraction(LiveGraph(graph, roots), roots, costs, options) {}

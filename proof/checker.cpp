@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "proof/laws.h"
 #include "support/distinct.h"
 #include "support/numbers.h"
 
@@ -141,6 +142,11 @@ void Checker::check_congruence() {
 void Checker::check_reordering() {
   const auto [left, right] = step_->claim;
   const Kind kind = terms_.kind(left);
+  if (kind == Kind::Call) {
+    demand(are_equal_by_laws(program_, terms_, left, right),
+           "no law of commutativity or associativity makes its sides equal");
+    return;
+  }
   demand(terms_.label(left) == terms_.label(right) &&
              (kind == Kind::Set || kind == Kind::MultiSet || kind == Kind::Map),
          "its sides must be two sets, two multisets or two maps");
@@ -161,6 +167,12 @@ void Checker::check_reordering() {
 std::uint32_t Checker::check_transport() {
   demand(!step_->claim.is_equality() && !premise(0).is_equality(),
          "it and its first premise must be rows");
+  if (const Id whole = premise(0).left; step_->premises.size() == 1) {
+    demand(terms_.kind(whole) == Kind::Call && terms_.kind(step_->claim.left) == Kind::Call &&
+               std::ranges::count(terms_.children(whole), step_->claim.left) != 0,
+           "its claim is no argument of its premise");
+    return to_u32(checked_.size());
+  }
   demand(premise(1) == Claim{premise(0).left, step_->claim.left},
          "its second premise does not equate the first with its claim");
   return checked_[step_->premises[0]].write;

@@ -20,8 +20,10 @@ struct Step {
     Merge,    ///< A function's :merge claims it. The first two premises are the old and new rows.
     Chain,    ///< The premises are equalities that lead from one side to the other.
     Congruence,  ///< The sides have one head, and the premises equate their children.
-    Reordering,  ///< The sides are sets, multisets or maps with the same entries.
-    Transport,   ///< The first premise holds, and the second equates it with the claim.
+    Reordering,  ///< The sides are sets, multisets or maps with the same entries, or calls that are
+                 ///< equal by their constructor's laws.
+    Transport,   ///< The first premise holds, and has the claim as an argument, or the second
+                 ///< equates it with the claim.
     Goal,        ///< The facts of a `prove` or a `check` hold. It has no claim, and comes last.
     Asserted,    ///< The embedder or an analysis said so. The checker refuses it.
   };

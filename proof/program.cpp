@@ -106,6 +106,13 @@ void Program::declare(Form name, Name::Is is, std::vector<std::string_view> colu
   names_.try_emplace(name.name("a name"), Name{is, commands_, std::move(columns), body, sort});
 }
 
+void Program::note_constructor(Form name, Form declaration) {
+  if (Name& declared = names_.at(name.text());
+      declared.command == commands_ && !declared.declaration) {
+    declared.declaration = declaration;
+  }
+}
+
 bool Program::add_declaration(Form form) {
   const std::string_view head = form.head();
   if (head == "sort") {
@@ -117,6 +124,7 @@ bool Program::add_declaration(Form form) {
   } else if (head == "constructor" || head == "relation") {
     declare(item_of(form, 1), Name::Is::Constructor, sorts_of(item_of(form, 2), 0), {},
             head == "relation" ? "" : item_of(form, 3).name("a sort"));
+    note_constructor(form[1], form);
   } else if (head == "function") {
     add_function(form);
   } else if (head == "primitive") {
@@ -133,6 +141,7 @@ void Program::add_datatypes(Form form) {
     for (std::size_t i = name + 1; i < list.size(); ++i) {
       declare(item_of(list[i], 0), Name::Is::Constructor, sorts_of(list[i], 1), {},
               list[name].name("a sort"));
+      note_constructor(list[i][0], list[i]);
     }
   };
   if (form.head() == "datatype") {
@@ -217,8 +226,9 @@ void Program::note_effects(Form command) {
       return !next.is_list() && next.span().text().find(primitive) != std::string_view::npos;
     };
     deletes_any_ = deletes_any_ || next.is("keep-best") || names("multiset-clear-index");
-    has_hidden_effects_ = has_hidden_effects_ || deletes_any_ || names("vec-union") ||
-                          names("multiset-union-values") || names("multiset-fill-index");
+    has_hidden_effects_ = has_hidden_effects_ || deletes_any_ || next.is(":commutative") ||
+                          names("vec-union") || names("multiset-union-values") ||
+                          names("multiset-fill-index");
     for (std::size_t i = 0; i < next.size(); ++i) {
       open.push_back(next[i]);
     }

@@ -35,6 +35,7 @@ class Program {
     std::vector<std::string_view> columns = {};  ///< Argument sorts, then a function's result.
     std::optional<Form> body = {};               ///< A function's `:merge`, or a primitive's body.
     std::string_view sort = {};                  ///< The result sort. A relation has none.
+    std::optional<Form> declaration = {};        ///< Of a constructor.
 
     bool is_table() const { return is == Is::Constructor || is == Is::Function; }
   };
@@ -67,7 +68,7 @@ class Program {
   bool ignores_repeats(const Name& function) const;
 
   /// Whether the program so far uses a primitive or a command whose unions, writes or deletions
-  /// cannot be read from the text, such as `vec-union` or `keep-best`.
+  /// cannot be read from the text, such as `vec-union`, `keep-best` or a declared law.
   bool has_hidden_effects() const { return has_hidden_effects_; }
 
   /// Whether some command or rule so far could have removed a row of this table.
@@ -79,6 +80,7 @@ class Program {
  private:
   void declare(Form name, Name::Is is, std::vector<std::string_view> columns = {},
                std::optional<Form> body = {}, std::string_view sort = {});
+  void note_constructor(Form name, Form declaration);
   bool add_declaration(Form form);
   void add_datatypes(Form form);
   void add_function(Form form);

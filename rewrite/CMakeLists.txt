@@ -1,1 +1,1 @@
-roe_add_library(rewrite TOGETHER engine primitives rule USES roe::egraph)
+roe_add_library(rewrite TOGETHER engine laws primitives rule USES roe::egraph)

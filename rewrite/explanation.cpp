@@ -9,11 +9,9 @@ namespace {
 
 // A rule's name is the user's text, and must not end the comment that it is in.
 std::string reason_text(const Explanation::Step& step) {
-  if (step.reason == Explanation::Reason::Reordering) {
-    return "the same entries";
-  }
-  if (step.reason == Explanation::Reason::Analysis) {
-    return on_one_line(step.rule);
+  if (step.reason == Explanation::Reason::Reordering ||
+      step.reason == Explanation::Reason::Analysis) {
+    return step.rule.empty() ? "the same entries" : on_one_line(step.rule);
   }
   std::string text =
       step.reason == Explanation::Reason::Union && step.rule.empty() ? "a union" : step.rule;

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/report/text_table.h"
 #include "cli/terminal/progress.h"
+#include "lang/check/laws.h"
 #include "lang/commands/interpreter.h"
 #include "support/json_writer.h"
 #include "syntax/text_file.h"
@@ -47,17 +48,25 @@ std::vector<JudgedRule> rules_to_judge(const VerifyArguments& arguments,
   std::uint32_t tables_seen = 0;
   std::uint32_t rules_seen = 0;
   const Engine* engine = nullptr;
+  const Names* names = nullptr;
+  const auto take = [&](const Rule& rule, std::string text) {
+    rules.push_back({label_of(rule), locate(rule.span), std::move(text),
+                     verify::obligation_of(engine->graph, meaning, rule)});
+  };
   const auto take_new = [&] {
     for (tables_seen = std::min(tables_seen, to_u32(engine->graph.table_count()));
          tables_seen < engine->graph.table_count(); ++tables_seen) {
       verify::check_signature(engine->graph, meaning, TableId{tables_seen});
       laws.add_table(engine->graph, TableId{tables_seen});
+      const Span place = names->place_of(engine->graph.schema(TableId{tables_seen}).name);
+      for (const Rule& rule : rules_of_law(engine->graph, TableId{tables_seen}, place)) {
+        take(rule, rule.name);
+      }
     }
     for (rules_seen = std::min(rules_seen, to_u32(engine->rules.rule_count()));
          rules_seen < engine->rules.rule_count(); ++rules_seen) {
       const Rule& rule = engine->rules[RuleId{rules_seen}].rule;
-      rules.push_back({label_of(rule), locate(rule.span), on_one_line(rule.span.text()),
-                       verify::obligation_of(engine->graph, meaning, rule)});
+      take(rule, on_one_line(rule.span.text()));
     }
   };
   Interpreter interpreter({.exact_floats = arguments.exact_floats,
@@ -66,6 +75,7 @@ std::vector<JudgedRule> rules_to_judge(const VerifyArguments& arguments,
                            .on_warning = print_diagnostic,
                            .on_command = [&](Form) { take_new(); }});
   engine = &interpreter.engine();
+  names = &interpreter.names();
   for (const std::string& file : arguments.files) {
     interpreter.run_file(file);
   }

@@ -80,6 +80,7 @@ void write_report(const RunReport& log, const std::string& error, JsonWriter& js
     json.object(
         {{"place", run.place},
          {"stop_reason", run.stop_reason ? name_of(*run.stop_reason) : "error"},
+         {"advice", run.advice, !run.advice.empty()},
          {"write_back", device_json(run.write_back, json), run.write_back.synchronisations != 0},
          {"iterations",
           json.each(run.iterations, [&](const auto& one) { write_iteration(one, json); })}});

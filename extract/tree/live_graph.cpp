@@ -246,9 +246,9 @@ void LiveGraph::label_values() {
   }
 }
 
-std::vector<bool> LiveGraph::input_nodes() const {
+std::vector<bool> LiveGraph::nodes_among(const InputRows& rows) const {
   std::vector<bool> is_input(terms_.node_count());
-  const std::vector<std::vector<bool>> marks = graph_.input_rows().find(graph_);
+  const std::vector<std::vector<bool>> marks = rows.find(graph_);
   for (NodeIndex node = 0; is_row(node); ++node) {
     const auto [table, row] = row_of(node);
     is_input[node] = row < marks[index_of(table)].size() && marks[index_of(table)][row];
@@ -277,7 +277,7 @@ Buffer<std::uint64_t> LiveGraph::declared_costs() const {
   }
   if (graph_.has_unfinished_costs()) {
     constexpr std::uint64_t kLastResort = std::uint64_t{1} << 62;
-    const std::vector<bool> is_input = input_nodes();
+    const std::vector<bool> is_input = nodes_among(graph_.input_rows());
     for (NodeIndex node = 0; is_row(node); ++node) {
       const auto [table, row] = row_of(node);
       const std::optional<TableId> set_costs = graph_.schema(table).cost_table;

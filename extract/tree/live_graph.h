@@ -55,8 +55,8 @@ class LiveGraph {
   Row row_of(NodeIndex node) const { return {TableId{terms_.label(node)}, rows_[node]}; }
   Value value_of(NodeIndex node) const { return values_[node - rows_.size()].first; }
 
-  /// By node, whether it is one of the graph's `InputRows`. Not for an excerpt.
-  std::vector<bool> input_nodes() const;
+  /// By node, whether it is one of these rows. Not for an excerpt.
+  std::vector<bool> nodes_among(const InputRows& rows) const;
 
   /// True for a multiset, where the order of the children does not matter.
   bool is_unordered(NodeIndex node) const {

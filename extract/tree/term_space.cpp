@@ -21,6 +21,22 @@ TermSpace::Id TermSpace::add(NodeIndex node, std::span<const Id> children, doubl
   return terms_.add_node(node, 0);
 }
 
+std::vector<TermSpace::Id> TermSpace::subterms(std::span<const Id> roots) const {
+  std::vector<bool> is_needed(size());
+  for (const Id root : roots) {
+    is_needed[root] = true;
+  }
+  std::vector<Id> needed;
+  for (Id term = to_u32(size()); term-- != 0;) {
+    if (is_needed[term]) {
+      std::ranges::for_each(children(needed.emplace_back(term)),
+                            [&](Id child) { is_needed[child] = true; });
+    }
+  }
+  std::ranges::reverse(needed);
+  return needed;
+}
+
 TermSpace::Id TermSpace::best(ClassIndex index) {
   if (trees_.solve(index)) {
     trees_.build_term(

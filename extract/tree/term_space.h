@@ -45,28 +45,20 @@ class TermSpace {
   double least_cost(NodeIndex node) const;
   Id with_best_children(NodeIndex node);
 
+  /// The roots and all their subterms, each once, children first.
+  std::vector<Id> subterms(std::span<const Id> roots) const;
+
   /// Calls `make(node, children)` once for each subterm of the roots, and gives the roots' results.
   template <class Made, class Make>
   std::vector<Made> convert(std::span<const Id> roots, const Make& make) const {
-    std::vector<bool> is_needed(size());
-    for (const Id root : roots) {
-      is_needed[root] = true;
-    }
-    for (Id term = to_u32(size()); term-- != 0;) {
-      for (const Id child : is_needed[term] ? children(term) : std::span<const Id>()) {
-        is_needed[child] = true;
-      }
-    }
     std::vector<Made> made(size());
     const auto gather = [&made](std::span<const Id> terms) {
       std::vector<Made> list(terms.size());
       std::ranges::transform(terms, list.begin(), [&made](Id term) { return made[term]; });
       return list;
     };
-    for (Id term = 0; term < size(); ++term) {
-      if (is_needed[term]) {
-        made[term] = make(node(term), gather(children(term)));
-      }
+    for (const Id term : subterms(roots)) {
+      made[term] = make(node(term), gather(children(term)));
     }
     return gather(roots);
   }

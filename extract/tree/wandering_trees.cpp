@@ -23,14 +23,16 @@ bool has_class_arguments(const EGraph& graph, TableId table) {
 }  // namespace
 
 WanderingTrees::WanderingTrees(const LiveGraph& live, std::span<const double> costs,
-                               std::uint32_t seed)
-    : graph_(live.terms()),
+                               std::uint32_t seed, std::span<const Role> roles)
+    : live_(live),
+      graph_(live.terms()),
+      roles_(roles),
       costs_(costs),
       seed_(seed),
       classes_(graph_.class_count()),
       parents_(graph_.nodes_by_child()),
       search_(graph_) {
-  const std::vector<bool> is_input = live.input_nodes();
+  const std::vector<bool> is_input = live.nodes_among(live.source().input_rows());
   std::uint32_t leaves = 0;
   for (NodeIndex node = 0; live.is_row(node); ++node) {
     if (is_input[node] && !has_class_arguments(live.source(), live.row_of(node).table)) {
@@ -48,16 +50,40 @@ bool WanderingTrees::solve(ClassIndex root) {
   return search_.is_settled(root);
 }
 
+// Any other operator weighs more than a product, so it is not used to hide one.
+double WanderingTrees::polynomial_weight(NodeIndex node) const {
+  double sum = 0;
+  double product = 1;
+  for (const ClassIndex child : graph_.children(node)) {
+    sum = add_costs(sum, weight(child));
+    product = add_costs(product * std::max(1.0, weight(child)), 0);
+  }
+  if (!live_.is_row(node)) {
+    return sum;
+  }
+  const TableId table = live_.row_of(node).table;
+  switch (index_of(table) < roles_.size() ? roles_[index_of(table)] : Role::None) {
+    case Role::Adds:
+      // A difference weighs more than a sum with a negated operand.
+      return add_costs(
+          sum, live_.source().schema(table).law ? 1 : weight(graph_.children(node).back()) + 1.5);
+    case Role::Multiplies:
+      return product;
+    default:
+      return sum == 0 ? 2 : add_costs(2 * product, 0.25);
+  }
+}
+
 void WanderingTrees::offer(NodeIndex node) {
   if (search_.is_settled(graph_.owner(node)) || costs_[node] == kLeftOut) {
     return;
   }
-  Best offered{.level = {costs_[node], 0}, .node = node};
+  Best offered{.cost = costs_[node], .node = node};
   std::uint64_t tie = hash_words(std::array{seed_, node}) % kMostByChance;
   for (const ClassIndex child : graph_.children(node)) {
     const Best& part = classes_[child];
     const bool is_out_of_order = part.last_leaf != 0 && part.last_leaf < offered.last_leaf;
-    offered.level.cost = add_costs(offered.level.cost, part.level.cost);
+    offered.cost = add_costs(offered.cost, part.cost);
     tie += part.level.tie + (is_out_of_order ? kForAChildOutOfOrder : 0);
     offered.first_leaf = std::min(offered.first_leaf, part.first_leaf);
     offered.last_leaf = std::max(offered.last_leaf, part.last_leaf);
@@ -69,6 +95,7 @@ void WanderingTrees::offer(NodeIndex node) {
     offered.first_leaf = best.first_leaf;
     offered.last_leaf = best.last_leaf;
   }
+  offered.level.cost = roles_.empty() ? offered.cost : polynomial_weight(node);
   offered.level.tie = to_u32(std::min<std::uint64_t>(tie, ~0U));
   if (offered.level < best.level) {
     best = offered;

@@ -9,6 +9,9 @@
 
 namespace roe {
 
+/// A table's place in a distributive law.
+enum class Role : std::uint8_t { None, Adds, Multiplies };
+
 /// Finds a cheapest tree for each class, like `TreeExtractor`, but breaks ties for a search that
 /// will start again from that tree. Of the trees that cost the same it prefers
 /// those whose subterms each span few of the input's leaves, and have them in the input's order. In
@@ -19,14 +22,18 @@ class WanderingTrees {
   using ClassIndex = ExtractionGraph::ClassIndex;
   using NodeIndex = ExtractionGraph::NodeIndex;
 
-  /// `costs` is as for `TreeExtractor`.
-  WanderingTrees(const LiveGraph& live, std::span<const double> costs, std::uint32_t seed);
+  /// `costs` is as for `TreeExtractor`. With `roles`, by table, a tree is weighed as a polynomial
+  /// whose leaves are all 2, in place of its cost. That weight falls when a product is multiplied
+  /// out and when like terms are collected, so equal polynomials tend to one lightest form.
+  WanderingTrees(const LiveGraph& live, std::span<const double> costs, std::uint32_t seed,
+                 std::span<const Role> roles = {});
 
   /// Works until the class is settled. Returns false if it has no finite term.
   bool solve(ClassIndex root);
 
   /// For a settled class. The classes of its tree were settled before it.
-  double cost(ClassIndex index) const { return classes_[index].level.cost; }
+  double cost(ClassIndex index) const { return classes_[index].cost; }
+  double weight(ClassIndex index) const { return classes_[index].level.cost; }
   NodeIndex choice(ClassIndex index) const { return classes_[index].node; }
 
   /// The classes in the trees of settled roots, children first.
@@ -35,6 +42,7 @@ class WanderingTrees {
  private:
   struct Best {
     CheapestFirst<double>::Level level = {kLeftOut, 0};
+    double cost = 0;
     NodeIndex node = ExtractionGraph::kNone;
     // Of the leaves in the tree, which are numbered from 1 in the input's order.
     std::uint32_t first_leaf = ~0U;
@@ -42,8 +50,11 @@ class WanderingTrees {
   };
 
   void offer(NodeIndex node);
+  double polynomial_weight(NodeIndex node) const;
 
+  const LiveGraph& live_;
   const ExtractionGraph& graph_;
+  std::span<const Role> roles_;
   std::span<const double> costs_;
   std::uint32_t seed_;
   std::vector<Best> classes_;

@@ -53,7 +53,11 @@ std::vector<Term> Graph::add(const std::vector<Term>& terms) {
   std::vector<Term> added(terms.size());
   std::ranges::transform(roots, added.begin(), [&](NodeId root) {
     const auto [sort, word] = ground.value_of(root, registers);
-    return session.handles().term_of({sort, session.store().canonical(sort, word)});
+    const Word value = session.store().canonical(sort, word);
+    if (session.store().has_sums() && session.store().values().sort(sort).is_class()) {
+      session.context().engine.laws.closure.show(value);  // It may also be a part of another term.
+    }
+    return session.handles().term_of({sort, value});
   });
   return added;
 }
@@ -200,6 +204,10 @@ std::vector<Match> Graph::query(const std::vector<Term>& facts) const {
     const Pool::Keeping literals = session.context().keep_literals();
     Pattern pattern(session, facts);
     const Rule rule = pattern.compile();
+    if (session.store().has_sums() && session.may_change()) {
+      const auto busy = session.doing(Session::Activity::Busy);
+      session.runner().laws().regroup_until(rule.query, [] { return false; }, {});
+    }
     // The runner's matcher may be in the middle of a search.
     Workers alone;
     Plan plan(rule.query);

@@ -69,6 +69,14 @@ class PricedTerms {
            !session_.store().schema(TableId{nodes()[id].subject}).is_function();
   }
 
+  // The laws subsume such a node, which says nothing against the term.
+  bool holds_own_class(NodeId id) {
+    const TableId table{nodes()[id].subject};
+    const Law law = session_.store().schema(table).law.value_or(Law());
+    return law.is_associative &&
+           (key_[law.first] == value(id).word || key_[law.second] == value(id).word);
+  }
+
   // A function value's name is not one of them.
   std::span<const NodeId> children(NodeId id) {
     const std::span<const NodeId> all = nodes().children(id);
@@ -106,8 +114,9 @@ class PricedTerms {
     if (!is_call) {
       part.own = sort(id).is_class() ? graph_.best_cost(node(), options_) : model_.base_value;
     } else if (is_row(id)) {
-      const bool is_left_out = must_be_extractable && (!store.schema(table).makes_terms() ||
-                                                       store.table(table).is_subsumed(row.row));
+      const bool is_left_out = must_be_extractable &&
+                               (!store.schema(table).makes_terms() ||
+                                (store.table(table).is_subsumed(row.row) && !holds_own_class(id)));
       part.own = is_left_out     ? kLeftOut
                  : options_.cost ? options_.cost(graph_, node())
                                  : static_cast<double>(LiveGraph::declared_cost(store, row));
@@ -139,7 +148,13 @@ double cost_if_extracted(const Graph& graph, std::span<const Term> terms, const 
 }
 
 double Graph::cost(const Term& term, const Options& options) const {
-  detail::Access::tidy_session(rules_).require_found(term);
+  Session& session = detail::Access::tidy_session(rules_);
+  session.require_found(term);
+  if (session.store().has_sums() && session.may_change()) {
+    GroundTerms ground = session.ground_terms(false);  // The graph may have another grouping.
+    ground.add(term);
+    session.change(ground.compiler().finish_action());
+  }
   return PricedTerms(*this, {&term, 1}, options).cost(false);
 }
 

@@ -10,6 +10,7 @@
 #include "lang/api/graph_pricing.h"
 #include "lang/api/limits.h"
 #include "lang/api/term_text.h"
+#include "lang/output/regrouping.h"
 #include "roe/lang/graph.h"
 
 namespace roe {
@@ -19,13 +20,14 @@ using detail::Session;
 
 namespace {
 
-// One call's roots and costs. The graph cannot change while this lives.
+// One call's roots and costs. Nothing else can change the graph while this lives.
 class Chooser {
  public:
   Chooser(Session& session, const Graph& graph, const Options& options)
       : session_(session),
         stop_(options.stop),
         pricing_(pricing_of(session, graph, options, stop_.get())),
+        may_regroup_(session.store().has_sums() && session.may_change()),
         busy_(session.doing(Session::Activity::Busy)),
         limits_({.memory_bytes = unless_unlimited(options.memory_limit), .cancel = stop_.get()}) {
     limits_.accept_size(session.store());
@@ -39,11 +41,16 @@ class Chooser {
     };
   }
 
-  Best best(std::span<const Value> roots, const Excerpt* excerpt) {
+  Best best(std::span<Value> roots, const Excerpt* excerpt) {
     if (excerpt != nullptr) {
       return by_choices(LiveGraph(session_.store(), roots, excerpt), roots);
     }
     warn_of_costs();
+    if (may_regroup_) {
+      const Poll poll = [this] { limits_.check_work(session_.store()); };
+      start_ = regroup_for_extraction(session_.runner().laws(), roots, pricing_.costs,
+                                      pricing_.extraction, poll);
+    }
     const bool by_tree = pricing_.extraction.method == ExtractionMethod::Tree;
     if (by_tree && pricing_.costs.total) {
       return by_total(roots);
@@ -148,7 +155,8 @@ class Chooser {
   }
 
   Best by_choices(LiveGraph part, std::span<const Value> roots) {
-    const LiveExtraction extraction(std::move(part), roots, pricing_.costs, pricing_.extraction);
+    const LiveExtraction extraction(std::move(part), roots, pricing_.costs, pricing_.extraction,
+                                    start_);
     const LiveGraph& live = extraction.live();
     const Extraction& result = extraction.result();
     warn(result.warning);
@@ -177,6 +185,8 @@ class Chooser {
   Session& session_;
   StopFlag stop_;
   TermPrinter::Pricing pricing_;
+  bool may_regroup_;
+  std::optional<InputRows> start_;
   ScopedValue<Session::Activity> busy_;
   LimitChecker limits_;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lang/api/term_text.h"
+#include "rewrite/laws/written_sums.h"
 
 namespace roe {
 
@@ -115,13 +116,25 @@ NodeId GroundTerms::add_call(const Term& call, std::span<const NodeId> arguments
   return node;
 }
 
-std::vector<Word> GroundTerms::look_up() {
+std::vector<Word> GroundTerms::look_up(std::optional<NodeId> root) {
   const Action action = compiler_.finish_action();
   EGraph& graph = context_.graph();
   std::vector<Word> registers;
   registers.reserve(action.code().size());
   std::vector<Word> values;
+  const auto find_sum = [&](Register index) {
+    if (registers[index] == kNoValue) {
+      registers[index] =
+          find_written_sum(graph, context_.engine.laws.closure, action, registers, index);
+    }
+  };
+  const bool has_sums = root && graph.has_sums();
   for (const Action::Instruction& instruction : action.code()) {
+    for (const Register operand : has_sums ? action.operands(instruction) : std::span<Register>()) {
+      if (!may_join(graph, action, registers, instruction, operand)) {
+        find_sum(operand);
+      }
+    }
     values.resize(instruction.operand_count);
     std::ranges::transform(action.operands(instruction), values.begin(),
                            [&](Register operand) { return registers[operand]; });
@@ -138,6 +151,9 @@ std::vector<Word> GroundTerms::look_up() {
       registers.push_back(called != nullptr ? evaluate_once(graph, *called, values)
                                             : graph.read(instruction.table(), values));
     }
+  }
+  if (has_sums) {
+    find_sum(compiler_.register_of(*root));
   }
   return registers;
 }

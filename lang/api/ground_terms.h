@@ -29,8 +29,8 @@ class GroundTerms {
   }
 
   /// Finishes the action, and gives its registers as they would be among the committed rows. A term
-  /// that is not there is `kNoValue`.
-  std::vector<Word> look_up();
+  /// that is not there is `kNoValue`. If a root is given, its sums are found in any grouping.
+  std::vector<Word> look_up(std::optional<NodeId> root = {});
 
  private:
   NodeId add_call(const Term& call, std::span<const NodeId> arguments);

@@ -244,12 +244,15 @@ Sort Rules::add_text_sort(std::string_view name) {
 Op Rules::add_constructor(std::string_view name, const std::vector<Sort>& parameters,
                           const Sort& result, ConstructorOptions options) {
   Session& session = Access::session(*this);
-  declare_one(session, TableDeclaration{{name},
-                                        TableKind::Constructor,
-                                        symbols_of(session, parameters),
-                                        symbol_of(session, result),
-                                        options.cost,
-                                        options.extractable});
+  TableDeclaration table{{name},
+                         TableKind::Constructor,
+                         symbols_of(session, parameters),
+                         symbol_of(session, result),
+                         options.cost,
+                         options.extractable};
+  table.commutes = options.commutative ? std::optional(Span()) : std::nullopt;
+  table.associates = options.associative ? std::optional(Span()) : std::nullopt;
+  declare_one(session, std::move(table));
   return op(name);
 }
 

@@ -93,6 +93,7 @@ Session::Session(const Session& original, MakeAccelerator make_accelerator, bool
 InterpreterOptions Session::interpreter_options() {
   InterpreterOptions options{.exact_floats = options_.exact_floats,
                              .strict = options_.strict,
+                             .modulo_ac = options_.modulo_ac,
                              .explains = options_.explanations,
                              .allow_files = options_.allow_files,
                              .forgets_text = true,
@@ -112,6 +113,7 @@ InterpreterOptions Session::interpreter_options() {
     };
   }
   options.runner.rewinds = rewinds_;
+  options.runner.on_regrouped = [this] { analyses_.settle(*this); };
   options.runner.on_iteration = [this](const IterationReport& report) { note_iteration(report); };
   options.on_run = [this](Span /*command*/, StopReason reason) {
     if (listeners_.results != nullptr) {
@@ -176,7 +178,7 @@ Value Session::find(const Term& term, SortId expected, bool is_called_back) {
   }
   GroundTerms ground = ground_terms(false);
   const NodeId root = ground.add(term, expected);
-  const auto look_up = [&] { return ground.value_of(root, ground.look_up()); };
+  const auto look_up = [&] { return ground.value_of(root, ground.look_up(root)); };
   return is_called_back ? look_up() : passing_failures(look_up);
 }
 

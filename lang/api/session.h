@@ -107,6 +107,8 @@ class Session final : public Embedder {
   /// Throws `Error` if the session's activity is past `most`, as when a callback changes the graph.
   void require(Activity most) const;
 
+  bool may_change() const { return activity_ <= Activity::Hook; }
+
   /// Runs `work`, which declares things or runs commands.
   void declare(const std::function<void(Interpreter&)>& work);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lang/check/laws.h"
 #include "lang/check/rule_compiler.h"
 #include "rewrite/rule/defined_primitive.h"
 
@@ -146,6 +147,7 @@ void declare(Context& context, const TableDeclaration& table) {
   if (is_constructor) {
     schema.cost = table.cost;
     schema.extractable = table.extractable;
+    schema.law = declared_law(context.values(), table, schema.columns);
     if (table.has_dynamic_cost) {
       add_cost_table(context, table.name.place, schema.name, schema.columns);
     }

@@ -27,6 +27,9 @@ struct TableDeclaration {
   std::variant<std::monostate, Form, Symbol> merge = {};
   /// Set for a `function` with neither merge option. If it gives an e-class, it is a constructor.
   std::optional<Span> older_form = {};
+  /// The places of `:commutative` and `:associative`, if it has them.
+  std::optional<Span> commutes = {};
+  std::optional<Span> associates = {};
 };
 
 struct RulesetDeclaration {

@@ -121,6 +121,11 @@ void RuleCompiler::add_set_cost(Form action) {
   if (schema == nullptr || !schema->cost_table) {
     action[1].fail("`set-cost` needs a constructor that is declared inside `with-dynamic-cost`");
   }
+  if (schema->law && schema->law->is_declared) {
+    action[1].fail(fmt::format(
+        "`{}` is commutative, so its nodes cannot have costs of their own; give it a :cost",
+        abbreviate(schema->name)));
+  }
   push(Statement::Kind::SetCost, {}, call, add_value(action[2], kI64Sort));
 }
 

@@ -57,6 +57,12 @@ class Names {
   /// "a sort", "a global" and so on, or "" for a name that is not declared.
   std::string_view kind_of(std::string_view name) const;
 
+  /// Where a name was declared, if it was, and in a text.
+  Span place_of(std::string_view name) const {
+    const auto found = entries_.find(name);
+    return found == entries_.end() ? Span() : found->second.place;
+  }
+
   /// In no particular order.
   template <class T>
   std::vector<std::string_view> all() const {

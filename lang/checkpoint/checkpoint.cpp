@@ -12,6 +12,10 @@ namespace {
 // A form is read back at its own line and, unless that takes too many spaces, its own column.
 constexpr std::size_t kMostIndent = 200;
 
+// The settings with which a graph was made, and must go on.
+constexpr std::uint32_t kExactFloats = 1;
+constexpr std::uint32_t kModuloAc = 2;
+
 void write_declarations(ByteWriter& out, std::span<const Declaration> declarations) {
   out.number(declarations.size());
   for (const Declaration& declaration : declarations) {
@@ -103,7 +107,8 @@ std::string Checkpoint::to_bytes(Interpreter& interpreter) {
   std::string file(FileFrame::kBytes, '\0');
   file.reserve(bytes + 256 * interpreter.journal_.size());
   ByteWriter out(file);
-  out.number(interpreter.engine_.graph.values().exact_floats() ? 1 : 0);
+  out.number((interpreter.engine_.graph.values().exact_floats() ? kExactFloats : 0) |
+             (interpreter.engine_.laws.source == LawSource::RulesAsRead ? kModuloAc : 0));
   out.number(interpreter.given_advice_.size());
   for (const std::string& advice : interpreter.given_advice_) {
     out.list(advice);
@@ -130,7 +135,11 @@ std::string Checkpoint::to_bytes(Interpreter& interpreter) {
 void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, const Bind& bind) {
   ByteReader in(kFrame.open(file));
   Engine& engine = interpreter.engine_;
-  if (in.flag()) {
+  const std::uint32_t settings = in.number_below(2 * kModuloAc, "its settings");
+  if ((settings & kModuloAc) != 0) {
+    engine.laws.source = LawSource::RulesAsRead;
+  }
+  if ((settings & kExactFloats) != 0) {
     engine.graph.values().keep_floats_exact();
   } else if (engine.graph.values().exact_floats()) {
     throw Error(

@@ -67,6 +67,14 @@ void read_table_options(const KeywordOptions& options, TableDeclaration& table) 
   table.hidden = options.has(":internal-hidden") || options.has(":internal-let");
 }
 
+void read_constructor_options(Form form, const KeywordOptions& options, TableDeclaration& table) {
+  read_table_options(options, table);
+  for (const Form item : form.items(1)) {
+    table.commutes = item.is(":commutative") ? item.span() : table.commutes;
+    table.associates = item.is(":associative") ? item.span() : table.associates;
+  }
+}
+
 void read_function_options(Form form, TableDeclaration& table) {
   for (const Form item : form.items(4)) {
     if (item.is(":default")) {
@@ -101,7 +109,9 @@ void read_variants(Form list, std::size_t name, Declare& into) {
     const std::size_t end = std::max<std::size_t>(1, first_keyword(variant));
     TableDeclaration table{variant[0].symbol("a function's name"), TableKind::Constructor,
                            sort_names(variant, 1, end), sort_name(list[name])};
-    read_table_options({variant, end, {":cost"}, {":unextractable"}}, table);
+    read_constructor_options(
+        variant, {variant, end, {":cost"}, {":unextractable", ":commutative", ":associative"}},
+        table);
     into.steps.emplace_back(std::move(table));
   }
 }
@@ -139,8 +149,10 @@ std::string table_text(const TableDeclaration& table) {
     case TableKind::Relation:
       return fmt::format("(relation {})", start);
     case TableKind::Constructor:
-      return fmt::format("(constructor {} {} :cost {}{})", start, spelled(table.result.text),
-                         table.cost, table.extractable ? "" : " :unextractable");
+      return fmt::format("(constructor {} {} :cost {}{}{}{})", start, spelled(table.result.text),
+                         table.cost, table.extractable ? "" : " :unextractable",
+                         table.commutes ? " :commutative" : "",
+                         table.associates ? " :associative" : "");
     default:
       return fmt::format("(function {} {} {})", start, spelled(table.result.text),
                          merge != nullptr ? fmt::format(":merge ({} old new)", spelled(merge->text))
@@ -199,8 +211,13 @@ Declare Declare::read_table(Form form) {
   } else if (form.head() == "constructor") {
     table.kind = TableKind::Constructor;
     table.result = sort_name(form[3]);
-    read_table_options(
-        {form, 4, {":cost"}, {":unextractable", ":internal-hidden", ":internal-let"}}, table);
+    read_constructor_options(
+        form,
+        {form,
+         4,
+         {":cost"},
+         {":unextractable", ":commutative", ":associative", ":internal-hidden", ":internal-let"}},
+        table);
   } else {
     table.kind = TableKind::Function;
     table.result = sort_name(form[3]);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "rewrite/laws/law_rules.h"
 #include "support/framed_file.h"
 #include "syntax/text_file.h"
 
@@ -28,6 +29,7 @@ Interpreter::Interpreter(const Interpreter& original, InterpreterOptions options
   saved_ = original.saved_;
   runner_.schedulers() = original.runner_.schedulers();
   given_advice_ = original.given_advice_;
+  laws_noted_ = original.laws_noted_;
   rule_files_ = original.rule_files_;
 }
 
@@ -46,11 +48,22 @@ Interpreter::Interpreter(InterpreterOptions options, const Interpreter* original
       runner_(engine_, runner_options()),
       printer_(
           engine_.graph, scope_, options_.print_lets, options_.extraction,
-          [this](std::string_view message) { warn({}, message); }, runner_.work_poll()),
-      provenance_(*this, original != nullptr ? &original->provenance_ : nullptr) {}
+          [this](std::string_view message) { warn({}, message); }, runner_.work_poll(),
+          runner_.laws()),
+      provenance_(*this, original != nullptr ? &original->provenance_ : nullptr) {
+  if (options_.modulo_ac) {
+    engine_.laws.source = LawSource::RulesAsRead;
+  }
+}
 
 RunnerOptions Interpreter::runner_options() {
   RunnerOptions options = options_.runner;
+  options.on_law = [this](const std::string& note) {
+    if (options_.on_warning && engine_.laws.source == LawSource::RulesAsRead &&
+        laws_noted_.insert(note).second) {
+      options_.on_warning("note: " + note);
+    }
+  };
   options.on_iteration = [this](const IterationReport& report) {
     totals_.add(report);
     if (report.changed) {
@@ -255,6 +268,7 @@ void Interpreter::transact(const std::function<void()>& changes) {
   if (history) {
     history->commit();
   }
+  runner_.keep_laws({}, {}, runner_.command_poll());
 }
 
 // The schedule has been compiled for this scope's tables and rules, so it must not leave the scope.
@@ -345,10 +359,17 @@ void Interpreter::warn(Span place, std::string_view message) const {
   }
 }
 
+std::string Interpreter::advice_on_laws() {
+  const std::string advice = blame_laws(engine_.graph, engine_.rules,
+                                        [this](RuleId id) { return totals_.matches_of(id); });
+  return advice.empty() ? advice : "; " + advice;
+}
+
 void Interpreter::note_stop(Form command, StopReason reason) {
   if (is_cut_short(reason)) {
     note_limit(command, reason, "stopped early",
-               fmt::format(" ({} rows)", runner_.state().size().rows));
+               fmt::format(" ({} rows){}", runner_.state().size().rows,
+                           reason == StopReason::Cancelled ? "" : advice_on_laws()));
   }
   if (options_.on_run) {
     options_.on_run(command.span(), reason);

@@ -32,6 +32,8 @@ struct InterpreterOptions {
   bool exact_floats = false;
   bool strict = false;
   bool print_lets = false;
+  /// See `LawSource::RulesAsRead`.
+  bool modulo_ac = false;
   /// Keeps the history that `explain` and `prove` need, and that errors then quote.
   bool explains = false;
   /// Constructors of literals, no two rows of which may be in one class. It needs `explains`.
@@ -177,6 +179,7 @@ class Interpreter {
   Execution check_keeping_parts(const Command& command);
   // Makes the declarations of a command from a checkpoint, and does nothing else.
   void declare_again(Form form, Declaration::Kind kind);
+  std::string advice_on_laws();
 
   InterpreterOptions options_;
   std::vector<std::shared_ptr<const Document>> documents_;  // See `forgets_text`.
@@ -194,6 +197,7 @@ class Interpreter {
   unsigned nesting_ = 0;
   Failures failures_;
   std::set<std::string, std::less<>> given_advice_;
+  std::set<std::string> laws_noted_;
   RunTotals totals_;
   std::optional<StopReason> cut_short_;
 };

@@ -1,5 +1,6 @@
 #include "lang/output/report_writer.h"
 
+#include "rewrite/laws/law_rules.h"
 #include "rewrite/match/plan_text.h"
 
 namespace roe {
@@ -94,7 +95,15 @@ void ReportWriter::add_iteration(const IterationReport& iteration, double analys
 }
 
 void ReportWriter::end_run(StopReason reason) {
+  constexpr std::size_t kLargeGraph = 10'000;
   open_run().stop_reason = reason;
+  if (is_cut_short(reason) || runner_.state().size().rows >= kLargeGraph) {
+    open_run().advice = blame_laws(engine_.graph, engine_.rules, [this](RuleId id) {
+      const std::size_t position =
+          index_of(id) < listings_.size() ? listings_[index_of(id)].position : kUnlisted;
+      return position == kUnlisted ? 0 : report_.rules[position].total.matches;
+    });
+  }
   is_run_open_ = false;
 }
 

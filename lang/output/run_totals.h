@@ -20,6 +20,10 @@ class RunTotals {
 
   printed::Statistics statistics(const RuleBook& rules) const;
 
+  std::uint64_t matches_of(RuleId id) const {
+    return index_of(id) < tallies_.size() ? tallies_[index_of(id)].matches : 0;
+  }
+
   /// For checkpoints.
   void write(ByteWriter& out) const;
   void read(ByteReader& in, const RuleBook& rules);

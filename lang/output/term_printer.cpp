@@ -10,6 +10,7 @@
 #include "extract/live_extraction.h"
 #include "extract/live_terms.h"
 #include "extract/tree/reach.h"
+#include "lang/output/regrouping.h"
 
 namespace roe {
 namespace {
@@ -81,9 +82,18 @@ printed::BestTerm TermPrinter::best_tree(Value value) {
   return printed::BestTerm{term->cost, text(terms.shared_dag(), term->id)};
 }
 
-printed::BestTerm TermPrinter::best_dag(Value value, const ExtractionOptions& options) const try {
+// An earlier call may have displaced the value.
+std::optional<InputRows> TermPrinter::regroup(Value& value, const CostModel& costs,
+                                              const ExtractionOptions& options) {
+  value = redirect({value.sort, graph_.canonical(value.sort, value.word)});
+  return graph_.has_sums() ? regroup_for_extraction(laws_, {&value, 1}, costs, options, poll_)
+                           : std::nullopt;
+}
+
+printed::BestTerm TermPrinter::best_dag(Value value, const ExtractionOptions& options,
+                                        const std::optional<InputRows>& start) const try {
   const LiveExtraction extraction(reached_part(graph_, {&value, 1}, pricing_.costs.has_callback()),
-                                  {&value, 1}, pricing_.costs, options);
+                                  {&value, 1}, pricing_.costs, options, start);
   const Extraction& result = extraction.result();
   if (!result.warning.empty()) {
     warn_(result.warning);
@@ -98,7 +108,7 @@ printed::BestTerm TermPrinter::best_dag(Value value, const ExtractionOptions& op
 
 printed::BestTerm TermPrinter::best(Value value, const CostModel& costs) try {
   check_costs();
-  value = redirect(value);
+  regroup(value, costs, {ExtractionMethod::Tree});
   const WorkMeter::Polling polling(graph_.meter(), poll_);
   LiveTerms terms(graph_, {&value, 1}, costs);
   const auto [ids, is_optimal] = terms.cheapest({&value, 1});
@@ -138,7 +148,8 @@ printed::BestTerm TermPrinter::best(Value value, Extractor extractor) {
     return best(value, pricing_.costs);
   }
   check_costs();
-  return as_tree ? best_tree(redirect(value)) : best_dag(redirect(value), options);
+  const std::optional<InputRows> start = regroup(value, pricing_.costs, options);
+  return as_tree ? best_tree(value) : best_dag(value, options, start);
 }
 
 bool TermPrinter::takes_excerpts(SortId sort) const {

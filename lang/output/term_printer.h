@@ -12,7 +12,7 @@
 #include "extract/negative_costs.h"
 #include "lang/check/scope.h"
 #include "lang/output/shared_terms.h"
-#include "rewrite/run/limit_checker.h"
+#include "rewrite/run/law_keeper.h"
 #include "roe/lang/printed.h"
 
 namespace roe {
@@ -29,13 +29,14 @@ class TermPrinter {
   /// Variants go by tree cost whatever `extraction` says, unless the command names an extractor.
   /// `poll` checks the limits in all work but finding one best tree, and must outlive this.
   TermPrinter(EGraph& graph, const Scope& scope, const bool& uses_lets,
-              ExtractionOptions extraction, Warn warn, const Poll& poll)
+              ExtractionOptions extraction, Warn warn, const Poll& poll, LawKeeper& laws)
       : graph_(graph),
         scope_(scope),
         uses_lets_(uses_lets),
         pricing_{{}, std::move(extraction)},
         warn_(std::move(warn)),
         poll_(poll),
+        laws_(laws),
         kept_(graph) {}
 
   /// What commands minimize. Rows are printed and ordered by the declared costs in any case.
@@ -92,7 +93,10 @@ class TermPrinter {
   std::vector<printed::TermText> texts(std::span<const RootedTerm> terms,
                                        std::uint64_t& bytes) const;
   printed::BestTerm best_tree(Value value);
-  printed::BestTerm best_dag(Value value, const ExtractionOptions& options) const;
+  printed::BestTerm best_dag(Value value, const ExtractionOptions& options,
+                             const std::optional<InputRows>& start) const;
+  std::optional<InputRows> regroup(Value& value, const CostModel& costs,
+                                   const ExtractionOptions& options);
   std::vector<std::vector<RootedTerm>> variant_terms(std::span<const Value> values,
                                                      std::size_t most, Extractor extractor);
   bool is_base(Value value) const;
@@ -104,6 +108,7 @@ class TermPrinter {
   Pricing pricing_;
   Warn warn_;
   const Poll& poll_;
+  LawKeeper& laws_;
   std::optional<StopReason> limit_;
   KeptTerms kept_;
   NegativeCosts negative_costs_;

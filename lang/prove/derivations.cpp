@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "proof/primitives.h"
 
@@ -34,7 +35,8 @@ std::uint32_t Derivations::reach(Address address, const Program::Part& part, con
     return firings_done() != history_.committed() &&
            std::ranges::count(needs, Need::Of::Assumption, &Need::of) != 0;
   };
-  while (!evaluate(address, part, {goal, false, false, bindings, {}}) || assumes_too_soon()) {
+  while (!evaluate(address, part, {goal, false, false, false, bindings, {}}) ||
+         assumes_too_soon()) {
     if (firings_done() == history_.committed()) {
       const std::string cause =
           fmt::format("the facts hold, but roe cannot prove them: {}{}", failure_, first_gap_);
@@ -102,7 +104,44 @@ bool Derivations::evaluate(Address address, const Program::Part& part,
   return holds;
 }
 
+// The terms that the laws add are the arguments of terms that equal ones which have been added.
+void Derivations::replay_laws(const History::Firing& firing) {
+  std::vector<Id> calls;
+  for (const Claim claim : follow(firing).claims) {
+    if (claim.is_equality()) {
+      attempt(Step::By::Reordering, {}, nullptr, [&] { return std::array{claim}; });
+    } else if (claim.left != kNone) {
+      calls.push_back(claim.left);
+    }
+  }
+  conclude();
+  for (std::size_t waiting = 0; std::exchange(waiting, calls.size()) != calls.size();) {
+    std::vector<Id> later;
+    for (const Id call : calls | std::views::reverse) {
+      if (forest_.marked(call) == kNone) {
+        later.push_back(call);
+        continue;
+      }
+      for (const Id part :
+           std::vector(terms_.children(call).begin(), terms_.children(call).end())) {
+        if (terms_.kind(part) == Kind::Call && forest_.marked(part) == kNone) {
+          attempt(Step::By::Transport, {}, nullptr, [&] {
+            holds(call);
+            return std::array{Claim{part}};
+          });
+          conclude();
+        }
+      }
+    }
+    calls.assign(later.rbegin(), later.rend());
+  }
+}
+
 void Derivations::replay(const History::Firing& firing, std::uint32_t /*index*/) {
+  if (firing.is_by_laws) {
+    replay_laws(firing);
+    return;
+  }
   // An embedder's action has no text to evaluate, so the proof asserts what its code did.
   if (firing.rule.span.source == nullptr && firing.is_top_level) {
     std::vector<Claim> claims = follow(firing).claims;

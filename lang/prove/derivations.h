@@ -76,6 +76,7 @@ class Derivations final : public Replay, private Oracle {
 
   void replay_transaction();
   void replay(const History::Firing& firing, std::uint32_t index) override;
+  void replay_laws(const History::Firing& firing);
   void replay_merge(TableId table, Key words);
   bool evaluate(Address address, const Program::Part& part, const History::Firing& firing);
   template <class Work>

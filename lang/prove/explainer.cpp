@@ -1,5 +1,7 @@
 #include "lang/prove/explainer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace roe {
@@ -40,7 +42,7 @@ void Explainer::catch_up() {
 }
 
 Id Explainer::written_term(Register result, Value value) {
-  const Id term = replay_.follow(replay_.firing(end_ - 1)).registers[result];
+  const Id term = replay_.follow(replay_.firing(replay_.history().last_action())).registers[result];
   return term != proof::kNone ? term : terms_.of_value(value);
 }
 
@@ -132,6 +134,11 @@ Explanation::Step Explainer::describe(Rewrite rewrite) {
     return step;
   }
   const History::Firing fired = replay_.firing(edge.reason);
+  if (fired.is_by_laws) {
+    step.reason = Explanation::Reason::Reordering;
+    step.rule = fmt::format("the laws of {}", terms_.text(edge.from));
+    return step;
+  }
   if (fired.rule.span.source != nullptr) {
     step.place = locate(fired.rule.span);
   }

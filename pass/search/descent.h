@@ -15,6 +15,7 @@ struct Growth {
   std::size_t steps;
   std::size_t closing_steps;
   bool lets_terms_grow;
+  bool expands = false;  ///< The graph gives its most multiplied-out terms, and not its cheapest.
 
   /// The most matches that a rule may apply in one iteration, given the nodes so far.
   std::size_t ration(RuleKind kind, std::size_t nodes, bool is_closing) const;

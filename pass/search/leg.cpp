@@ -14,14 +14,16 @@ class Leg {
   explicit Leg(const Task& task) : task_(task), result_(task.account.result()), restarts_(task) {}
 
   void run() {
-    Graph own = task_.workshop.take();
+    Graph own = task_.workshop.graphs().take();
     const std::vector<Term> classes = own.add(terms_of(task_.start));
     first_rows_ = last_rows_ = own.rows();
     saturate(own, classes);
     const std::exception_ptr no_term = extract(own, std::span(classes).first(task_.roots));
-    task_.workshop.give_back(std::move(own));
+    task_.workshop.graphs().give_back(std::move(own));
     if (!ending_ && first_rows_ < task_.options.row_limit) {
       ending_ = restarts_.run(kUnlimited, 0);
+    } else if (!ending_ && task_.workshop.has_sums() && !task_.goal.empty()) {
+      ending_ = restarts_.run_once();  // The laws may give the goal with no room for any rule.
     }
     restarts_.finish();
     if (no_term && !task_.account.has_best()) {

@@ -9,6 +9,7 @@
 //   leg       the own graph, and when it waits
 //   restarts  plants, grows and harvests each small graph
 //   descent   decides what those are
+//   detour    decides what they are modulo commutativity and associativity
 //   account   the work and time spent, and the best terms
 
 #include "pass/search/task.h"

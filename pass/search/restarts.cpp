@@ -5,47 +5,80 @@
 
 namespace roe::search {
 
+namespace {
+
+// Rules alone regroup a shorter sum well enough, and faster.
+constexpr double kLongSum = 12;
+
+// As a share of the row limit. It is the wait of a search with the usual effort, but must not
+// depend on the effort.
+constexpr double kWorkBeforeADetour = 0.175;
+
+}  // namespace
+
 Restarts::Restarts(const Task& task)
     : task_(task),
       most_work_((task.options.effort - 1) * static_cast<double>(task.options.row_limit) -
-                 static_cast<double>(task.account.result().work)) {}
+                 static_cast<double>(task.account.result().work)),
+      descent_(Position{task.start}, !task.workshop.explains()),
+      owes_a_detour_(task.workshop.has_sums()) {}
 
 // The longer the gains have gone on, the longer the wait for another. However large the graphs are,
 // one of each kind is tried.
+bool Restarts::has_stalled(double work) const {
+  return static_cast<double>(work_ - work_at_last_gain_) >=
+             work + static_cast<double>(work_at_last_gain_) / 2 &&
+         fruitless_graphs_ >= Descent::kGraphsForOneThatGrows;
+}
+
 bool Restarts::can_go_on() const {
-  const auto fruitless = static_cast<double>(work_ - work_at_last_gain_);
   return static_cast<double>(work_) < most_work_ &&
-         (fruitless < most_work_ / 40 + static_cast<double>(work_at_last_gain_) / 2 ||
-          fruitless_graphs_ < Descent::kGraphsForOneThatGrows);
+         (owes_a_detour_ || detour_ || !has_stalled(most_work_ / 40));
 }
 
 std::optional<StopReason> Restarts::run(std::size_t patience, std::size_t waiting_rows) {
   std::optional<StopReason> ending;
   while (!ending && can_go_on() && work_ - work_at_last_gain_ < patience) {
-    if (graph_) {
-      task_.workshop.renew(*graph_);
-    } else {
-      graph_ = task_.workshop.take();
-    }
-    if (!descent_) {
-      descent_.emplace(Position{task_.start}, !task_.workshop.explains());
-    }
-    ending = run_one(*graph_, *descent_, waiting_rows);
+    ending = run_once(waiting_rows);
   }
   return ending;
 }
 
+Graph& Restarts::fresh_graph(bool modulo_laws) {
+  GraphPool& pool = task_.workshop.graphs(modulo_laws);
+  std::optional<Graph>& graph = graphs_[modulo_laws ? 1 : 0];
+  if (!graph) {
+    return graph.emplace(pool.take());
+  }
+  pool.renew(*graph);
+  return *graph;
+}
+
 void Restarts::finish() {
-  if (graph_) {
-    task_.workshop.give_back(std::move(*graph_));
+  for (const bool modulo_laws : {false, true}) {
+    if (std::optional<Graph>& graph = graphs_[modulo_laws ? 1 : 0]) {
+      task_.workshop.graphs(modulo_laws).give_back(std::move(*graph));
+    }
   }
 }
 
-std::optional<StopReason> Restarts::run_one(Graph& graph, Descent& descent,
-                                            std::size_t waiting_rows) {
-  const Position& seeds = descent.current();
+std::optional<StopReason> Restarts::run_once(std::size_t waiting_rows) {
+  if (!can_go_on()) {
+    return std::nullopt;
+  }
+  const bool may_expand = !task_.workshop.roles().empty();
+  if (work_ == 0 && task_.workshop.longest_sum(terms_of(task_.start)) >= kLongSum) {
+    detour_.emplace(descent_.current(), may_expand, !task_.goal.empty());
+  } else if (owes_a_detour_ && !detour_ &&
+             has_stalled(kWorkBeforeADetour * static_cast<double>(task_.options.row_limit))) {
+    detour_.emplace(best_.found.empty() ? descent_.current() : best_, may_expand,
+                    !task_.goal.empty());
+  }
+  Graph& graph = fresh_graph(detour_.has_value());
+  const Position& seeds = detour_ ? detour_->current() : descent_.current();
   const std::vector<Term> classes = plant(graph, seeds);
-  const Growth growth = descent.growth(session_of(graph).store().nodes());
+  const std::size_t nodes = session_of(graph).store().nodes();
+  const Growth growth = detour_ ? detour_->growth(nodes) : descent_.growth(nodes);
   Options options = task_.options_for(classes, waiting_rows);
   // This stops the rules that get no rations.
   options.row_limit = std::min<std::size_t>(options.row_limit, graph.rows() + 16 * growth.room);
@@ -65,21 +98,38 @@ std::optional<StopReason> Restarts::run_one(Graph& graph, Descent& descent,
   task_.account.result().work += task_.account.work_of(run);
   task_.note_run(graph, run, seeds.found, options);
 
-  Position next = harvest(graph, classes, seeds);
-  ++fruitless_graphs_;
-  if (next.merit.beats(best_)) {
-    best_ = next.merit;
-    fruitless_graphs_ = 0;
-    work_at_last_gain_ = work_;
-  }
-  if (descent.advance(std::move(next), run.stop_reason == StopReason::Saturated)) {
-    best_ = {};
-    work_at_last_gain_ = work_;
-  }
+  Position next = harvest(graph, classes, seeds, growth);
+  note_graph(std::move(next), growth, run.stop_reason == StopReason::Saturated);
   const bool has_met_limit =
       is_cut_short(run.stop_reason) && run.stop_reason != StopReason::RowLimit;
   return hook_has_stopped || run.reached_goal || has_met_limit ? std::optional(run.stop_reason)
                                                                : std::nullopt;
+}
+
+void Restarts::note_graph(Position next, const Growth& growth, bool has_saturated) {
+  ++fruitless_graphs_;
+  if (!growth.expands && next.merit.beats(best_.merit)) {
+    best_ = {next.found, next.merit};
+    fruitless_graphs_ = 0;
+    work_at_last_gain_ = work_;
+    owes_a_detour_ = task_.workshop.has_sums();
+    detour_has_gained_ = detour_.has_value();
+  }
+  if (!detour_) {
+    if (descent_.advance(std::move(next), has_saturated)) {
+      best_.merit = {};
+      work_at_last_gain_ = work_;
+    }
+    return;
+  }
+  detour_->advance(std::move(next), has_saturated);
+  if (detour_->is_over()) {
+    detour_.reset();
+    owes_a_detour_ = false;
+    if (std::exchange(detour_has_gained_, false)) {
+      descent_.advance(best_, false);
+    }
+  }
 }
 
 // Returns the classes of the seeds' terms, and then those of their parts. An explanation could not
@@ -123,9 +173,10 @@ RunResult Restarts::grow(Graph& graph, const Options& options, const Growth& gro
   std::size_t nodes = session.store().nodes();
   std::size_t steps = 0;
   std::size_t closing_steps = 0;
-  Rations rations{[&](RuleId rule) {
-    return growth.ration(task_.workshop.kind_of(rule), session.store().nodes(), closing_steps != 0);
-  }};
+  Rations rations{.seed = seed_, .matches_of = [&](RuleId rule) {
+                    return growth.ration(task_.workshop.kind_of(rule), session.store().nodes(),
+                                         closing_steps != 0);
+                  }};
   const auto goes_on = [&](const Progress& /*progress*/) {
     const std::size_t before = std::exchange(nodes, session.store().nodes());
     steps += nodes > before ? 1 : 0;
@@ -139,17 +190,21 @@ RunResult Restarts::grow(Graph& graph, const Options& options, const Growth& gro
 }
 
 // A term that the graph cannot give stays as it was.
-Position Restarts::harvest(Graph& graph, std::span<const Term> classes, const Position& seeds) {
+Position Restarts::harvest(Graph& graph, std::span<const Term> classes, const Position& seeds,
+                           const Growth& growth) {
   const Options& options = task_.options;
   Position next = seeds;
   if (session_of(graph).store().has_unfinished_costs() && !options.cost && !options.total_cost) {
     return next;
   }
-  std::vector<std::optional<PricedTerm>> chosen = task_.account.extracting(
-      graph.rows(), [&] { return wander(graph, classes, options, ++seed_); });
+  std::vector<std::optional<PricedTerm>> chosen = task_.account.extracting(graph.rows(), [&] {
+    return wander(graph, classes, options, ++seed_,
+                  growth.expands ? task_.workshop.roles() : std::span<const Role>());
+  });
   const bool is_by_sums = options.extraction == ExtractionMethod::Tree && !options.total_cost;
-  double cost = is_by_sums ? 0 : choose_as_asked(graph, classes, chosen);
+  double cost = is_by_sums || growth.expands ? 0 : choose_as_asked(graph, classes, chosen);
   double others = 0;
+  double weight = 0;
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const std::optional<PricedTerm>& priced = chosen[i];
     if (!priced) {
@@ -159,17 +214,21 @@ Position Restarts::harvest(Graph& graph, std::span<const Term> classes, const Po
     } else {
       next.found[i] = seeds.found[i].then(graph, priced->term);
       (i < task_.roots ? cost : others) += priced->cost;
+      weight += priced->weight;
     }
   }
   const bool has_others = seeds.found.size() > task_.roots;
-  next.merit = {cost + others, has_others ? subterms(terms_of(next.found)).size() : 0};
+  next.merit = {growth.expands ? weight : cost + others,
+                has_others ? subterms(terms_of(next.found)).size() : 0};
 
   // A new term may be one that a rule has yet to subsume. It counts once it has lasted as a seed.
   const bool is_in_doubt = task_.workshop.can_retract();
   const auto roots = std::span((is_in_doubt ? seeds : next).found).first(task_.roots);
-  cost = is_in_doubt ? cost_if_extracted(graph, terms_of(roots), options) : cost;
+  cost = is_in_doubt || (growth.expands && !is_by_sums)
+             ? cost_if_extracted(graph, terms_of(roots), options)
+             : cost;
   if (cost != kLeftOut) {
-    task_.account.consider(graph, roots, cost, is_by_sums && !is_in_doubt);
+    task_.account.consider(graph, roots, cost, is_by_sums && !is_in_doubt && !growth.expands);
   }
   return next;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "extract/tree/wandering_trees.h"
 #include "rewrite/engine/engine.h"
 #include "rewrite/run/schedule.h"
 
@@ -21,5 +22,11 @@ enum class RuleKind : std::uint8_t {
 
 /// By rule.
 std::vector<RuleKind> classify_rules(const Engine& engine, const Schedule& schedule);
+
+std::vector<RuleId> rules_run_by(const RuleBook& book, const Schedule& schedule);
+
+/// By table, what the rules that multiply out an associative constructor say of it. Empty if there
+/// is no such rule.
+std::vector<Role> find_roles(const Engine& engine, std::span<const RuleId> rules);
 
 }  // namespace roe::search

@@ -8,6 +8,7 @@
 
 #include "egraph/egraph.h"
 #include "rewrite/engine/history.h"
+#include "rewrite/engine/law_state.h"
 #include "rewrite/rule/rule_book.h"
 
 namespace roe {
@@ -25,6 +26,7 @@ struct Engine {
   RuleBook rules = {};
   std::vector<RuleProgress> progress = {};  ///< Indexed by rule. The runner adds new entries.
   std::optional<History> history = {};
+  LawState laws = {};
 
   /// Makes explanations possible. Call before the graph has a row or a runner has run.
   void keep_history(History::Blame blame) {

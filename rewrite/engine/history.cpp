@@ -45,6 +45,7 @@ History::Firing History::firing(const RuleBook& rules, std::size_t index) const 
   Firing fired{rule,
                run.is_top_level,
                run.is_by_analysis,
+               run.is_by_laws,
                {words, rule.query.var_count},
                std::vector<Word>(code.size(), kNoValue)};
   words += rule.query.var_count;
@@ -140,6 +141,7 @@ void History::perform(EGraph& graph, const Action& action, std::span<Word> regis
     return columns.size();
   };
   std::ranges::fill(registers, kNoValue);
+  last_action_ = size_;
   try {
     action.run(graph, {}, registers);
   } catch (const Error&) {
@@ -147,6 +149,15 @@ void History::perform(EGraph& graph, const Action& action, std::span<Word> regis
     throw;
   }
   record();
+}
+
+void History::note_laws(const EGraph& graph, Action action) {
+  auto rule = std::make_shared<Rule>();
+  rule->action = std::move(action);
+  actions_.push_back(rule);
+  append(graph, *rule,
+         {.subject = to_u32(actions_.size() - 1), .is_top_level = true, .is_by_laws = true}, {},
+         std::array<std::uint8_t, 1>{1});
 }
 
 void History::begin() {

@@ -28,7 +28,8 @@ class History {
     const Rule& rule;  ///< For a top-level action, one with no query, named by its reason.
     bool is_top_level;
     bool is_by_analysis;
-    Key bindings;  ///< Of every variable of the query.
+    bool is_by_laws;  ///< Each union of the action has two sides that are equal by the laws.
+    Key bindings;     ///< Of every variable of the query.
     /// The action's registers: `kUnit` for a constructor's call, and `kNoValue` after a failure.
     std::vector<Word> registers;
   };
@@ -67,6 +68,12 @@ class History {
   void set_place(Span place, std::string reason = {}, bool is_by_analysis = false);
   Span place() const { return place_; }
 
+  /// The last firing that `perform` recorded.
+  std::size_t last_action() const { return last_action_; }
+
+  /// Records an action of constants, constructors and unions by the laws, without running it.
+  void note_laws(const EGraph& graph, Action action);
+
   /// A global whose value is a register of a top-level action.
   struct Definition {
     GlobalId global;
@@ -77,7 +84,7 @@ class History {
 
   /// Records that a register of the last top-level action is the global's value.
   void define(GlobalId global, Register result) {
-    definitions_.push_back({global, size() - 1, result});
+    definitions_.push_back({global, last_action_, result});
   }
 
   /// Call as a transaction begins and when it has been committed. The firings of one that was
@@ -104,6 +111,7 @@ class History {
     std::uint32_t subject = 0;  // A rule, or one of `actions_`.
     bool is_top_level = false;
     bool is_by_analysis = false;
+    bool is_by_laws = false;
     bool begins_transaction = false;
   };
 
@@ -122,6 +130,7 @@ class History {
   bool keeps_all_ = false;
   std::size_t size_ = 0;
   std::size_t committed_ = 0;
+  std::size_t last_action_ = 0;
   std::optional<std::size_t> failed_at_;  // An instruction of the last firing.
 };
 

@@ -43,6 +43,9 @@ std::optional<Epoch> Agenda::unseen_since(RuleId id, const RuleProgress& progres
 template <class State>
 std::optional<Epoch> Agenda::unseen_since(State& graph, RuleId id, const RuleProgress& progress) {
   const RuleBook::Entry& entry = run_.engine.rules[id];
+  if (run_.engine.laws.has_taken(id)) {
+    return std::nullopt;
+  }
   Epoch newest = 0;
   for (const TableId table : entry.tables) {
     if (graph.live_rows(table) == 0) {

@@ -12,6 +12,13 @@ void Placer::begin_run() {
 
 std::optional<StopReason> Placer::advance(RuleList& list, RuleScheduler* scheduler,
                                           const Query* until, bool may_go_on) {
+  if (laws_.has_work()) {
+    update_host();
+    laws_.take_laws(list.rules);
+    if (run_.graph.has_laws()) {
+      return advance_modulo_laws(list, scheduler);
+    }
+  }
   if (run_.options.accelerator == nullptr) {
     return iteration_.transact(list, scheduler);
   }
@@ -33,6 +40,37 @@ std::optional<StopReason> Placer::advance(RuleList& list, RuleScheduler* schedul
     place(list, scheduler, until, may_go_on);
     return iteration_.transact(list, scheduler);
   }
+}
+
+// It has several transactions, so it is never undone as a whole, and throws no `Stop`.
+std::optional<StopReason> Placer::advance_modulo_laws(RuleList& list, RuleScheduler* scheduler) {
+  IterationReport& report = reporter_.report();
+  if (run_.accelerator != nullptr) {
+    report.placement_reason = "commutative and associative constructors need the host";
+  }
+  const Epoch before = run_.graph.epoch();
+  double regrouping = 0;
+  std::optional<StopReason> stop;
+  try {
+    const bool had_room = [&] {
+      const Stopwatch stopwatch(regrouping);
+      return laws_.regroup_for(list, scheduler, iteration_.poll());
+    }();
+    stop = iteration_.transact(list, scheduler);
+    const Stopwatch stopwatch(report.rebuild_seconds);
+    if (stop) {
+      laws_.settle(iteration_.poll());
+    } else if (!laws_.carry(iteration_.poll()) || !had_room) {
+      stop = StopReason::RowLimit;
+    }
+  } catch (const Stop& met) {
+    stop = met.reason;
+  } catch (const std::bad_alloc&) {
+    stop = StopReason::MemoryLimit;
+  }
+  report.search_seconds += regrouping;
+  report.changed = report.changed || run_.graph.epoch() != before;
+  return stop;
 }
 
 void Placer::place(const RuleList& list, const RuleScheduler* scheduler, const Query* until,
@@ -121,7 +159,7 @@ bool Placer::has_match(Plan& plan, const Poll& poll) {
   }
   const Pool::Keeping collectable(run_.graph.values().pool(), Pool::Keep::Not);
   const std::optional<bool> answer = ask_device([&]() -> std::optional<bool> {
-    if (!run_.accelerator->obstacle(run_.engine, {}, &query).empty()) {
+    if (laws_.has_work() || !run_.accelerator->obstacle(run_.engine, {}, &query).empty()) {
       return std::nullopt;
     }
     return first_match(*run_.accelerator, run_.graph, plan, run_.state().values_of(query.givens),
@@ -132,9 +170,12 @@ bool Placer::has_match(Plan& plan, const Poll& poll) {
     return *answer;
   }
   update_host();
-  return first_match(iteration_.host_matcher(), run_.graph, plan,
-                     run_.state().values_of(query.givens), poll)
-      .has_value();
+  const auto holds = [&] {
+    return first_match(iteration_.host_matcher(), run_.graph, plan,
+                       run_.state().values_of(query.givens), poll)
+        .has_value();
+  };
+  return laws_.has_work() ? laws_.regroup_until(query, holds, poll) : holds();
 }
 
 std::optional<std::vector<Word>> Placer::look_up(const Action& action) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rewrite/run/iteration.h"
+#include "rewrite/run/law_keeper.h"
 
 namespace roe {
 
@@ -14,8 +15,8 @@ namespace roe {
 /// fails before then, the host runs them again.
 class Placer {
  public:
-  Placer(RunContext& run, Agenda& agenda, Reporter& reporter, Iteration& iteration)
-      : run_(run), agenda_(agenda), reporter_(reporter), iteration_(iteration) {}
+  Placer(RunContext& run, Agenda& agenda, Reporter& reporter, Iteration& iteration, LawKeeper& laws)
+      : run_(run), agenda_(agenda), reporter_(reporter), iteration_(iteration), laws_(laws) {}
 
   void begin_run();
   void end_run() { reported_ = ahead_.size(); }
@@ -48,6 +49,7 @@ class Placer {
     std::optional<std::size_t> row_limit;  // Set if the row limit ended the iteration.
   };
 
+  std::optional<StopReason> advance_modulo_laws(RuleList& list, RuleScheduler* scheduler);
   void place(const RuleList& list, const RuleScheduler* scheduler, const Query* until,
              bool may_go_on);
   std::optional<StopReason> run_resident(const RuleList& list);
@@ -63,6 +65,7 @@ class Placer {
   Agenda& agenda_;
   Reporter& reporter_;
   Iteration& iteration_;
+  LawKeeper& laws_;
   DeviceGate gate_;
   std::string reason_;
   std::vector<Resident> ahead_;

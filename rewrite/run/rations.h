@@ -14,6 +14,8 @@ namespace roe {
 struct Rations {
   static constexpr std::size_t kAll = ~std::size_t{0};
 
+  /// Varies the operands of a sum that are tried first.
+  std::uint32_t seed = 0;
   /// Asked just before a rule searches.
   std::function<std::size_t(RuleId)> matches_of;
   /// The rules that may have lost matches. After the run, they search the whole graph again.

@@ -31,6 +31,10 @@ struct RunnerOptions {
   std::function<void(const IterationReport&)> on_iteration = {};
   /// Called now and then during a long iteration, with its statistics so far.
   std::function<void(const IterationReport&)> on_progress = {};
+  /// Says which laws are taken from rules, and which cannot be. It may repeat itself.
+  std::function<void(const std::string& note)> on_law = {};
+  /// Called when the laws have added classes, before anything else reads those.
+  std::function<void()> on_regrouped = {};
 };
 
 /// What the parts of a `Runner` share.

@@ -29,7 +29,8 @@ Runner::Runner(Engine& engine, RunnerOptions options)
       agenda_(run_),
       reporter_(run_),
       iteration_(run_, agenda_, reporter_),
-      placer_(run_, agenda_, reporter_, iteration_) {}
+      laws_(run_),
+      placer_(run_, agenda_, reporter_, iteration_, laws_) {}
 
 template <class Body>
 StopReason Runner::run_to_stop(RuleScheduler* scheduler, const Body& body) {
@@ -172,7 +173,18 @@ bool Runner::perform(const Action& action, std::span<Word> registers, const Poll
   if (history) {
     history->commit();
   }
+  if (laws_.has_work()) {
+    keep_laws(action, registers, poll);
+  }
   return changed;
+}
+
+// The extra time that commands get after a limit is for printing an answer, and not for this.
+void Runner::keep_laws(const Action& action, Key registers, const Poll& poll) {
+  if (laws_.has_work()) {
+    update_host();
+    laws_.follow(action, registers, poll ? strict_poll_ : poll);
+  }
 }
 
 std::vector<Word> Runner::run(const Action& action) {
@@ -214,6 +226,9 @@ std::vector<Word> Runner::matches(const Query& query) {
   if (names_cleared_global(run_.graph, query.givens)) {
     return {};
   }
+  if (laws_.has_work()) {
+    laws_.regroup_until(query, [] { return false; }, work_poll_);
+  }
   Plan plan(query);
   MatchList list;
   iteration_.host_matcher().search(
@@ -228,6 +243,8 @@ void Runner::restore(Engine&& earlier) {
   run_.engine.rules = std::move(earlier.rules);
   run_.engine.progress = std::move(earlier.progress);
   run_.engine.history = std::move(earlier.history);
+  run_.engine.laws = std::move(earlier.laws);
+  laws_.forget_patterns();
 }
 
 void Runner::rewind(const Engine& earlier) {
@@ -236,6 +253,9 @@ void Runner::rewind(const Engine& earlier) {
   run_.graph.rewind(earlier.graph);
   run_.engine.progress = earlier.progress;
   run_.engine.history = earlier.history;
+  if (laws_.has_work()) {
+    run_.engine.laws = earlier.laws;
+  }
 }
 
 bool Runner::must_stop() {

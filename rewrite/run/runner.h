@@ -6,6 +6,7 @@
 //   ScheduleWalk  follows a schedule, and asks for one iteration at a time
 //   Placer        puts that iteration on the host or a device, and recovers if the device fails
 //   Iteration     searches, applies and rebuilds
+//   LawKeeper     adds what commutativity and associativity give, before and after each of those
 //   Agenda        knows what each rule has yet to search, and its plan
 //   Reporter      keeps the figures
 
@@ -118,7 +119,14 @@ class Runner {
   const std::vector<Value>& held_values() const { return run_.held_values; }
 
   /// Call when the engine's newest rules have been taken back.
-  void forget_newest_rules() { agenda_.update(); }
+  void forget_newest_rules() {
+    agenda_.update();
+    laws_.forget_patterns();
+  }
+
+  /// Call after a change that was made other than through the runner.
+  void keep_laws(const Action& action = {}, Key registers = {}, const Poll& poll = {});
+  LawKeeper& laws() { return laws_; }
 
   /// A scheduler that keeps its bans from one schedule to the next.
   SchedulerId start_scheduler(BackOffSettings settings) { return run_.start_scheduler(settings); }
@@ -140,7 +148,9 @@ class Runner {
   Agenda agenda_;
   Reporter reporter_;
   Iteration iteration_;
+  LawKeeper laws_;
   Placer placer_;
+  Poll strict_poll_ = [this] { run_.limits.check(run_.graph); };
   Poll command_poll_ = [this] { run_.limits.check_command(run_.graph); };
   Poll work_poll_ = [this] { run_.limits.check_work(run_.graph); };
   bool is_running_ = false;

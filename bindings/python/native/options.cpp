@@ -122,7 +122,8 @@ LanguageOptions to_language(const nb::dict& given) {
           .short_proofs = flag("short_proofs"),
           .strict = flag("strict"),
           .naive = flag("naive"),
-          .opaque_leaves = !flag("no_opaque_leaves")};
+          .opaque_leaves = !flag("no_opaque_leaves"),
+          .modulo_ac = flag("modulo_ac")};
 }
 
 nb::tuple progress_fields(const Progress& progress) {

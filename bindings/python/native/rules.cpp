@@ -39,9 +39,10 @@ void bind_declaring(nb::class_<Engine>& engine) {
            [](Self self, std::string_view name) { return Use(self).rules().add_text_sort(name); })
       .def("add_constructor",
            [](Self self, std::string_view name, const std::vector<Sort>& parameters,
-              const Sort& result, std::uint32_t cost, bool extractable) {
-             return Use(self).rules().add_constructor(name, parameters, result,
-                                                      {cost, extractable});
+              const Sort& result, std::uint32_t cost, bool extractable, bool commutative,
+              bool associative) {
+             return Use(self).rules().add_constructor(
+                 name, parameters, result, {cost, extractable, commutative, associative});
            })
       .def("add_relation",
            [](Self self, std::string_view name, const std::vector<Sort>& parameters) {

@@ -107,7 +107,15 @@ class Engine:
     def add_container(self, name: str, container: str, elements: Sequence[Sort], /) -> Sort: ...
     def add_text_sort(self, name: str, /) -> Sort: ...
     def add_constructor(
-        self, name: str, parameters: Sequence[Sort], result: Sort, cost: int, extractable: bool, /
+        self,
+        name: str,
+        parameters: Sequence[Sort],
+        result: Sort,
+        cost: int,
+        extractable: bool,
+        commutative: bool,
+        associative: bool,
+        /,
     ) -> Op: ...
     def add_relation(self, name: str, parameters: Sequence[Sort], /) -> Op: ...
     def add_function(

@@ -29,6 +29,7 @@ class _Language(TypedDict, total=False):
     exact_floats: bool
     explanations: bool
     short_proofs: bool
+    modulo_ac: bool
     strict: bool
     naive: bool
 
@@ -66,7 +67,8 @@ class Rules:
     `allow_files` lets rule text read and write files, `exact_floats` has `!=` tell 0.0 from -0.0,
     and `explanations` records what `Graph.explain` and `Graph.prove` need. With `short_proofs` too,
     they look for short answers. Under `strict`, globals alone have names that start with `$`. With
-    `naive`, each rule takes all its matches in every iteration.
+    `naive`, each rule takes all its matches in every iteration. With `modulo_ac`, rewrites of
+    commutativity and associativity are taken as laws, and a warning says which.
 
     Wherever a sort is taken, its name will do, and so will int, float, str, bool, or None for Unit.
     """
@@ -79,6 +81,7 @@ class Rules:
         exact_floats: bool = False,
         explanations: bool = False,
         short_proofs: bool = False,
+        modulo_ac: bool = False,
         strict: bool = False,
         naive: bool = False,
     ) -> None:
@@ -87,6 +90,7 @@ class Rules:
             "exact_floats": exact_floats,
             "explanations": explanations,
             "short_proofs": short_proofs,
+            "modulo_ac": modulo_ac,
             "strict": strict,
             "naive": naive,
         }
@@ -178,10 +182,14 @@ class Rules:
         *,
         cost: int = 1,
         extractable: bool = True,
+        commutative: bool = False,
+        associative: bool = False,
     ) -> Op:
-        """Declares a constructor."""
+        """Declares a constructor. Only one that is `commutative` can be `associative`."""
         sorts = self._sorts(parameters)
-        return self._engine.add_constructor(name, sorts, self.sort(result), cost, extractable)
+        return self._engine.add_constructor(
+            name, sorts, self.sort(result), cost, extractable, commutative, associative
+        )
 
     def add_relation(self, name: str, parameters: Sequence[SortLike]) -> Op:
         """Declares a relation."""

@@ -20,7 +20,7 @@ struct Proof {
     Merge,       ///< A function's merge of the first two premises.
     Chain,       ///< The premises lead from one side to the other, each in either direction.
     Congruence,  ///< The premises equate the arguments of the two sides.
-    Reordering,  ///< Two sets, multisets or maps have the same entries.
+    Reordering,  ///< Two containers have the same entries, or two calls are equal by their laws.
     Transport,   ///< The first premise holds, and the second equates it with the claim.
     Goal,        ///< The facts that were asked for hold under the substitution.
     Asserted,    ///< A change to the graph from C++, or an analysis's `equal_to`.

@@ -91,11 +91,17 @@ struct LanguageOptions {
   bool opaque_leaves = true;
   /// No schedule runs a rule for which this holds. It must always answer alike for one rule.
   std::function<bool(const RuleInfo& rule)> leaves_out = {};
+  /// Takes rewrites that state commutativity and associativity as declarations of those laws.
+  /// `on_warning` is told which.
+  bool modulo_ac = false;
 };
 
 struct ConstructorOptions {
   std::uint32_t cost = 1;
   bool extractable = true;
+  /// As `:commutative` and `:associative`. The second needs the first.
+  bool commutative = false;
+  bool associative = false;
 };
 
 struct PrimitiveOptions {

@@ -54,6 +54,8 @@ struct RunReport {
     std::optional<StopReason> stop_reason = {};  ///< None if an error ended it.
     std::vector<Iteration> iterations = {};
     DeviceActivity write_back = {};  ///< After the last iteration, up to the next run.
+    /// If the graph grew large mostly by reordering and regrouping, a sentence that says so.
+    std::string advice = {};
   };
 
   /// In a detailed report, every rule that was ever declared. Otherwise those that searched.

@@ -15,7 +15,7 @@ struct Explanation {
   enum class Reason : std::uint8_t {
     Rule,
     Union,       ///< A union made outside any rule.
-    Reordering,  ///< The entries of a set, multiset or map changed places.
+    Reordering,  ///< Entries of a container changed places, or operands did by their laws.
     Analysis,    ///< An analysis's `equal_to` gave this term for the fact of one e-node.
   };
 

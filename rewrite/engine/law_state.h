@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "egraph/laws/closure.h"
+#include "rewrite/laws/sum_matcher.h"
+#include "rewrite/rule/rule_book.h"
+
+namespace roe {
+
+/// Where laws come from, beside declarations.
+enum class LawSource : std::uint8_t {
+  Declarations,
+  RulesAsRun,   ///< From a rewrite that states one, once its ruleset has begun to run.
+  RulesAsRead,  ///< The same, but a rewrite that names no ruleset counts at once.
+};
+
+/// An engine's laws at work; see `LawKeeper`.
+struct LawState {
+  LawSource source = LawSource::Declarations;
+  /// Rules of associativity still run, for costs that depend on the grouping.
+  bool regroups_by_rules_too = false;
+
+  std::size_t rules_version = ~std::size_t{0};  ///< Of the rules that the next three are for.
+  std::vector<bool> is_taken = {};              ///< By rule: a law has taken its place.
+  std::vector<RuleId> untaken = {};             ///< They may state laws, but have yet to run.
+  std::set<RuleId> started = {};
+
+  Closure closure = {};
+  std::vector<SumProgress> searched = {};  ///< By rule.
+  std::size_t carried = 0;                 ///< Of the closure's changes.
+  bool is_abridged = false;                ///< Some sum may lack a cheaper form that is known.
+
+  bool has_taken(RuleId id) const {
+    return index_of(id) < is_taken.size() && is_taken[index_of(id)];
+  }
+
+  void forget_sums() {
+    const std::uint32_t breadth = closure.breadth();
+    closure = {};
+    closure.set_breadth(breadth);
+    searched.clear();
+    carried = 0;
+  }
+};
+
+}  // namespace roe
