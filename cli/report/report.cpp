@@ -132,12 +132,14 @@ std::string profile_table(const RunReport& log) {
   const auto never_fired = std::ranges::count(
       log.rules, 0U, [](const RunReport::Rule& rule) { return rule.total.matches; });
   const std::optional<double> serial = log.serial_share;
-  return table.to_text() + fmt::format(
-                               "{} rules, of which {} never fired; {} iterations; {:.1f} ms "
-                               "rebuilding, of {:.1f} ms in all{}",
-                               rules.size(), never_fired, iterations, 1e3 * rebuild_seconds,
-                               1e3 * log.seconds,
-                               serial ? fmt::format(", {:.0f}% of it serial", 100 * *serial) : "");
+  const std::string advice =
+      log.runs.empty() || log.runs.back().advice.empty() ? "" : log.runs.back().advice + '\n';
+  return table.to_text() + advice +
+         fmt::format(
+             "{} rules, of which {} never fired; {} iterations; {:.1f} ms "
+             "rebuilding, of {:.1f} ms in all{}",
+             rules.size(), never_fired, iterations, 1e3 * rebuild_seconds, 1e3 * log.seconds,
+             serial ? fmt::format(", {:.0f}% of it serial", 100 * *serial) : "");
 }
 
 }  // namespace roe::cli

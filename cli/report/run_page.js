@@ -14,6 +14,7 @@ coloured.forEach((rule, rank) => { rule.colour = COLOURS[rank]; });
 function heading() {
   const files = [...new Set(report.runs.filter(run => run.place).map(run => run.place.file.split("/").pop()))];
   const limits = [...new Set(report.runs.map(run => run.stop_reason))].filter(reason => /limit|cancelled/.test(reason));
+  const advice = report.runs.findLast(run => run.advice)?.advice;
   const facts = [counted(iterations.length, "iteration"), `${whole(most(iterations.map(step => step.rows)))} rows at the most`,
     counted(sum(iterations, step => step.matches), "match", "matches"), `${report.seconds.toFixed(2)} s on ${counted(report.threads, "thread")}`];
   if (report.serial_share !== null) facts.push(`${(100 * report.serial_share).toFixed(0)}% serial`);
@@ -21,6 +22,7 @@ function heading() {
     html("h1", {}, files.join(", ") || "No schedule ran"),
     html("p", { class: "dim" }, facts.join(" \u00b7 ")),
     limits.length ? html("p", { class: "bad" }, `Stopped early: ${limits.join(", ").replaceAll("_", " ")}`) : null,
+    advice ? html("p", { class: "bad" }, advice) : null,
     report.error ? html("p", { class: "bad" }, `Error: ${report.error}`) : null,
   ];
 }

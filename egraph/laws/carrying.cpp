@@ -1,6 +1,7 @@
 #include "egraph/laws/carrying.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "support/distinct.h"
@@ -9,6 +10,9 @@ namespace roe {
 namespace {
 
 constexpr double kRuledOut = std::numeric_limits<double>::infinity();
+
+// A shorter sum has fewer parts than a common operand may have equations.
+constexpr std::size_t kLongestTakenApart = 6;
 
 double weight_of(Operands operands, TableId table, const Carrying::Weight& weight) {
   double total = 0;
@@ -20,8 +24,11 @@ double weight_of(Operands operands, TableId table, const Carrying::Weight& weigh
 
 }  // namespace
 
-bool Carrying::carry(std::size_t first) {
-  std::vector<Word> due;
+void Carrying::list_due(std::size_t first, std::vector<Word>& due) {
+  std::erase(due, kNoValue);
+  for (Word& id : due) {
+    id = work_.graph.classes().leader(id);
+  }
   sums_.begin_walk();
   for (const SumId id : closure_.changes().subspan(first)) {
     due.push_back(sums_[id].owner);
@@ -29,18 +36,25 @@ bool Carrying::carry(std::size_t first) {
       closure_.list_holders(sums_[id].newest, due);
     }
   }
+  std::erase_if(due, [this](Word id) { return !closure_.owner(id).is_visible(); });
   keep_distinct(due);
+}
+
+void Carrying::carry(std::vector<Word>& due, std::size_t shared_rows, std::size_t shared_steps) {
   // A leaf is as simple as a class gets, so its equations go first.
   const Weight by_count = [this](TableId /*table*/, Word id) {
     return closure_.owner(id).has_leaf ? 0.75 : 1.0;
   };
-  return std::ranges::all_of(due, [&](Word id) {
-    if (!closure_.owner(id).is_visible()) {
-      return true;
+  for (Word& id : due) {
+    const bool has_share = work_.graph.size().rows < shared_rows && steps_ < shared_steps;
+    if (has_share || closure_.owner(id).is_input) {
+      lighten(id, by_count);
+      if (!carry_singly(id) || is_full_()) {
+        return;
+      }
+      id = kNoValue;
     }
-    lighten(id, by_count);
-    return carry_singly(id);
-  });
+  }
 }
 
 void Carrying::lighten(const Weight& weight) {
@@ -61,15 +75,40 @@ std::vector<SumId> Carrying::long_sums(Word id) const {
   return found;
 }
 
+// Counts through every choice of operands, as an odometer does.
+void Carrying::look_up_parts(SumId sum) {
+  std::array<std::int64_t, kLongestTakenApart> counts{};
+  std::uint64_t hash = 0;
+  std::int64_t size = 0;
+  for (std::size_t place = 0; place < rest_.size();) {
+    const std::int64_t change = counts.at(place) == rest_[place].count ? -counts.at(place) : 1;
+    counts.at(place) += change;
+    size += change;
+    hash += Sums::hash_of(rest_[place].id) * static_cast<std::uint64_t>(change);
+    place = change == 1 ? 0 : place + 1;
+    work_.meter.charge(8);
+    const SumId id = change == 1 && size > 1 ? sums_.find(sums_[sum].family, hash) : kNoSum;
+    if (id != kNoSum && sums_[id].is_equation && sums_[id].owner != sums_[sum].owner &&
+        times_within(id) != 0) {
+      equations_.push_back(id);
+    }
+  }
+}
+
 void Carrying::list_equations(SumId sum) {
   const Operands operands = sums_.operands(sum);
   rest_.assign(operands.begin(), operands.end());
   equations_.clear();
+  if (sums_[sum].size <= kLongestTakenApart) {
+    look_up_parts(sum);
+    return;
+  }
   for (const Operand& operand : rest_) {
     work_.meter.charge(8);
     for (SumId id = closure_.owner(operand.id).equations; id != kNoSum;
          id = sums_[id].next_equation) {
       work_.meter.charge(8);
+      ++steps_;
       const Sum& equation = sums_[id];
       if (equation.family == sums_[sum].family && equation.size < sums_[sum].size &&
           equation.owner != sums_[sum].owner && equation.same_as == kNoSum &&
@@ -154,6 +193,10 @@ bool Carrying::carry_singly(Word id) {
   std::ranges::sort(sums, {}, [this](SumId sum) { return std::pair(sums_[sum].size, sum); });
   std::vector<SumId> equals;
   for (const SumId sum : sums) {
+    if (closure_.is_long_rest(sum) || used > 2 * closure_.breadth()) {
+      has_left_any_ = true;
+      continue;
+    }
     list_equations(sum);
     for (const SumId equation : equations_) {
       const Word other = sums_[equation].owner;
@@ -185,7 +228,7 @@ bool Carrying::carry_singly(Word id) {
       }
     }
   }
-  return !is_full_();
+  return true;
 }
 
 // Each of `after` is in the class of its partner in `before`.

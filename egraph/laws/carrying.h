@@ -23,8 +23,15 @@ class Carrying {
         grouping_(work, closure),
         is_full_(std::move(is_full)) {}
 
-  /// Handles the closure's changes from `first` on. Returns false if `is_full` ended it.
-  bool carry(std::size_t first);
+  /// Adds to `due` the classes that the closure's changes from `first` on may concern.
+  void list_due(std::size_t first, std::vector<Word>& due);
+
+  /// Works through those, and puts `kNoValue` in the place of each that is done. Past so many rows
+  /// in the graph, or so many steps, it goes on only with the input's classes.
+  void carry(std::vector<Word>& due, std::size_t shared_rows, std::size_t shared_steps);
+
+  /// The equations that have been tried on long sums.
+  std::size_t steps() const { return steps_; }
 
   /// Gives each visible class the lightest sum that a greedy choice of equations finds.
   void lighten(const Weight& weight);
@@ -41,6 +48,7 @@ class Carrying {
 
   std::vector<SumId> long_sums(Word id) const;
   void list_equations(SumId sum);
+  void look_up_parts(SumId sum);
   std::int64_t times_within(SumId equation);
   void take_out(Multiple equation);
   void lighten(Word id, const Weight& weight);
@@ -54,6 +62,7 @@ class Carrying {
   Grouping grouping_;
   std::function<bool()> is_full_;
   bool has_left_any_ = false;
+  std::size_t steps_ = 0;
 
   std::vector<Operand> rest_;     // Of the sum at hand.
   std::vector<SumId> equations_;  // Those that fit into it.

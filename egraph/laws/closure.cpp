@@ -44,7 +44,9 @@ void Closure::catch_up(const LawWork& work) {
         read_rows(work, TableId{index});
       }
     }
-    epoch_ = graph.epoch();
+    if (std::exchange(epoch_, graph.epoch()) == 0 && graph.has_sums()) {
+      name_inputs(graph);
+    }
     // Each class was made for a row whose operands are older, so that row comes before its users.
     keep_distinct(rows_);
     std::ranges::reverse(rows_);
@@ -61,6 +63,32 @@ void Closure::catch_up(const LawWork& work) {
       pass_on(work, news_[left - 1]);
       news_[left - 1] = news_.back();
       news_.pop_back();
+    }
+  }
+}
+
+// For the terms that were added before there was a closure to be told of them.
+void Closure::name_inputs(const EGraph& graph) {
+  const std::vector<std::vector<bool>> is_input = graph.input_rows().find(graph);
+  for (std::uint32_t index = 0; index < is_input.size(); ++index) {
+    const Law law = graph.schema(TableId{index}).law.value_or(Law());
+    const Table& table = graph.table(TableId{index});
+    std::vector<Word> terms;
+    std::vector<Word> operands;
+    for (RowId row = 0; row < is_input[index].size(); ++row) {
+      if (is_input[index][row]) {
+        terms.push_back(table.result(row));
+      }
+      if (is_input[index][row] && law.is_associative) {
+        operands.insert(operands.end(),
+                        {table.value(row, law.first), table.value(row, law.second)});
+      }
+    }
+    keep_distinct(operands);
+    for (const Word term : terms) {
+      if (!std::ranges::binary_search(operands, term)) {
+        name(term);
+      }
     }
   }
 }
@@ -115,7 +143,9 @@ void Closure::move_class(Word from, Word to, std::vector<SumId>& moved) {
       sums_[moved.emplace_back(id)].owner = to;
     }
   }
-  if (old.is_shown) {
+  if (old.is_input) {
+    name(to);
+  } else if (old.is_shown) {
     show(to);
   }
 }
@@ -170,9 +200,14 @@ void Closure::read_law_row(const LawWork& work, TableId id, const Law& law, RowI
   const Word newer = std::max(key[law.first], key[law.second]);
   const Word older = std::min(key[law.first], key[law.second]);
   const bool is_cycle = law.is_associative && (newer == owner || older == owner);
-  const Word flag = table.is_subsumed(row) || (is_cycle && !law.keeps_cycles) ? kSubsumed : 0;
-  if (flag != 0 && !table.is_subsumed(row)) {
-    work.graph.write(id, key, owner | flag);
+  Word flag = table.is_subsumed(row) ? kSubsumed : 0;
+  if (is_cycle && !law.keeps_cycles && flag == 0) {
+    if (newer != older && work.is_unit(id, newer == owner ? older : newer)) {
+      cycles_.push_back({id, {key.begin(), key.end()}});
+    } else {
+      flag = kSubsumed;
+      work.graph.write(id, key, owner | flag);
+    }
   }
   const RowId other = table.find_by([&](std::uint32_t column) {
     return key[law.is_operand(column) ? law.first + law.second - column : column];
@@ -197,6 +232,23 @@ void Closure::read_law_row(const LawWork& work, TableId id, const Law& law, RowI
   }
 }
 
+void Closure::subsume_cycles(const LawWork& work) {
+  constexpr unsigned kIterationsOfACycle = 2;
+  std::erase_if(cycles_, [&](Cycle& cycle) {
+    if (++cycle.iterations <= kIterationsOfACycle) {
+      return false;
+    }
+    for (std::size_t i = 0; i < cycle.key.size(); ++i) {
+      cycle.key[i] =
+          work.graph.committed_form(work.graph.schema(cycle.table).columns[i], cycle.key[i]);
+    }
+    if (const Word owner = work.graph.read(cycle.table, cycle.key); owner != kNoValue) {
+      work.graph.write(cycle.table, cycle.key, owner | kSubsumed);
+    }
+    return true;
+  });
+}
+
 void Closure::mix(Word id) {
   if (std::exchange(at(id).is_mixed, true) || at(id).family == kNoFamily) {
     return;
@@ -206,6 +258,14 @@ void Closure::mix(Word id) {
     news_.push_back(itself);
   }
   make_equation(id);
+}
+
+void Closure::name(Word id) {
+  at(id).is_input = true;
+  if (std::exchange(at(id).is_rest, false)) {
+    for_each_active(id, [this](SumId sum) { touch(sum); });
+  }
+  show(id);
 }
 
 void Closure::show(Word id) {
@@ -224,7 +284,9 @@ void Closure::touch(SumId id) {
 void Closure::list_holders(Word operand, std::vector<Word>& classes) {
   open_.clear();
   for (SumId id = owner(operand).operands; id != kNoSum; id = sums_[id].next_of_owner) {
-    open_.push_back(id);
+    if (sums_.visit(id)) {
+      open_.push_back(id);
+    }
   }
   while (!open_.empty()) {
     const SumId id = open_.back();

@@ -17,7 +17,7 @@ namespace roe {
 /// All of it is derived from the graph, so it can be thrown away at any time.
 class Closure {
  public:
-  static constexpr std::uint32_t kUsualBreadth = 48;
+  static constexpr std::uint32_t kUsualBreadth = 12;
 
   /// What is known of one class. The lists are linked through the sums.
   struct Owner {
@@ -32,6 +32,8 @@ class Closure {
     bool is_inner = false;        ///< It is an operand of some sum.
     bool is_shown = false;        ///< It matters by itself, and not only within a longer sum.
     bool is_equation = false;     ///< It equals something beside any one of its sums.
+    bool is_input = false;        ///< It holds an outermost sum of a term that was added.
+    bool is_rest = false;         ///< It was made only to hold some operands of a longer sum.
 
     bool is_visible() const { return is_shown || !is_inner; }
   };
@@ -52,6 +54,11 @@ class Closure {
   /// One round. The commit that follows may leave it behind again.
   void catch_up(const LawWork& work);
 
+  /// A node that holds its own class is subsumed, or rules would unroll it for ever. One that only
+  /// applies a unit, such as x * 1, first stays for a few iterations, since rules like factoring
+  /// gain from it. Call this after the rules of each iteration.
+  void subsume_cycles(const LawWork& work);
+
   Sums& sums() { return sums_; }
   const Sums& sums() const { return sums_; }
   const Owner& owner(Word id) const { return id < owners_.size() ? owners_[id] : kUnknown; }
@@ -68,8 +75,16 @@ class Closure {
   SumId note_row(const LawWork& work, FamilyId family, SumId left, SumId right, Word owner,
                  bool is_given);
 
-  /// Has rules matched against the class, even where it is also part of a longer sum.
-  void show(Word id);
+  /// For a term of the input: rules are matched against it in full, even where it is also part of a
+  /// longer sum.
+  void name(Word id);
+
+  void note_rest(Word id) { at(id).is_rest = true; }
+
+  /// True for a rest that is not taken apart in its turn. That would reach every subset.
+  bool is_long_rest(SumId sum) const {
+    return owner(sums_[sum].owner).is_rest && sums_[sum].size > kLongestSplitRest;
+  }
 
   template <class Visit>
   void for_each_active(Word id, const Visit& visit) const {
@@ -99,12 +114,19 @@ class Closure {
     auto operator<=>(const Row&) const = default;
   };
 
+  struct Cycle {
+    TableId table;
+    std::vector<Word> key;
+    unsigned iterations = 0;
+  };
+
   struct Census {
     std::uint32_t active = 0;
     std::uint32_t passed_on = 0;
     std::uint32_t least = ~0U;
   };
 
+  static constexpr std::uint32_t kLongestSplitRest = 3;
   static const Owner kUnknown;
 
   template <class Visit>
@@ -117,12 +139,14 @@ class Closure {
   }
 
   Owner& at(Word id);
+  void name_inputs(const EGraph& graph);
   void follow_unions(const LawWork& work);
   void move_class(Word from, Word to, std::vector<SumId>& moved);
   void rehash(const LawWork& work);
   void read_rows(const LawWork& work, TableId id);
   void read_law_row(const LawWork& work, TableId id, const Law& law, RowId row);
   void mix(Word id);
+  void show(Word id);
   void derive(const LawWork& work, Row row);
   void pass_on(const LawWork& work, SumId sum);
   void list_readings(Word id, FamilyId family, std::vector<SumId>& readings);
@@ -148,6 +172,7 @@ class Closure {
   std::vector<Row> rows_;
   std::vector<SumId> news_;  // Readings that the rows above their classes have yet to take.
 
+  std::vector<Cycle> cycles_;
   std::vector<SumId> lefts_;
   std::vector<SumId> rights_;
   std::vector<SumId> open_;

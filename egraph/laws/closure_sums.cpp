@@ -221,7 +221,6 @@ void Closure::give(SumId id) {
 
 void Closure::make_equation(Word id) {
   if (!std::exchange(at(id).is_equation, true)) {
-    show(id);
     for_each_sum(id, [this](SumId sum) { sums_[sum].is_given ? file(sum) : void(); });
   }
 }

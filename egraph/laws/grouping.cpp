@@ -37,7 +37,7 @@ SumId Grouping::multiply(FamilyId family, SumId sum, std::int64_t count) {
   return total;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each level splits at a lower bit of the ids.
+// NOLINTBEGIN(misc-no-recursion): each level splits at a lower bit of the ids.
 SumId Grouping::build(FamilyId family, Operands operands) {
   if (operands.size() == 1 && operands.front().count == 1) {
     return closure_.operand(operands.front().id);
@@ -45,14 +45,23 @@ SumId Grouping::build(FamilyId family, Operands operands) {
   if (const SumId known = find(family, operands); known != kNoSum) {
     return known;
   }
-  if (operands.size() == 1) {
-    return multiply(family, closure_.operand(operands.front().id), operands.front().count);
+  const std::size_t classes = work_.graph.classes().size();
+  const SumId built = operands.size() == 1 ? multiply(family, closure_.operand(operands.front().id),
+                                                      operands.front().count)
+                                           : split(family, operands);
+  if (sums_[built].owner >= classes) {
+    closure_.note_rest(sums_[built].owner);
   }
+  return built;
+}
+
+SumId Grouping::split(FamilyId family, Operands operands) {
   const Word bit = std::bit_floor(operands.front().id ^ operands.back().id);
   const auto middle = std::ranges::partition_point(
       operands, [bit](const Operand& operand) { return (operand.id & bit) == 0; });
   const SumId left = build(family, {operands.begin(), middle});
   return join(family, left, build(family, {middle, operands.end()}));
 }
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace roe

@@ -18,9 +18,6 @@ class Grouping {
   /// one that differs from an earlier one in a few operands needs only a few rows for each.
   SumId build(FamilyId family, Operands operands);
 
-  /// `count` copies of a sum.
-  SumId multiply(FamilyId family, SumId sum, std::int64_t count);
-
   /// The sum that has these operands already, or `kNoSum`.
   SumId find(FamilyId family, Operands operands);
 
@@ -28,6 +25,9 @@ class Grouping {
   std::size_t changes() const { return changes_; }
 
  private:
+  SumId multiply(FamilyId family, SumId sum, std::int64_t count);
+  SumId split(FamilyId family, Operands operands);
+
   const LawWork& work_;
   Closure& closure_;
   Sums& sums_;

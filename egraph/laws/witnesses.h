@@ -33,6 +33,7 @@ struct LawWork {
   Workers& workers;
   WorkMeter& meter;      ///< If its poll throws, the transaction can still be committed.
   Witnesses* witnesses;  ///< Null unless a history is kept.
+  std::function<bool(TableId table, Word id)> is_unit;
 
   void witness(FamilyId family, std::span<const Multiple> left,
                std::span<const Multiple> right) const {

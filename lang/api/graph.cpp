@@ -55,7 +55,7 @@ std::vector<Term> Graph::add(const std::vector<Term>& terms) {
     const auto [sort, word] = ground.value_of(root, registers);
     const Word value = session.store().canonical(sort, word);
     if (session.store().has_sums() && session.store().values().sort(sort).is_class()) {
-      session.context().engine.laws.closure.show(value);  // It may also be a part of another term.
+      session.context().engine.laws.closure.name(value);  // It may also be a part of another term.
     }
     return session.handles().term_of({sort, value});
   });

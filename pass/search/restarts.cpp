@@ -10,6 +10,9 @@ namespace {
 // Rules alone regroup a shorter sum well enough, and faster.
 constexpr double kLongSum = 12;
 
+// In distinct subterms, literals included. A detour seldom finds a cheaper form of so small a term.
+constexpr std::size_t kSmallTerm = 18;
+
 // As a share of the row limit. It is the wait of a search with the usual effort, but must not
 // depend on the effort.
 constexpr double kWorkBeforeADetour = 0.175;
@@ -112,7 +115,8 @@ void Restarts::note_graph(Position next, const Growth& growth, bool has_saturate
     best_ = {next.found, next.merit};
     fruitless_graphs_ = 0;
     work_at_last_gain_ = work_;
-    owes_a_detour_ = task_.workshop.has_sums();
+    owes_a_detour_ = task_.workshop.has_sums() &&
+                     (!task_.goal.empty() || subterms(terms_of(next.found)).size() > kSmallTerm);
     detour_has_gained_ = detour_.has_value();
   }
   if (!detour_) {

@@ -22,15 +22,20 @@ struct LawState {
   /// Rules of associativity still run, for costs that depend on the grouping.
   bool regroups_by_rules_too = false;
 
-  std::size_t rules_version = ~std::size_t{0};  ///< Of the rules that the next three are for.
+  std::size_t rules_version = ~std::size_t{0};  ///< Of the rules that the lists below are for.
   std::vector<bool> is_taken = {};              ///< By rule: a law has taken its place.
   std::vector<RuleId> untaken = {};             ///< They may state laws, but have yet to run.
+  std::vector<std::pair<TableId, RuleId>> units = {};  ///< See `states_unit`.
   std::set<RuleId> started = {};
+  std::set<RuleId> waiting = {};  ///< They have run without the rules that state the laws.
 
   Closure closure = {};
   std::vector<SumProgress> searched = {};  ///< By rule.
   std::size_t carried = 0;                 ///< Of the closure's changes.
+  std::vector<Word> due = {};              ///< Classes into which equations have yet to be carried.
   bool is_abridged = false;                ///< Some sum may lack a cheaper form that is known.
+  std::size_t rows_before = 0;             ///< When the last iteration began.
+  unsigned waits = 0;                      ///< Iterations in a row that have put their share off.
 
   bool has_taken(RuleId id) const {
     return index_of(id) < is_taken.size() && is_taken[index_of(id)];
@@ -42,6 +47,7 @@ struct LawState {
     closure.set_breadth(breadth);
     searched.clear();
     carried = 0;
+    due.clear();
   }
 };
 

@@ -205,6 +205,48 @@ std::vector<RuleId> rules_in_rulesets(const RuleBook& book) {
   return rules;
 }
 
+bool states_unit(const Rule& rule, TableId table, const Law& law) {
+  const Query& query = rule.query;
+  if (query.atoms.empty() || query.atoms.back().table != table || query.outputs.size() != 2 ||
+      rule.action.code().size() != 3 || rule.action.code().back().op != Op::Unite) {
+    return false;
+  }
+  const std::vector<Var>& root = query.atoms.back().vars;
+  const auto keeps = [&](Var operand, Var other) {
+    const bool is_leaf = query.atoms.size() == 1
+                             ? other < query.givens.size()
+                             : query.atoms.size() == 2 && query.atoms[0].table != table &&
+                                   query.atoms[0].vars.back() == other;
+    return is_leaf &&
+           std::ranges::is_permutation(query.outputs, std::array{operand, root.back()}) &&
+           (query.atoms.size() == 1 || std::ranges::count(query.atoms[0].vars, operand) == 0);
+  };
+  return keeps(root[law.first], root[law.second]) || keeps(root[law.second], root[law.first]);
+}
+
+bool is_unit_of(EGraph& graph, const Rule& rule, Word id) {
+  const Query& query = rule.query;
+  const Query::Atom& leaf = query.atoms.front();
+  const auto is_given = [&](Var var) { return var < query.givens.size(); };
+  if (query.atoms.size() == 1) {
+    return std::ranges::any_of(leaf.vars, [&](Var var) {
+      return is_given(var) && value_of(graph, query.givens[var]) == id;
+    });
+  }
+  const Table& table = graph.table(leaf.table);
+  Workers alone;
+  return std::ranges::any_of(
+      graph.index(leaf.table, std::array{table.arity()}, alone, {}).find(id), [&](RowId row) {
+        for (std::uint32_t column = 0; column < table.arity(); ++column) {
+          const Var var = leaf.vars[column];
+          if (is_given(var) && value_of(graph, query.givens[var]) != table.value(row, column)) {
+            return false;
+          }
+        }
+        return true;
+      });
+}
+
 bool needs_cycles(const Rule& rule, TableId table, const Law& law) {
   const auto is_cycle = [&](const auto& row) {
     return row.back() == row[law.first] || row.back() == row[law.second];

@@ -39,6 +39,12 @@ std::string blame_laws(const EGraph& graph, const RuleBook& book,
 /// The rules that are in a ruleset.
 std::vector<RuleId> rules_in_rulesets(const RuleBook& book);
 
+/// Whether a rule rewrites a node of the table to one of its operands, where the other is a leaf.
+bool states_unit(const Rule& rule, TableId table, const Law& law);
+
+/// For such a rule, whether the class is that leaf.
+bool is_unit_of(EGraph& graph, const Rule& rule, Word id);
+
 /// See `Law::keeps_cycles`.
 bool needs_cycles(const Rule& rule, TableId table, const Law& law);
 

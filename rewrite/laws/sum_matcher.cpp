@@ -12,7 +12,7 @@ void SumMatcher::begin(const LawWork& work, Closure& closure) {
   all_sums_.clear();
 }
 
-bool SumMatcher::search(const Request& request) {
+Coverage SumMatcher::search(const Request& request) {
   request_ = &request;
   const SumPattern& pattern = request.pattern;
   if (!list_near_changes(near_.emplace())) {
@@ -28,19 +28,22 @@ bool SumMatcher::search(const Request& request) {
   taking_trail_.clear();
   std::size_t matches = 0;
   std::size_t steps = 0;
+  is_for_input_alone_ = work_->graph.size().rows >= request.shared_rows;
+  has_passed_over_ = false;
   const auto enter = [&](std::size_t step) {
     list_options(step);
     frames_[step].next = 0;
     frames_[step].bindings = binding_trail_.size();
     frames_[step].takings = taking_trail_.size();
     steps += 1 + frames_[step].options.size();
+    is_for_input_alone_ = is_for_input_alone_ || steps > request.shared_steps;
     work_->meter.charge(16 + 8 * frames_[step].options.size());
   };
   enter(0);
   for (std::size_t step = 0; steps < request.most_steps;) {
     if (!advance(step)) {
       if (step-- == 0) {
-        return true;
+        return has_passed_over_ ? Coverage::Input : Coverage::All;
       }
     } else if (step + 1 != pattern.steps.size()) {
       enter(++step);
@@ -51,12 +54,13 @@ bool SumMatcher::search(const Request& request) {
       }
       if (grouping().changes() != before &&
           (++matches == request.most_matches || request.is_full())) {
-        return false;
+        return Coverage::Part;
       }
+      is_for_input_alone_ = is_for_input_alone_ || work_->graph.size().rows >= request.shared_rows;
       step = pattern.last_close;
     }
   }
-  return false;
+  return Coverage::Part;
 }
 
 bool SumMatcher::advance(std::size_t step) {
@@ -167,7 +171,9 @@ bool SumMatcher::open(std::uint32_t index, SumId sum, Frame& frame) {
   const FamilyId family = holder != nullptr ? holder->family : sums[sum].family;
   // A lone node of two operands is in the graph in both orders.
   const std::uint32_t least = std::max(part.size, request_->pattern.parts.size() == 1 ? 3U : 2U);
-  if (sums.family(family).table != atom.table || (holder == nullptr && sums[sum].size < least)) {
+  if (sums.family(family).table != atom.table ||
+      (holder == nullptr &&
+       (sums[sum].size < least || (part.is_any_split && closure_->is_long_rest(sum))))) {
     return false;
   }
   for (std::size_t column = 0; column + 1 < atom.vars.size(); ++column) {
@@ -175,6 +181,11 @@ bool SumMatcher::open(std::uint32_t index, SumId sum, Frame& frame) {
         !unify(atom.vars[column], sums.family(family).key[column])) {
       return false;
     }
+  }
+  if (is_for_input_alone_ && holder == nullptr && sums[sum].size > 2 &&
+      !closure_->owner(sums[sum].owner).is_input) {
+    has_passed_over_ = true;
+    return false;
   }
   const Operands operands = holder != nullptr ? holder->bag : sums.operands(sum);
   work_->meter.charge(operands.size());

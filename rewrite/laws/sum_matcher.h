@@ -14,6 +14,9 @@ struct SumProgress {
   std::vector<Word> givens = {};
 };
 
+/// How far a search has come.
+enum class Coverage : std::uint8_t { All, Input, Part };
+
 /// Matches patterns against the operands of sums, and adds the rows with which the ordinary matcher
 /// finds the same matches. docs/laws.md says which those are.
 ///
@@ -29,6 +32,10 @@ class SumMatcher {
     std::size_t most_matches;  ///< Of those that add a row.
     std::size_t most_steps;
     const std::function<bool()>& is_full;  ///< Asked after each of those.
+    /// Past either of these, in the graph's rows or in steps, it goes on only with the input's
+    /// sums.
+    std::size_t shared_rows = ~std::size_t{0};
+    std::size_t shared_steps = ~std::size_t{0};
     /// If it is set, the search is a sample. It starts at operands that the seed chooses, and a
     /// variable that can take the rest of a sum takes nothing less.
     std::optional<std::uint32_t> seed = {};
@@ -37,8 +44,7 @@ class SumMatcher {
   /// The matcher serves one transaction at a time, and keeps its memory for the next.
   void begin(const LawWork& work, Closure& closure);
 
-  /// Returns false if it ended early.
-  bool search(const Request& request);
+  Coverage search(const Request& request);
 
  private:
   static constexpr std::uint32_t kNone = ~0U;
@@ -120,6 +126,8 @@ class SumMatcher {
 
   const Request* request_ = nullptr;
   std::optional<std::vector<Word>> near_;  // The classes where a new match can have its root.
+  bool is_for_input_alone_ = false;
+  bool has_passed_over_ = false;  // For that reason.
   std::vector<Binding> bindings_;
   std::vector<Frame> frames_;
   std::vector<Opened> opened_;

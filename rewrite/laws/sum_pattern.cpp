@@ -270,6 +270,8 @@ class SumPlanner {
     SumPattern::Part& part = pattern_.parts[index];
     part.has_only_variables =
         part.slots.size() > 1 && std::ranges::count(is_taken_[index], true) == 0;
+    part.is_any_split =
+        part.has_only_variables && std::ranges::none_of(part.slots, &SumPattern::Slot::is_repeated);
     for (SumPattern::Slot& slot : part.slots) {
       std::ranges::copy_if(open_, std::back_inserter(slot.shared_with), [&](std::uint32_t other) {
         return other != index && std::ranges::count(pattern_.parts[other].slots, slot.var,

@@ -29,6 +29,7 @@ struct SumPattern {
     std::uint32_t size = 0;
     std::uint64_t tables = 0;         ///< Of its calls; see `Closure::bit_of`.
     bool has_only_variables = false;  ///< Several, and none is bound when it is taken.
+    bool is_any_split = false;        ///< Besides, no other part has any of them.
     bool may_be_inside = false;       ///< It can match some of the operands of a longer sum.
   };
 

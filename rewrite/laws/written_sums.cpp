@@ -124,7 +124,9 @@ void note_written_sums(const LawWork& work, Closure& closure, const Action& acti
   }
   for (std::size_t i = 0; i < registers.size(); ++i) {
     if (written[i] != kNoSum && !is_inner[i]) {
-      closure.show(sums[written[i]].owner);
+      closure.name(sums[written[i]].owner);
+    } else if (written[i] == kNoSum && action.code()[i].op == Op::Add) {
+      closure.name(graph.classes().settled_leader(registers[i]));
     }
   }
 }

@@ -6,6 +6,7 @@
 #include "rewrite/laws/law_rules.h"
 #include "rewrite/laws/written_sums.h"
 #include "rewrite/run/rations.h"
+#include "support/distinct.h"
 #include "support/scoped.h"
 
 namespace roe {
@@ -15,6 +16,13 @@ constexpr std::size_t kAll = ~std::size_t{0};
 
 // A search that adds no row would never meet the row limit, so its steps count against it too.
 constexpr std::size_t kStepsForARow = 1024;
+
+// These keep programs whose rules never saturate at about the pace that they have without the laws.
+constexpr std::size_t kLeastShare = 64;
+constexpr std::size_t kRowsForOneOfAShare = 8;
+constexpr std::size_t kStepsForAShare = 64;
+constexpr std::size_t kRowsForOneOfFastGrowth = 4;
+constexpr unsigned kMostWaits = 8;
 
 // A ration grows with the graph, and the pairs of operands grow as its square.
 std::size_t steps_for(std::size_t ration) {
@@ -42,6 +50,8 @@ void LawKeeper::take_laws(std::span<const RuleId> starting) {
   if (run_.options.leaves_out) {
     std::erase_if(rules, std::ref(run_.options.leaves_out));
   }
+  std::erase_if(state_.waiting, [&](RuleId id) { return !std::ranges::binary_search(rules, id); });
+  state_.units.clear();
   state_.untaken.clear();
   state_.is_taken.assign(book.rule_count(), false);
   const auto counts = [&](RuleId id) {
@@ -86,6 +96,11 @@ void LawKeeper::set_law(TableId table, std::optional<Law> law, std::span<const R
   if (law) {
     law->keeps_cycles = std::ranges::any_of(
         rules, [&](RuleId id) { return needs_cycles(run_.engine.rules[id].rule, table, *law); });
+    for (const RuleId id : rules) {
+      if (states_unit(run_.engine.rules[id].rule, table, *law)) {
+        state_.units.emplace_back(table, id);
+      }
+    }
   }
   if (law != run_.graph.schema(table).law) {
     run_.graph.set_law(table, law);
@@ -99,7 +114,12 @@ void LawKeeper::transact(const Poll& poll, bool adds_classes, const Body& body) 
   EGraph& graph = run_.graph;
   std::optional<History>& history = run_.engine.history;
   Witnesses witnesses;
-  const LawWork work{graph, run_.workers, meter_, history ? &witnesses : nullptr};
+  const auto is_unit = [this](TableId table, Word id) {
+    return std::ranges::any_of(state_.units, [&](const auto& unit) {
+      return unit.first == table && is_unit_of(run_.graph, run_.engine.rules[unit.second].rule, id);
+    });
+  };
+  const LawWork work{graph, run_.workers, meter_, history ? &witnesses : nullptr, is_unit};
   const Pool::Keeping collectable(graph.values().pool(), Pool::Keep::Not);
   std::optional<Stop> stop;
   if (history) {
@@ -148,13 +168,9 @@ void LawKeeper::settle(const Poll& poll) {
 }
 
 void LawKeeper::follow(const Action& action, Key registers, const Poll& poll) {
-  const auto adds_sum = [this](const Action::Instruction& step) {
-    return (step.op == Action::Op::Add || step.op == Action::Op::AddTo) &&
-           run_.graph.schema(step.table()).law.value_or(Law()).is_associative;
-  };
   try {
     settle(poll);
-    if (std::ranges::any_of(action.code(), adds_sum)) {
+    if (run_.graph.has_sums()) {
       transact(poll, false, [&](const LawWork& work) {
         note_written_sums(work, state_.closure, action, registers);
       });
@@ -196,7 +212,32 @@ std::size_t LawKeeper::most_steps() const {
          kStepsForARow;
 }
 
-bool LawKeeper::regroup_for(const RuleList& list, RuleScheduler* scheduler, const Poll& poll) {
+LawKeeper::Share LawKeeper::share_of(const RuleList& list) {
+  const auto declares_sums = [this](TableId table) {
+    const Law law = run_.graph.schema(table).law.value_or(Law());
+    return law.is_declared && law.is_associative;
+  };
+  if (run_.limits.rations() != nullptr) {
+    return Share::All;
+  }
+  if (std::ranges::none_of(run_.graph.law_tables(), declares_sums) &&
+      std::ranges::none_of(list.rules, [this](RuleId id) { return state_.has_taken(id); })) {
+    return Share::None;
+  }
+  const std::size_t rows = run_.graph.sealed_rows();
+  const std::size_t growth = rows - std::min(rows, std::exchange(state_.rows_before, rows));
+  state_.waits = growth > rows / kRowsForOneOfFastGrowth ? (state_.waits + 1) % kMostWaits : 0;
+  return state_.waits != 0 ? Share::Later : Share::Usual;
+}
+
+std::size_t LawKeeper::rows_of(Share share) const {
+  const std::size_t usual = kLeastShare + run_.graph.sealed_rows() / kRowsForOneOfAShare;
+  return share <= Share::Later ? 0 : share == Share::Usual ? usual : kAll / kStepsForAShare / 2;
+}
+
+// Where the laws' own rules would have run, they would have served the other rulesets too.
+std::vector<RuleId> LawKeeper::rules_to_regroup_for(const RuleList& list, RuleScheduler* scheduler,
+                                                    Share share) {
   std::vector<std::pair<TableId, std::optional<Law>>> laws;
   for (const TableId table : run_.graph.law_tables()) {
     laws.emplace_back(table, run_.graph.schema(table).law);
@@ -204,69 +245,97 @@ bool LawKeeper::regroup_for(const RuleList& list, RuleScheduler* scheduler, cons
   if (std::exchange(laws_of_patterns_, laws) != laws) {
     forget_patterns();
   }
-  bool has_room = true;
+  std::vector<RuleId> rules = list.rules;
+  if (share > Share::Later) {
+    std::ranges::copy(state_.waiting, std::back_inserter(rules));
+    keep_distinct(rules);
+  }
+  std::erase_if(rules, [&](RuleId id) {
+    const RuleBook::Entry& entry = run_.engine.rules[id];
+    const auto is_empty = [this](TableId table) { return run_.graph.table(table).sealed() == 0; };
+    return state_.has_taken(id) || std::ranges::any_of(entry.tables, is_empty) ||
+           pattern_of(id).steps.empty() ||
+           names_cleared_global(run_.graph, entry.rule.query.givens) ||
+           (scheduler != nullptr && scheduler->states().contains(id) &&
+            scheduler->state(id).held_back);
+  });
+  for (const RuleId id : rules) {
+    if (share == Share::None && run_.engine.rules[id].ruleset) {
+      state_.waiting.insert(id);
+    }
+  }
+  return rules;
+}
+
+Coverage LawKeeper::regroup_for(const RuleList& list, RuleScheduler* scheduler, Share share,
+                                const Poll& poll) {
+  Coverage coverage = Coverage::All;
   const auto search_all = [&](const LawWork& work, Closure& closure) {
     matcher_.begin(work, closure);
     state_.searched.resize(run_.engine.rules.rule_count());
     const SumProgress now{run_.graph.epoch(), closure.changes().size()};
+    const std::vector<RuleId> rules = rules_to_regroup_for(list, scheduler, share);
     // A grouping is of use only if the rules have room for what they make of it.
     const std::size_t kept = run_.limits.rows_left(run_.graph) / 3 * 2;
     const std::function<bool()> is_full = [&] { return run_.limits.rows_left(run_.graph) <= kept; };
-    has_room = std::ranges::all_of(list.rules, [&](RuleId id) {
-      return state_.has_taken(id) || (scheduler != nullptr && scheduler->state(id).held_back) ||
-             regroup_for(id, now, is_full);
-    });
+    const std::size_t shared = rows_of(share);
+    for (std::size_t i = 0; i < rules.size() && coverage != Coverage::Part; ++i) {
+      const std::size_t rows = (shared + rules.size() - 1) / rules.size();
+      coverage =
+          std::max(coverage, regroup_for(rules[i], now, rows, kStepsForAShare * shared, is_full));
+    }
   };
   run_.graph.has_sums() ? change(search_all, poll) : settle(poll);
-  return has_room;
+  return coverage;
 }
 
-bool LawKeeper::regroup_for(RuleId id, const SumProgress& now,
-                            const std::function<bool()>& is_full) {
-  const RuleBook::Entry& entry = run_.engine.rules[id];
-  const auto is_empty = [this](TableId table) { return run_.graph.table(table).sealed() == 0; };
-  if (std::ranges::any_of(entry.tables, is_empty) || pattern_of(id).steps.empty() ||
-      names_cleared_global(run_.graph, entry.rule.query.givens)) {
-    return true;
-  }
+Coverage LawKeeper::regroup_for(RuleId id, const SumProgress& now, std::size_t rows,
+                                std::size_t steps, const std::function<bool()>& is_full) {
+  const Query& query = run_.engine.rules[id].rule.query;
   SumProgress& since = state_.searched[index_of(id)];
-  values_of(run_.graph, entry.rule.query.givens, givens_);
+  values_of(run_.graph, query.givens, givens_);
   if (since.givens != givens_) {
     since = {0, 0, givens_};
   }
+  SumMatcher::Request request{query, pattern_of(id), givens_, since,
+                              kAll,  most_steps(),   is_full, run_.graph.size().rows + rows,
+                              steps};
   Rations* rations = run_.limits.rations();
   const std::size_t ration = rations != nullptr ? rations->matches_of(id) : Rations::kAll;
-  const bool is_rationed = ration != Rations::kAll;
-  // The rule will match each new node in both of its orders.
-  const bool is_done =
-      ration != 0 &&
-      matcher_.search({entry.rule.query, pattern_of(id), givens_, since, ration / 2 + 1,
-                       is_rationed ? steps_for(ration) : most_steps(), is_full,
-                       is_rationed ? std::optional(rations->seed + now.epoch) : std::nullopt});
-  if (is_done) {
+  const bool is_rationed = rations != nullptr && ration != Rations::kAll;
+  if (is_rationed) {
+    request.most_matches = ration / 2 + 1;  // The rule will match each new node in both its orders.
+    request.most_steps = steps_for(ration);
+    request.seed = rations->seed + now.epoch;
+  }
+  const Coverage coverage = ration == 0 ? Coverage::Part : matcher_.search(request);
+  if (coverage == Coverage::All) {
     since.epoch = now.epoch;
     since.changes = now.changes;
   } else if (is_rationed) {
     rations->cut.push_back(id);
   }
-  return is_done || (is_rationed && !is_full());
+  return is_rationed && !is_full() ? Coverage::All : coverage;
 }
 
-bool LawKeeper::carry(const Poll& poll) {
-  const auto is_full = [this] { return run_.limits.has_too_many_rows(run_.graph); };
-  bool has_room = true;
+Coverage LawKeeper::carry(Share share, const Poll& poll) {
+  bool is_full = false;
+  const auto is_done = [this] {
+    return std::ranges::count(state_.due, kNoValue) == std::ssize(state_.due);
+  };
   const auto carry_all = [&](const LawWork& work, Closure& closure) {
-    const std::size_t now = closure.changes().size();
-    Carrying carrying(work, closure, is_full);
+    closure.subsume_cycles(work);
+    Carrying carrying(work, closure, [&] {
+      return is_full = run_.limits.has_too_many_rows(run_.graph) || carrying.steps() > most_steps();
+    });
+    carrying.list_due(std::exchange(state_.carried, closure.changes().size()), state_.due);
     const bool was_abridged = std::exchange(state_.is_abridged, true);
-    has_room = carrying.carry(state_.carried);
-    if (has_room) {
-      state_.carried = now;
-      state_.is_abridged = was_abridged || carrying.has_left_any();
-    }
+    carrying.carry(state_.due, run_.graph.size().rows + rows_of(share),
+                   kStepsForAShare * rows_of(share));
+    state_.is_abridged = was_abridged || carrying.has_left_any() || !is_done();
   };
   run_.graph.has_sums() ? change(carry_all, poll) : settle(poll);
-  return has_room && !is_full();
+  return is_full ? Coverage::Part : is_done() ? Coverage::All : Coverage::Input;
 }
 
 // One grouping is often enough, and a query may fit a great many.
@@ -294,7 +363,7 @@ bool LawKeeper::regroup_until(const Query& query, const std::function<bool()>& h
                                      {},
                                      most,
                                      most_steps(),
-                                     is_full});
+                                     is_full}) == Coverage::All;
         },
         poll);
     const bool has_changed = run_.graph.epoch() != before;

@@ -34,9 +34,19 @@ class LawKeeper {
   /// The same after an action. If `poll` stops it, the rest is left for the next call.
   void follow(const Action& action, Key registers, const Poll& poll);
 
-  /// The parts of an iteration before and after its rules. Each returns false at the row limit.
-  bool regroup_for(const RuleList& list, RuleScheduler* scheduler, const Poll& poll);
-  bool carry(const Poll& poll);
+  /// How much an iteration does for sums that are not the input's. Without a share, it would grow a
+  /// graph as much as several iterations do with rules of associativity.
+  enum class Share : std::uint8_t { None, Later, Usual, All };
+
+  /// None, if the laws have been taken from rules that are not among these. Mostly later, while the
+  /// graph is growing fast without it.
+  Share share_of(const RuleList& list);
+
+  /// The parts of an iteration before and after its rules. Each covers only a part at the row
+  /// limit.
+  Coverage regroup_for(const RuleList& list, RuleScheduler* scheduler, Share share,
+                       const Poll& poll);
+  Coverage carry(Share share, const Poll& poll);
 
   /// Adds groupings for a query until `holds` is true or none is left. Returns which it was.
   bool regroup_until(const Query& query, const std::function<bool()>& holds, const Poll& poll);
@@ -52,7 +62,11 @@ class LawKeeper {
   void transact(const Poll& poll, bool adds_classes, const Body& body);
   void set_law(TableId table, std::optional<Law> law, std::span<const RuleId> rules);
   const SumPattern& pattern_of(RuleId id);
-  bool regroup_for(RuleId id, const SumProgress& now, const std::function<bool()>& is_full);
+  std::vector<RuleId> rules_to_regroup_for(const RuleList& list, RuleScheduler* scheduler,
+                                           Share share);
+  Coverage regroup_for(RuleId id, const SumProgress& now, std::size_t rows, std::size_t steps,
+                       const std::function<bool()>& is_full);
+  std::size_t rows_of(Share share) const;
   std::size_t most_steps() const;
 
   RunContext& run_;

@@ -48,20 +48,29 @@ std::optional<StopReason> Placer::advance_modulo_laws(RuleList& list, RuleSchedu
   if (run_.accelerator != nullptr) {
     report.placement_reason = "commutative and associative constructors need the host";
   }
+  using Share = LawKeeper::Share;
   const Epoch before = run_.graph.epoch();
   double regrouping = 0;
   std::optional<StopReason> stop;
   try {
-    const bool had_room = [&] {
-      const Stopwatch stopwatch(regrouping);
-      return laws_.regroup_for(list, scheduler, iteration_.poll());
-    }();
-    stop = iteration_.transact(list, scheduler);
-    const Stopwatch stopwatch(report.rebuild_seconds);
-    if (stop) {
-      laws_.settle(iteration_.poll());
-    } else if (!laws_.carry(iteration_.poll()) || !had_room) {
-      stop = StopReason::RowLimit;
+    // An iteration that has changed nothing must not have put anything off, or it would seem to
+    // have saturated.
+    for (Share share = laws_.share_of(list);; share = Share::All) {
+      Coverage coverage = [&] {
+        const Stopwatch stopwatch(regrouping);
+        return laws_.regroup_for(list, scheduler, share, iteration_.poll());
+      }();
+      stop = iteration_.transact(list, scheduler);
+      const Stopwatch stopwatch(report.rebuild_seconds);
+      if (stop) {
+        laws_.settle(iteration_.poll());
+        break;
+      }
+      coverage = std::max(coverage, laws_.carry(share, iteration_.poll()));
+      stop = coverage == Coverage::Part ? std::optional(StopReason::RowLimit) : std::nullopt;
+      if (coverage != Coverage::Input || share == Share::None || run_.graph.epoch() != before) {
+        break;
+      }
     }
   } catch (const Stop& met) {
     stop = met.reason;

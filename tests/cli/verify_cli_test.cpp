@@ -62,6 +62,15 @@ TEST_F(VerifyCli, ARefutationHasThePlaceTheValuesAndBothSides) {
   EXPECT_THAT(out, HasSubstr("refuted  with a = 0 the sides are 0 and 1\n0 proved, 1 refuted"));
 }
 
+TEST_F(VerifyCli, DeclaredLawsAreJudgedLikeRules) {
+  EXPECT_THAT(outcome("(datatype E (Add E i64 E :commutative :associative) (Mean E E :commutative "
+                      ":associative))",
+                      R"((define-sort E () Int) (define-fun Add ((a E) (w Int) (b E)) E (+ a w b))
+                         (define-fun Mean ((a E) (b E)) E (div (+ a b) 2)))"),
+              HasSubstr("proved proved proved refuted"));
+  EXPECT_THAT(out, HasSubstr("Mean is associative"));
+}
+
 TEST_F(VerifyCli, ConditionsAreAssumedAsFarAsTheyHaveAMeaning) {
   expect("proved", "(rewrite (Div (N 0) a) (N 0) :when ((unexplained a)))");
   expect("skipped", "(rewrite (Div a a) (N 1) :when ((unexplained a)))");

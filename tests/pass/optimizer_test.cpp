@@ -158,6 +158,19 @@ TEST(Optimizers, MakeGraphsWhoseEveryCallSeesTheRowsThatARunLeftOnTheDevice) {
   }
 }
 
+TEST(Optimizers, LeaveConstructorsWithLawsToTheHost) {
+  const Rules rules = Rules::from_text(
+      "(datatype E (V i64) (Add E E :commutative :associative)) (rewrite (Add a a) a)");
+  Graph graph = Optimizer(rules, {}, Backend::Emulated).make_graph();
+  const Term sum = graph.add(rules.parse("(Add (Add (V 0) (V 1)) (V 0))"));
+  graph.start_report(false);
+  graph.run();
+  const RunReport::Iteration first = graph.take_report().runs.at(0).iterations.at(0);
+  EXPECT_EQ(first.placement, Placement::Host);
+  EXPECT_EQ(first.placement_reason, "commutative and associative constructors need the host");
+  EXPECT_EQ(graph.extract(sum).cost, 5);
+}
+
 TEST(Optimizers, GiveTheSameAnswerOnTheEmulatedDevice) {
   Rules rules = Rules::from_text(R"(
       (datatype E (N i64) (Add E E))

@@ -97,6 +97,56 @@ TEST_F(Searches, FindWhatOneGraphCannot) {
   EXPECT_LE(found.gains.back().work, found.work);
 }
 
+TEST_F(Searches, ProveLongSumsEqualEvenPastTheRowLimit) {
+  std::vector<int> leaves(300);
+  std::iota(leaves.begin(), leaves.end(), 0);
+  const Term sum = sum_of(leaves);
+  std::ranges::reverse(leaves);
+  for (const std::size_t rows : {std::size_t{10'000}, std::size_t{200}}) {
+    const Optimizer optimizer(rules, {.row_limit = rows});
+    EXPECT_TRUE(optimizer.optimize(sum, {.goal = {eq(sum, sum_of(leaves))}}).reached_goal);
+    EXPECT_FALSE(
+        optimizer.optimize(sum, {.goal = {eq(sum, call("Add", sum, leaf(0)))}}).reached_goal);
+  }
+}
+
+TEST_F(Searches, CollectLikeTerms) {
+  Term sum = call("Mul", num(3), leaf(0));
+  for (int i = 1; i < 60; ++i) {
+    sum = call("Add", sum, call("Mul", num(3 + 2 * (i % 7)), leaf(i % 5)));
+  }
+  const Result result = Optimizer(rules).optimize(sum);
+  EXPECT_EQ(value_of(result.term), value_of(sum));
+  EXPECT_LE(result.cost, 5 * 6 + 4);
+}
+
+TEST_F(Searches, ProveAPolynomialIdentity) {
+  const auto product = [&](std::int64_t factor, std::array<int, 3> leaves) {
+    return std::accumulate(
+        leaves.begin(), leaves.end(), num(factor),
+        [&](const Term& left, int number) { return call("Mul", left, leaf(number)); });
+  };
+  const Term base = call("Sub", leaf(0), leaf(1));
+  const Term cube = call("Mul", base, call("Mul", base, base));
+  const Term expanded = call("Sub", call("Add", product(3, {1, 0, 1}), product(1, {0, 0, 0})),
+                             call("Add", product(1, {1, 1, 1}), product(3, {0, 1, 0})));
+  EXPECT_TRUE(Optimizer(rules).optimize(cube, {.goal = {eq(cube, expanded)}}).reached_goal);
+}
+
+TEST_F(Searches, TakeNoLawFromARulesetThatTheScheduleLeavesOut) {
+  const Rules apart = Rules::from_text(R"(
+    (datatype E (V i64) (Add E E) (F E)) (ruleset loose)
+    (rewrite (Add a b) (Add b a) :ruleset loose) (rewrite (Add (Add a b) c) (Add a (Add b c)) :ruleset loose)
+    (rewrite (Add a b) (Add (F a) b)))");
+  const Term left = apart.parse("(Add (Add (V 0) (V 1)) (V 2))");
+  const Budget budget = {.iteration_limit = 1000,
+                         .row_limit = 300,
+                         .goal = {eq(left, apart.parse("(Add (V 1) (Add (V 2) (V 0)))"))}};
+  const Result result = Optimizer(apart).optimize(left, budget);
+  EXPECT_GT(result.graphs, 1);
+  EXPECT_FALSE(result.reached_goal);
+}
+
 TEST_F(Searches, AnEffortOfOneIsARunOfOneGraph) {
   Graph graph(rules);
   const Term root = graph.add(cancelling(8));

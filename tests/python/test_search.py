@@ -33,3 +33,17 @@ def test_goals_have_alternatives_and_guides(arithmetic):
     assert (result.stop_reason, result.alternative, result.guides_reached) == ("goal", 1, 1)
     with pytest.raises(TypeError, match="'guides' is not an option here"):
         roe.Optimizer(rules, guides=[x])
+
+
+def test_laws_are_declared_or_taken_from_rules():
+    declared = roe.Rules("(datatype E (V i64))")
+    add = declared.add_constructor("Add", ["E", "E"], "E", commutative=True, associative=True)
+    x, y, z = (declared.op("V")(number) for number in range(3))
+    graph = roe.Graph(declared)
+    assert graph.add(add(add(x, y), z)) == graph.add(add(y, add(z, x)))
+
+    text = "(datatype E (V i64) (Add E E)) (rewrite (Add a b) (Add b a))"
+    graph = roe.Graph(roe.Rules(text, modulo_ac=True))
+    with pytest.warns(Warning, match="`Add` is commutative"):
+        first = graph.add(graph.rules.parse("(Add (V 0) (V 1))"))
+    assert graph.equal(first, graph.rules.parse("(Add (V 1) (V 0))"))

@@ -1,0 +1,55 @@
+// Proving two shuffled sums equal, modulo commutativity and associativity and without.
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "roe/lang/graph.h"
+
+namespace roe::bench {
+namespace {
+
+Term shuffled_sum(const Rules& rules, std::int64_t count, unsigned seed) {
+  std::vector<std::int64_t> numbers(static_cast<std::size_t>(count));
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::shuffle(numbers.begin(), numbers.end(), std::mt19937(seed));
+  const auto leaf = [&](std::int64_t number) { return rules.op("Var")(std::to_string(number)); };
+  Term sum = leaf(numbers.front());
+  for (const std::int64_t number : std::span(numbers).subspan(1)) {
+    sum = rules.op("Add")(sum, leaf(number));
+  }
+  return sum;
+}
+
+void equal_sums(benchmark::State& state, bool modulo_ac) {
+  const Rules rules = Rules::from_text(R"(
+    (datatype Sum (Var String) (Add Sum Sum))
+    (rewrite (Add a b) (Add b a))
+    (rewrite (Add (Add a b) c) (Add a (Add b c))))",
+                                       {.modulo_ac = modulo_ac});
+  const Options options = {
+      .row_limit = kUnlimited,
+      .goal = {eq(shuffled_sum(rules, state.range(0), 1), shuffled_sum(rules, state.range(0), 2))}};
+  for ([[maybe_unused]] const auto each : state) {
+    const RunResult result = Graph(rules).run(options);
+    if (!result.reached_goal) {
+      state.SkipWithError("the sums were not proved equal");
+    }
+    state.counters["rows"] = static_cast<double>(result.rows);
+  }
+}
+
+BENCHMARK_CAPTURE(equal_sums, plain, false)
+    ->ArgName("terms")
+    ->Arg(12)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(equal_sums, modulo_ac, true)
+    ->ArgName("terms")
+    ->RangeMultiplier(10)
+    ->Range(100, 100'000)
+    ->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace roe::bench
