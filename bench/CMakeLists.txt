@@ -15,4 +15,4 @@ set_tests_properties(Bench.KernelsAreProfiled PROPERTIES PASS_REGULAR_EXPRESSION
 
 add_test(NAME Bench.TheSmallestCasesRun
   COMMAND roe_bench --benchmark_min_time=0.001
-    "--benchmark_filter=^(add|pack|match/cpu|apply|extract)/rows:4096|rows:65536/unions|variables:7|iterations:4|idle|^optimize(_afresh)?/")
+    "--benchmark_filter=^(add|pack|match/cpu|apply|extract)/rows:4096|rows:65536/unions|variables:7|iterations:4|idle|terms:100$|^optimize(_afresh)?/")

@@ -29,15 +29,21 @@ void equal_sums(benchmark::State& state, bool modulo_ac) {
     (rewrite (Add a b) (Add b a))
     (rewrite (Add (Add a b) c) (Add a (Add b c))))",
                                        {.modulo_ac = modulo_ac});
-  const Options options = {
-      .row_limit = kUnlimited,
-      .goal = {eq(shuffled_sum(rules, state.range(0), 1), shuffled_sum(rules, state.range(0), 2))}};
-  for ([[maybe_unused]] const auto each : state) {
-    const RunResult result = Graph(rules).run(options);
-    if (!result.reached_goal) {
-      state.SkipWithError("the sums were not proved equal");
+  std::vector<Options> problems;
+  for (unsigned pair = 0; pair < 8; ++pair) {
+    const auto sum = [&](unsigned seed) { return shuffled_sum(rules, state.range(0), seed); };
+    problems.push_back({.row_limit = kUnlimited, .goal = {eq(sum(2 * pair), sum(2 * pair + 1))}});
+  }
+  while (state.KeepRunningBatch(std::ssize(problems))) {
+    std::size_t rows = 0;
+    for (const Options& options : problems) {
+      const RunResult result = Graph(rules).run(options);
+      rows += result.rows;
+      if (!result.reached_goal) {
+        state.SkipWithError("the sums were not proved equal");
+      }
     }
-    state.counters["rows"] = static_cast<double>(result.rows);
+    state.counters["rows"] = static_cast<double>(rows) / static_cast<double>(problems.size());
   }
 }
 
@@ -48,7 +54,7 @@ BENCHMARK_CAPTURE(equal_sums, plain, false)
 BENCHMARK_CAPTURE(equal_sums, modulo_ac, true)
     ->ArgName("terms")
     ->RangeMultiplier(10)
-    ->Range(100, 100'000)
+    ->Range(100, 10'000)
     ->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -36,7 +36,7 @@ bool Closure::is_obsolete(const EGraph& graph) const {
 
 void Closure::catch_up(const LawWork& work) {
   EGraph& graph = work.graph;
-  laws_version_ = graph.laws_version();
+  const bool is_first = !std::exchange(laws_version_, graph.laws_version());
   if (epoch_ != graph.epoch()) {
     follow_unions(work);
     for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
@@ -44,7 +44,8 @@ void Closure::catch_up(const LawWork& work) {
         read_rows(work, TableId{index});
       }
     }
-    if (std::exchange(epoch_, graph.epoch()) == 0 && graph.has_sums()) {
+    epoch_ = graph.epoch();
+    if (is_first && graph.has_sums()) {
       name_inputs(graph);
     }
     // Each class was made for a row whose operands are older, so that row comes before its users.

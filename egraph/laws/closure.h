@@ -48,7 +48,7 @@ class Closure {
   /// True if the laws have changed or rows have been retracted. It must then be replaced.
   bool is_obsolete(const EGraph& graph) const;
   bool is_behind(const EGraph& graph) const {
-    return epoch_ != graph.epoch() || !rows_.empty() || !news_.empty();
+    return !laws_version_ || epoch_ != graph.epoch() || !rows_.empty() || !news_.empty();
   }
 
   /// One round. The commit that follows may leave it behind again.

@@ -123,10 +123,8 @@ SumId Closure::note(const LawWork& work, const Sum& draft) {
   }
   const UnionFind& classes = work.graph.classes();
   const SumId known = sums_.find(draft.family, sums_[draft.left].hash + sums_[draft.right].hash);
-  const bool is_known =
-      known != kNoSum &&
-      sums_.cancel(std::array{Multiple{draft.left}, Multiple{draft.right}, Multiple{known, -1}});
-  if (is_known && classes.leader(sums_[known].owner) == classes.leader(draft.owner)) {
+  // Any sum of the class is a true one, so within a class the hash alone may decide.
+  if (known != kNoSum && classes.leader(sums_[known].owner) == classes.leader(draft.owner)) {
     if (draft.is_given && !sums_[known].is_given) {
       give(known);
     }
@@ -137,7 +135,7 @@ SumId Closure::note(const LawWork& work, const Sum& draft) {
   sums_[id].is_subsumed = draft.is_subsumed;
   if (known == kNoSum) {
     sums_.enter(id);
-  } else if (is_known) {
+  } else if (sums_.cancel(std::array{Multiple{id}, Multiple{known, -1}})) {
     unite(work, id, known);
   }
   admit(id);

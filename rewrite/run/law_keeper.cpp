@@ -170,7 +170,7 @@ void LawKeeper::settle(const Poll& poll) {
 void LawKeeper::follow(const Action& action, Key registers, const Poll& poll) {
   try {
     settle(poll);
-    if (run_.graph.has_sums()) {
+    if (run_.graph.has_sums() && !registers.empty()) {
       transact(poll, false, [&](const LawWork& work) {
         note_written_sums(work, state_.closure, action, registers);
       });

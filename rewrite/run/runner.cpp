@@ -155,6 +155,9 @@ StopReason Runner::run(RuleId rule) {
 
 bool Runner::perform(const Action& action, std::span<Word> registers, const Poll& poll) {
   update_host();
+  if (laws_.has_work()) {
+    keep_laws({}, {}, poll);
+  }
   run_.graph.compact(run_.workers);
   if (run_.graph.input_rows().is_untidy()) {
     run_.graph.input_rows().tidy(run_.graph);

@@ -182,11 +182,10 @@ TEST(Laws, UnitsAnnihilatorsCancellationAndIdempotenceSaturate) {
            {"(Mul (Add (N 0) (Mul (N 1) (V 0))) (N 1))", "(V 0)"},
            {"(Mul (V 0) (Mul (V 0) (Mul (V 0) (V 0))))", "(V 0)"},
            {shuffled_sum(1, 1, pairs), "(V 0)"}}) {
-    EXPECT_EQ(
-        run_within(
-            20000,
-            rules + fmt::format("(let a {}) (run-schedule (saturate (run))) (extract a)", term)),
-        best + '\n');
+    EXPECT_EQ(run_within(5000, rules + fmt::format(
+                                           "(let a {}) (run-schedule (saturate (run))) (extract a)",
+                                           term)),
+              best + '\n');
   }
 }
 
