@@ -30,7 +30,8 @@ void equal_sums(benchmark::State& state, bool modulo_ac) {
     (rewrite (Add (Add a b) c) (Add a (Add b c))))",
                                        {.modulo_ac = modulo_ac});
   std::vector<Options> problems;
-  for (unsigned pair = 0; pair < 8; ++pair) {
+  // Plain saturation's time depends greatly on the two orders. Modulo the laws it does not.
+  for (unsigned pair = 0; pair < (modulo_ac ? 1U : 8U); ++pair) {
     const auto sum = [&](unsigned seed) { return shuffled_sum(rules, state.range(0), seed); };
     problems.push_back({.row_limit = kUnlimited, .goal = {eq(sum(2 * pair), sum(2 * pair + 1))}});
   }

@@ -39,6 +39,7 @@ void Closure::catch_up(const LawWork& work) {
   const bool is_first = !std::exchange(laws_version_, graph.laws_version());
   if (epoch_ != graph.epoch()) {
     follow_unions(work);
+    owners_.resize(graph.has_sums() ? graph.classes().size() : owners_.size(), {});
     for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
       if (graph.table(TableId{index}).newest_epoch() > epoch_) {
         read_rows(work, TableId{index});
@@ -180,6 +181,9 @@ void Closure::read_rows(const LawWork& work, TableId id) {
     }
     if (schema.law) {
       read_law_row(work, id, *schema.law, row);
+    }
+    if (!work.graph.has_sums()) {
+      continue;
     }
     at(table.result(row)).tables |= bit_of(id);
     if (!is_sum) {

@@ -206,7 +206,11 @@ std::vector<Match> Graph::query(const std::vector<Term>& facts) const {
     const Rule rule = pattern.compile();
     if (session.store().has_sums() && session.may_change()) {
       const auto busy = session.doing(Session::Activity::Busy);
-      session.runner().laws().regroup_until(rule.query, [] { return false; }, {});
+      try {
+        session.runner().laws().regroup_until(rule.query, [] { return false; }, {});
+      } catch (const Stop& stop) {  // In a hook, the run's limits apply.
+        throw Error(fmt::format("not all matches were listed: {}", describe_limit(stop.reason)));
+      }
     }
     // The runner's matcher may be in the middle of a search.
     Workers alone;

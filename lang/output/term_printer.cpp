@@ -86,7 +86,15 @@ printed::BestTerm TermPrinter::best_tree(Value value) {
 std::optional<InputRows> TermPrinter::regroup(Value& value, const CostModel& costs,
                                               const ExtractionOptions& options) {
   value = redirect({value.sort, graph_.canonical(value.sort, value.word)});
-  return graph_.has_sums() ? regroup_for_extraction(laws_, {&value, 1}, costs, options, poll_)
+  const Poll poll = [this] {
+    try {
+      poll_();
+    } catch (const Stop& stop) {
+      limit_ = stop.reason;
+      throw;
+    }
+  };
+  return graph_.has_sums() ? regroup_for_extraction(laws_, {&value, 1}, costs, options, poll)
                            : std::nullopt;
 }
 

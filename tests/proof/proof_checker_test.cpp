@@ -62,7 +62,7 @@ TEST(ProofChecker, NamesTheStepAndTheFault) {
            {rule, "(asserted)", "step 2: the program does not give it"},
            {rule, "(chain)", "step 2: step 1 is no equality"},
            {rule, "(congruence)", "step 2: its sides have different heads"},
-           {rule, "(reordering)", "step 2: its sides must be two sets"},
+           {rule, "(reordering)", "step 2: no law of commutativity or associativity"},
            {rule, "(transport)", "step 2: it and its first premise must be rows"},
            {rule, "(merge)", "step 2: its first two premises must be rows of a function"},
            {"(step 3 goal (goal 4 0) (from 1 2))", "(step 3 (= #2 #3) (rule 2 0) (with \"n\" 6))",
