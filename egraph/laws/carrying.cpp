@@ -161,7 +161,7 @@ Carrying::Packing Carrying::pack(SumId sum, const Weight& weight) {
 
 void Carrying::lighten(Word id, const Weight& weight) {
   std::vector<SumId> sums = long_sums(id);
-  std::ranges::stable_sort(sums, {}, [this](SumId sum) { return sums_[sum].family; });
+  std::ranges::sort(sums, {}, [this](SumId sum) { return std::pair(sums_[sum].family, sum); });
   for (std::size_t next = 0; next < sums.size();) {
     const FamilyId family = sums_[sums[next]].family;
     Packing best{kRuledOut};

@@ -9,8 +9,6 @@
 
 namespace roe {
 
-const Closure::Owner Closure::kUnknown;
-
 Closure::Owner& Closure::at(Word id) {
   if (id >= owners_.size()) {
     owners_.resize(id + 1, {});

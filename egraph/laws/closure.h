@@ -61,7 +61,10 @@ class Closure {
 
   Sums& sums() { return sums_; }
   const Sums& sums() const { return sums_; }
-  const Owner& owner(Word id) const { return id < owners_.size() ? owners_[id] : kUnknown; }
+  const Owner& owner(Word id) const {
+    static constexpr Owner kUnknown;
+    return id < owners_.size() ? owners_[id] : kUnknown;
+  }
 
   /// The class as one operand.
   SumId operand(Word id);
@@ -127,7 +130,6 @@ class Closure {
   };
 
   static constexpr std::uint32_t kLongestSplitRest = 3;
-  static const Owner kUnknown;
 
   template <class Visit>
   void for_each_in(SumId first, const Visit& visit) const {

@@ -73,7 +73,7 @@ void Closure::pass_on(const LawWork& work, SumId sum) {
   }
   for (const TableId user : work.graph.law_tables()) {
     const Law law = work.graph.schema(user).law.value_or(Law());
-    if (!law.is_associative || !(is_operand || sums_.family(sums_[sum].family).table == user)) {
+    if (!law.is_associative || (!is_operand && sums_.family(sums_[sum].family).table != user)) {
       continue;
     }
     const Table& table = work.graph.table(user);

@@ -44,7 +44,9 @@ class Sharing {
   using Parts = std::map<SumId, std::int64_t>;
 
   void change(std::size_t sum, SumId part, std::int64_t by) {
-    if ((parts_[sum][part] += by) != 0) {
+    std::int64_t& count = parts_[sum][part];
+    count += by;
+    if (count != 0) {
       holders_[part].insert(sum);
     } else {
       parts_[sum].erase(part);

@@ -135,7 +135,7 @@ std::string Checkpoint::to_bytes(Interpreter& interpreter) {
 void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, const Bind& bind) {
   ByteReader in(kFrame.open(file));
   Engine& engine = interpreter.engine_;
-  const std::uint32_t settings = in.number_below(2 * kModuloAc, "its settings");
+  const std::uint32_t settings = in.number_below(std::size_t{2} * kModuloAc, "its settings");
   if ((settings & kModuloAc) != 0) {
     engine.laws.source = LawSource::RulesAsRead;
   }

@@ -10,8 +10,6 @@
 namespace roe {
 namespace {
 
-using Op = Action::Op;
-
 // A row of a rewrite whose sides use one table: its arguments and then its result, as variables.
 // The right side's inner node has the variable after the query's last.
 using Node = std::vector<Var>;
@@ -37,16 +35,17 @@ std::optional<Sides> sides_of(const Rule& rule) {
   }
   const std::span<const Action::Instruction> code = rule.action.code();
   for (const Action::Instruction& step : code) {
-    if (step.op == Op::Input) {
+    if (step.op == Action::Op::Input) {
       continue;
     }
-    if (step.op != (&step == &code.back() ? Op::AddTo : Op::Add) || step.table() != sides.table) {
+    if (step.op != (&step == &code.back() ? Action::Op::AddTo : Action::Op::Add) ||
+        step.table() != sides.table) {
       return std::nullopt;
     }
     Node& node = sides.right.emplace_back();
     for (const Register operand : rule.action.operands(step)) {
-      node.push_back(code[operand].op == Op::Input ? query.outputs[code[operand].subject]
-                                                   : query.var_count);
+      node.push_back(code[operand].op == Action::Op::Input ? query.outputs[code[operand].subject]
+                                                           : query.var_count);
     }
     node.resize(sides.left.front().size(), query.var_count);
   }
@@ -111,8 +110,9 @@ std::string obstacle_to(const EGraph& graph, const RuleBook& book, std::span<con
   }
   for (const RuleId id : rules) {
     for (const Action::Instruction& step : book[id].rule.action.code()) {
-      const bool retracts = step.op == Op::Remove || step.op == Op::Subsume;
-      if ((retracts && step.table() == table) || (step.op == Op::Write && step.table() == costs)) {
+      const bool retracts = step.op == Action::Op::Remove || step.op == Action::Op::Subsume;
+      if ((retracts && step.table() == table) ||
+          (step.op == Action::Op::Write && step.table() == costs)) {
         return fmt::format("the rule {} {} its nodes", abbreviate(label_of(book[id].rule)),
                            retracts ? "deletes or subsumes" : "sets the costs of");
       }
@@ -208,7 +208,7 @@ std::vector<RuleId> rules_in_rulesets(const RuleBook& book) {
 bool states_unit(const Rule& rule, TableId table, const Law& law) {
   const Query& query = rule.query;
   if (query.atoms.empty() || query.atoms.back().table != table || query.outputs.size() != 2 ||
-      rule.action.code().size() != 3 || rule.action.code().back().op != Op::Unite) {
+      rule.action.code().size() != 3 || rule.action.code().back().op != Action::Op::Unite) {
     return false;
   }
   const std::vector<Var>& root = query.atoms.back().vars;
@@ -256,13 +256,13 @@ bool needs_cycles(const Rule& rule, TableId table, const Law& law) {
   };
   // Two inputs may be one variable of the query.
   const auto makes = [&](const Action::Instruction& step) {
-    if (step.op != Op::AddTo || step.table() != table) {
+    if (step.op != Action::Op::AddTo || step.table() != table) {
       return false;
     }
     std::vector<std::uint32_t> row;
     for (const Register operand : rule.action.operands(step)) {
       const Action::Instruction& source = rule.action.code()[operand];
-      row.push_back(source.op == Op::Input ? rule.query.outputs[source.subject] : ~operand);
+      row.push_back(source.op == Action::Op::Input ? rule.query.outputs[source.subject] : ~operand);
     }
     return is_cycle(row);
   };

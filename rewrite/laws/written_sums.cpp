@@ -8,10 +8,8 @@
 namespace roe {
 namespace {
 
-using Op = Action::Op;
-
 const Law* law_of(const EGraph& graph, const Action::Instruction& step) {
-  if (step.op != Op::Add && step.op != Op::AddTo) {
+  if (step.op != Action::Op::Add && step.op != Action::Op::AddTo) {
     return nullptr;
   }
   const std::optional<Law>& law = graph.schema(step.table()).law;
@@ -25,12 +23,13 @@ class WitnessWriter {
   void write(const Witnesses::Swap& swap) {
     const Schema& schema = graph_.schema(swap.table);
     std::vector<Register> key;
+    key.reserve(swap.key.size());
     for (const Word word : swap.key) {
       key.push_back(action_.given(word));
     }
-    const Register first = action_.on_table(Op::Add, swap.table, key, {});
+    const Register first = action_.on_table(Action::Op::Add, swap.table, key, {});
     const std::vector<Register> other = schema.law.value_or(Law()).swapped(key);
-    action_.unite(schema.result(), first, action_.on_table(Op::Add, swap.table, other, {}));
+    action_.unite(schema.result(), first, action_.on_table(Action::Op::Add, swap.table, other, {}));
   }
 
   void write(const Witnesses::Regrouping& regrouping) {
@@ -48,7 +47,7 @@ class WitnessWriter {
     for (std::size_t column = 0; column < key.size(); ++column) {
       key[column] = family.law.is_operand(column) ? key[column] : action_.given(family.key[column]);
     }
-    return action_.on_table(Op::Add, family.table, key, {});
+    return action_.on_table(Action::Op::Add, family.table, key, {});
   }
 
   Register total(const Family& family, std::span<const Multiple> multiples) {
@@ -125,7 +124,7 @@ void note_written_sums(const LawWork& work, Closure& closure, const Action& acti
   for (std::size_t i = 0; i < registers.size(); ++i) {
     if (written[i] != kNoSum && !is_inner[i]) {
       closure.name(sums[written[i]].owner);
-    } else if (written[i] == kNoSum && action.code()[i].op == Op::Add) {
+    } else if (written[i] == kNoSum && action.code()[i].op == Action::Op::Add) {
       closure.name(graph.classes().settled_leader(registers[i]));
     }
   }

@@ -10,7 +10,7 @@
 namespace roe::test {
 namespace {
 
-const std::string kRing = R"(
+const std::string ring_rules = R"(
   (datatype R (Num i64) (Var i64) (Neg R) (Add R R) (Mul R R))
   (rewrite (Add a b) (Add b a)) (rewrite (Add (Add a b) c) (Add a (Add b c)))
   (rewrite (Mul a b) (Mul b a)) (rewrite (Mul (Mul a b) c) (Mul a (Mul b c)))
@@ -72,7 +72,7 @@ std::size_t leaves_of(const Term& term) {
 }
 
 TEST(LawProperties, NothingIsDerivedThatIsFalseInAModel) {
-  const Rules rules = Rules::from_text(kRing, {.modulo_ac = true});
+  const Rules rules = Rules::from_text(ring_rules, {.modulo_ac = true});
   check_property(100, [&](Choices& choices) {
     Graph graph(rules);
     for (int round = 0; round < 2; ++round) {
@@ -86,8 +86,8 @@ TEST(LawProperties, NothingIsDerivedThatIsFalseInAModel) {
 }
 
 TEST(LawProperties, NearlyAllThatPlainSaturationFindsOnSmallTermsIsFound) {
-  const Rules plain = Rules::from_text(kRing);
-  const Rules modulo = Rules::from_text(kRing, {.modulo_ac = true});
+  const Rules plain = Rules::from_text(ring_rules);
+  const Rules modulo = Rules::from_text(ring_rules, {.modulo_ac = true});
   int tried = 0;
   int found = 0;
   std::string missed;
@@ -117,7 +117,7 @@ TEST(LawProperties, NearlyAllThatPlainSaturationFindsOnSmallTermsIsFound) {
 TEST(LawProperties, TheBestTermHasAChainAndACheckedProof) {
   check_property(40, [](Choices& choices) {
     const std::string start = ring_term(choices, 3 + choices.below(7));
-    const std::string program = kRing + fmt::format("(let a {}) (run 4)", start);
+    const std::string program = ring_rules + fmt::format("(let a {}) (run 4)", start);
     InterpreterOptions options{.modulo_ac = true, .explains = true, .proof_testing = true};
     options.runner.limits.rows = 600;
     options.on_warning = [](const std::string& message) {
@@ -133,8 +133,8 @@ TEST(LawProperties, TheBestTermHasAChainAndACheckedProof) {
 }
 
 TEST(LawProperties, ADagNeverCostsMoreThanTheInputsGrouping) {
-  const Rules plain = Rules::from_text(kRing);
-  const Rules modulo = Rules::from_text(kRing, {.modulo_ac = true});
+  const Rules plain = Rules::from_text(ring_rules);
+  const Rules modulo = Rules::from_text(ring_rules, {.modulo_ac = true});
   check_property(60, [&](Choices& choices) {
     const std::string common = ring_term(choices, 2 + choices.below(5));
     const std::string text = fmt::format("(Mul (Add {0} {1}) (Add {2} {0}))", common,
@@ -152,7 +152,8 @@ TEST(LawProperties, ADagNeverCostsMoreThanTheInputsGrouping) {
 TEST(LawProperties, ThreadsChangeNothing) {
   check_property(10, [](Choices& choices) {
     const std::string program =
-        kRing + fmt::format("(let a {}) (run 5) (extract a) (print-size)", ring_term(choices, 12));
+        ring_rules +
+        fmt::format("(let a {}) (run 5) (extract a) (print-size)", ring_term(choices, 12));
     InterpreterOptions options{.modulo_ac = true};
     options.runner.limits.rows = 5000;
     const std::string alone = run(program, options);

@@ -13,11 +13,11 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string kSums = R"(
+const std::string declared_sums = R"(
   (datatype E (N i64) (V i64) (Neg E) (F E) (Add E E :commutative :associative)
               (Mul E E :commutative :associative :cost 2)))";
 
-const std::string kStatedSums = R"(
+const std::string stated_sums = R"(
   (datatype E (N i64) (V i64) (Neg E) (Add E E))
   (rewrite (Add a b) (Add b a) :name "commutes")
   (birewrite (Add a (Add b c)) (Add (Add a b) c) :name "associates"))";
@@ -55,7 +55,7 @@ std::string warnings_of(const std::string& program, InterpreterOptions options) 
 }
 
 TEST(Laws, EqualSumsAreOneClassWhenAddedInLinearSpace) {
-  EXPECT_EQ(run(kSums +
+  EXPECT_EQ(run(declared_sums +
                 fmt::format("(let a {}) (let b {}) (let c {})", shuffled_sum(500, 1),
                             shuffled_sum(500, 2), shuffled_sum(500, 3, {"(V 0)"})) +
                 "(check (= a b)) (fail (check (= a c))) (check (< (get-size!) 3600))"),
@@ -63,7 +63,7 @@ TEST(Laws, EqualSumsAreOneClassWhenAddedInLinearSpace) {
 }
 
 TEST(Laws, SumsBecomeEqualWhenTheirOperandsDo) {
-  EXPECT_EQ(error_of(kSums +
+  EXPECT_EQ(error_of(declared_sums +
                      fmt::format("(let a {}) (let b {})", shuffled_sum(9, 1, {"(N 1)"}),
                                  shuffled_sum(9, 2, {"(N 2)"})) +
                      "(fail (check (= a b))) (union (N 1) (N 2)) (check (= a b))"),
@@ -71,7 +71,7 @@ TEST(Laws, SumsBecomeEqualWhenTheirOperandsDo) {
 }
 
 TEST(Laws, ASumIsReadAsWrittenWhateverItsPartsEqual) {
-  EXPECT_EQ(error_of(kSums + R"(
+  EXPECT_EQ(error_of(declared_sums + R"(
     (union (Add (V 0) (V 1)) (N 0)) (union (Add (V 1) (V 2)) (N 1))
     (let a (Add (Add (V 0) (V 1)) (V 2))) (let b (Add (V 0) (Add (V 1) (V 2))))
     (check (= a b)))"),
@@ -79,7 +79,7 @@ TEST(Laws, ASumIsReadAsWrittenWhateverItsPartsEqual) {
 }
 
 TEST(Laws, ADoubledSumIsNotWrittenOut) {
-  std::string program = kSums + "(let a0 (Add (V 0) (V 1))) (let b0 (V 0)) (let c0 (V 1))";
+  std::string program = declared_sums + "(let a0 (Add (V 0) (V 1))) (let b0 (V 0)) (let c0 (V 1))";
   for (int i = 1; i <= 80; ++i) {
     for (const char name : {'a', 'b', 'c'}) {
       program += fmt::format("(let {0}{1} (Add {0}{2} {0}{2}))", name, i, i - 1);
@@ -132,7 +132,7 @@ TEST(Laws, APatternMatchesInsideALongerSum) {
                         const std::vector<std::string>& after) {
     return run_within(
         5000,
-        kSums + rule +
+        declared_sums + rule +
             fmt::format("(let a {}) (let b {}) (fail (check (= a b))) (run 3) (check (= a b))",
                         shuffled_sum(20, 1, before), shuffled_sum(20, 2, after)));
   };
@@ -155,20 +155,20 @@ TEST(Laws, APatternMatchesInsideALongerSum) {
 
 TEST(Laws, AVariableBelowTheRootTakesTheRest) {
   EXPECT_NO_THROW(
-      run_within(1000, kSums + "(rewrite (F (Add (N n) a)) (Neg a))" +
+      run_within(1000, declared_sums + "(rewrite (F (Add (N n) a)) (Neg a))" +
                            fmt::format("(let a (F {})) (run 1) (check (= a (Neg {})))",
                                        shuffled_sum(30, 1, {"(N 1)"}), shuffled_sum(30, 2))));
 }
 
 TEST(Laws, ACheckMatchesInAnyGrouping) {
-  EXPECT_EQ(error_of(kSums + "(let a " + shuffled_sum(12, 1) + R"()
+  EXPECT_EQ(error_of(declared_sums + "(let a " + shuffled_sum(12, 1) + R"()
     (check (= a (Add (V 3) rest))) (check (Add (V 11) (Add (V 0) (V 5))))
     (fail (check (Add (V 3) (V 3)))) (fail (check (= a (Add (V 3) (V 4))))))"),
             "no error");
 }
 
 TEST(Laws, UnitsAnnihilatorsCancellationAndIdempotenceSaturate) {
-  const std::string rules = kSums + R"(
+  const std::string rules = declared_sums + R"(
     (rewrite (Add a (N 0)) a) (rewrite (Mul a (N 0)) (N 0)) (rewrite (Add a (Neg a)) (N 0))
     (rewrite (Mul a (N 1)) a) (rewrite (Mul a a) a) (rewrite (Add a a) (Mul a (N 2)))
     (rewrite (Add (Mul a b) a) (Mul a (Add b (N 1)))) (rewrite (Add (N m) (N n)) (N (+ m n)))
@@ -190,7 +190,7 @@ TEST(Laws, UnitsAnnihilatorsCancellationAndIdempotenceSaturate) {
 }
 
 TEST(Laws, ANodeThatHoldsItsOwnClassStaysForARuleThatMakesOne) {
-  EXPECT_EQ(error_of(kSums + R"(
+  EXPECT_EQ(error_of(declared_sums + R"(
     (rule ((= a (V i))) ((union a (Mul a (N 1)))))
     (rewrite (Add (Mul a (N m)) (Mul a (N n))) (Mul a (N (+ m n))))
     (let a (Add (V 0) (V 0))) (run 3) (check (= a (Mul (N 2) (V 0)))))"),
@@ -198,7 +198,7 @@ TEST(Laws, ANodeThatHoldsItsOwnClassStaysForARuleThatMakesOne) {
 }
 
 TEST(Laws, AnOldSumMeetsWhatIsNewBelowIt) {
-  std::string program = kSums + "(rewrite (Add a (Neg a)) (N 0))";
+  std::string program = declared_sums + "(rewrite (Add a (Neg a)) (N 0))";
   for (int i = 0; i < 400; ++i) {
     program += fmt::format("(F (N {}))", i);
   }
@@ -210,7 +210,7 @@ TEST(Laws, AnOldSumMeetsWhatIsNewBelowIt) {
 }
 
 TEST(Laws, BothOrdersAreDeletedAndSubsumed) {
-  EXPECT_EQ(run(kSums + R"(
+  EXPECT_EQ(run(declared_sums + R"(
     (let a (Add (V 0) (V 1))) (union a (F (F (F (F (F (V 2)))))))
     (subsume (Add (V 1) (V 0))) (extract a)
     (Mul (V 0) (V 1)) (delete (Mul (V 1) (V 0))) (run 1) (fail (check (Mul x y))))"),
@@ -218,7 +218,7 @@ TEST(Laws, BothOrdersAreDeletedAndSubsumed) {
 }
 
 TEST(Laws, PopUndoesWhatTheyGave) {
-  EXPECT_EQ(error_of(kSums +
+  EXPECT_EQ(error_of(declared_sums +
                      fmt::format("(let a {}) (let b {})", shuffled_sum(5, 1, {"(N 1)"}),
                                  shuffled_sum(5, 2, {"(N 2)"})) +
                      R"(
@@ -234,7 +234,7 @@ TEST(Laws, AMatchThatWouldTakeExponentialTimeMeetsTheRowLimit) {
     pattern = fmt::format("(Add v{} {})", i, pattern);
     variables += fmt::format(" v{}", i);
   }
-  const std::string program = kSums +
+  const std::string program = declared_sums +
                               "(relation r (E E E E E E E E E E E E)) (r (N 0) (N 0) (N 0) (N 0) "
                               "(N 0) (N 0) (N 0) (N 0) (N 0) (N 0) (N 0) (N 0))";
   for (const std::string& condition : {std::string(), fmt::format(":when ((r {}))", variables)}) {
@@ -251,7 +251,7 @@ TEST(Laws, ADagSharesCommonPartsAndADepthIsBalanced) {
     options.on_output = [&](const printed::Output& output) {
       cost = std::get<printed::BestTerm>(output).cost;
     };
-    Interpreter(std::move(options)).run({"test.egg", kSums + program});
+    Interpreter(std::move(options)).run({"test.egg", declared_sums + program});
     return cost;
   };
   const std::string pair = fmt::format("(extract (Mul {} {}))", shuffled_sum(30, 1, {"(N 100)"}),
@@ -265,7 +265,7 @@ TEST(Laws, ADagSharesCommonPartsAndADepthIsBalanced) {
 
 TEST(Laws, AChainNamesThem) {
   EXPECT_EQ(
-      run(kSums + "(explain (Add (Add (V 0) (V 1)) (V 2)) (Add (V 2) (Add (V 0) (V 1))))",
+      run(declared_sums + "(explain (Add (Add (V 0) (V 1)) (V 2)) (Add (V 2) (Add (V 0) (V 1))))",
           {.explains = true}),
       "  (Add (Add (V 0) (V 1)) (V 2))\n= (Add (V 2) (Add (V 0) (V 1)))  ; the laws of Add\n");
 }
@@ -303,7 +303,7 @@ TEST(Laws, TheCheckerReadsThemFromRules) {
 }
 
 TEST(Laws, RulesThatStateThemAreTakenOnRequest) {
-  const std::string program = kStatedSums + fmt::format("(let a {}) (let b {}) (run 20)",
+  const std::string program = stated_sums + fmt::format("(let a {}) (let b {}) (run 20)",
                                                         shuffled_sum(14, 1), shuffled_sum(14, 2));
   InterpreterOptions options;
   options.runner.limits.rows = 2000;
@@ -337,7 +337,7 @@ TEST(Laws, ARuleThatOnlyLooksLikeOneIsNotTaken) {
 
 TEST(Laws, ARuleThatSinglesOutAnOrderKeepsThemFromBeingTaken) {
   EXPECT_THAT(
-      warnings_of(kStatedSums + R"((rewrite (Add (N n) a) (Add a (N n)) :subsume :name "sorts")
+      warnings_of(stated_sums + R"((rewrite (Add (N n) a) (Add a (N n)) :subsume :name "sorts")
                                            (let a (Add (N 1) (V 0))) (run 3) (extract a))",
                   {.modulo_ac = true}),
       HasSubstr("stays under its rules, because the rule sorts deletes or subsumes its nodes"));
