@@ -103,7 +103,7 @@ void Carrying::list_equations(SumId sum) {
     look_up_parts(sum);
     return;
   }
-  for (const Operand& operand : rest_) {
+  for (const Summand& operand : rest_) {
     work_.meter.charge(8);
     for (SumId id = closure_.owner(operand.id).equations; id != kNoSum;
          id = sums_[id].next_equation) {
@@ -122,7 +122,7 @@ void Carrying::list_equations(SumId sum) {
 std::int64_t Carrying::times_within(SumId equation) {
   std::int64_t times = Sums::kMostOperands;
   for (const auto [id, count] : sums_.operands(equation)) {
-    const Operand* found = find_operand(rest_, id);
+    const Summand* found = find_operand(rest_, id);
     if (found == nullptr) {
       return 0;
     }
@@ -239,7 +239,7 @@ void Carrying::replace(SumId sum, std::span<const Multiple> before,
   rest_.assign(operands.begin(), operands.end());
   work_.meter.charge(8 * rest_.size());
   std::ranges::for_each(before, [this](Multiple equation) { take_out(equation); });
-  std::vector<Operand> result = rest_;
+  std::vector<Summand> result = rest_;
   for (const auto [equal, times] : after) {
     for (const auto [id, count] : sums_.operands(equal)) {
       result.push_back({id, count * times});

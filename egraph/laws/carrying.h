@@ -64,7 +64,7 @@ class Carrying {
   bool has_left_any_ = false;
   std::size_t steps_ = 0;
 
-  std::vector<Operand> rest_;     // Of the sum at hand.
+  std::vector<Summand> rest_;     // Of the sum at hand.
   std::vector<SumId> equations_;  // Those that fit into it.
 };
 

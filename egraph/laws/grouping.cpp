@@ -58,7 +58,7 @@ SumId Grouping::build(FamilyId family, Operands operands) {
 SumId Grouping::split(FamilyId family, Operands operands) {
   const Word bit = std::bit_floor(operands.front().id ^ operands.back().id);
   const auto middle = std::ranges::partition_point(
-      operands, [bit](const Operand& operand) { return (operand.id & bit) == 0; });
+      operands, [bit](const Summand& operand) { return (operand.id & bit) == 0; });
   const SumId left = build(family, {operands.begin(), middle});
   return join(family, left, build(family, {middle, operands.end()}));
 }

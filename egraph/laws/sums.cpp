@@ -18,14 +18,14 @@ std::array<Word, 3> hash_key(FamilyId family, std::uint64_t hash) {
 
 }  // namespace
 
-void normalize(std::vector<Operand>& multiset) {
-  std::ranges::sort(multiset, {}, &Operand::id);
+void normalize(std::vector<Summand>& multiset) {
+  std::ranges::sort(multiset, {}, &Summand::id);
   for (std::size_t i = 1; i < multiset.size(); ++i) {
     if (multiset[i].id == multiset[i - 1].id) {
       multiset[i].count += std::exchange(multiset[i - 1].count, 0);
     }
   }
-  std::erase_if(multiset, [](const Operand& operand) { return operand.count == 0; });
+  std::erase_if(multiset, [](const Summand& operand) { return operand.count == 0; });
 }
 
 std::uint64_t Sums::hash_of(Operands operands) {

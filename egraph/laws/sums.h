@@ -16,18 +16,18 @@ inline constexpr SumId kNoSum = ~SumId{0};
 inline constexpr FamilyId kNoFamily = ~FamilyId{0};
 
 /// One entry of a multiset of classes. A multiset is in the order of its ids.
-struct Operand {
+struct Summand {
   Word id;
   std::int64_t count;
 
-  bool operator==(const Operand&) const = default;
+  bool operator==(const Summand&) const = default;
 };
-using Operands = std::span<const Operand>;
+using Operands = std::span<const Summand>;
 
 /// The entry for a class, or null.
 template <class Multiset>
 auto* find_operand(Multiset& multiset, Word id) {
-  const auto found = std::ranges::lower_bound(multiset, id, {}, &Operand::id);
+  const auto found = std::ranges::lower_bound(multiset, id, {}, &Summand::id);
   return found != multiset.end() && found->id == id ? &*found : nullptr;
 }
 
@@ -155,16 +155,16 @@ class Sums {
 
   // The multisets that have been asked for since an operand was last renamed.
   Buffer<Listing> listings_;
-  Buffer<Operand> listed_;
+  Buffer<Summand> listed_;
   std::uint32_t listings_version_ = 1;
 
   Buffer<std::uint32_t> walked_at_;
   std::uint32_t walks_ = 0;
   mutable std::vector<std::pair<std::uint64_t, std::int64_t>> open_;
-  mutable std::vector<Operand> expanded_;
+  mutable std::vector<Summand> expanded_;
 };
 
 /// Sorts the entries, adds up those of one class, and drops those that come to nothing.
-void normalize(std::vector<Operand>& multiset);
+void normalize(std::vector<Summand>& multiset);
 
 }  // namespace roe

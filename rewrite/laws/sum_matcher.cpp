@@ -227,7 +227,7 @@ bool SumMatcher::take(std::size_t step, std::uint32_t option) {
     case kAsBag:
       return take_out(from, frames_[binding.bag].bag, slot.times);
     case kAsOperand:
-      return take_out(from, std::array{Operand{binding.word, 1}}, slot.times);
+      return take_out(from, std::array{Summand{binding.word, 1}}, slot.times);
     default:
       break;
   }
@@ -245,7 +245,7 @@ bool SumMatcher::take(std::size_t step, std::uint32_t option) {
 
 bool SumMatcher::take_out(Opened& from, Operands operands, std::int64_t times) {
   for (const auto [id, count] : operands) {
-    Operand* found = find_operand(from.rest, id);
+    Summand* found = find_operand(from.rest, id);
     if (found == nullptr || found->count < count * times) {
       return false;
     }
@@ -258,19 +258,19 @@ bool SumMatcher::take_out(Opened& from, Operands operands, std::int64_t times) {
 
 // The most that the variable can stand for, here and in the sums that are open around this one.
 void SumMatcher::list_common(std::uint32_t index, const SumPattern::Slot& slot,
-                             std::vector<Operand>& bag) {
+                             std::vector<Summand>& bag) {
   const std::vector<SumPattern::Part>& parts = request_->pattern.parts;
   bag = opened_[index].rest;
   work_->meter.charge(bag.size());
-  for (Operand& operand : bag) {
+  for (Summand& operand : bag) {
     operand.count /= slot.times;
   }
   for (const std::uint32_t other : slot.shared_with) {
     const std::int64_t times =
         std::ranges::find(parts[other].slots, slot.var, &SumPattern::Slot::var)->times;
-    for (Operand& operand :
-         opened_[other].family == opened_[index].family ? std::span(bag) : std::span<Operand>()) {
-      const Operand* found = find_operand(opened_[other].rest, operand.id);
+    for (Summand& operand :
+         opened_[other].family == opened_[index].family ? std::span(bag) : std::span<Summand>()) {
+      const Summand* found = find_operand(opened_[other].rest, operand.id);
       operand.count = found == nullptr ? 0 : std::min(operand.count, found->count / times);
     }
   }
@@ -279,7 +279,7 @@ void SumMatcher::list_common(std::uint32_t index, const SumPattern::Slot& slot,
 // Returns false unless the step's bag has several operands. One alone is an option of its own.
 bool SumMatcher::bind_bag(Var var, std::size_t step, FamilyId family) {
   Frame& frame = frames_[step];
-  std::erase_if(frame.bag, [](const Operand& operand) { return operand.count == 0; });
+  std::erase_if(frame.bag, [](const Summand& operand) { return operand.count == 0; });
   if (frame.bag.empty() || (frame.bag.size() == 1 && frame.bag.front().count == 1)) {
     return false;
   }
@@ -297,7 +297,7 @@ bool SumMatcher::close(std::size_t step) {
   if (opened.waiting != kNone) {
     const SumPattern::Slot& slot = part.slots[opened.waiting];
     work_->meter.charge(8 * opened.rest.size());
-    for (Operand& operand : frames_[step].bag = opened.rest) {
+    for (Summand& operand : frames_[step].bag = opened.rest) {
       if (operand.count % slot.times != 0) {
         return false;
       }

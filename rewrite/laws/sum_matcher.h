@@ -72,13 +72,13 @@ class SumMatcher {
     std::size_t takings = 0;
     bool is_new = false;  // Something up to here is newer than the last search.
     FamilyId family = kNoFamily;
-    std::vector<Operand> bag;
+    std::vector<Summand> bag;
   };
 
   struct Opened {
     SumId sum = kNoSum;  // Or else the operands come from a variable.
     FamilyId family = kNoFamily;
-    std::vector<Operand> rest;
+    std::vector<Summand> rest;
     std::int64_t size = 0;  // Of the rest.
     std::int64_t whole_size = 0;
     std::uint32_t waiting = kNone;  // The slot that gets the rest.
@@ -87,7 +87,7 @@ class SumMatcher {
 
   struct Taking {
     Opened* from;
-    Operand* operand;
+    Summand* operand;
     std::int64_t count;
   };
 
@@ -108,7 +108,7 @@ class SumMatcher {
   bool open(std::uint32_t index, SumId sum, Frame& frame);
   bool take(std::size_t step, std::uint32_t option);
   bool take_out(Opened& from, Operands operands, std::int64_t times);
-  void list_common(std::uint32_t index, const SumPattern::Slot& slot, std::vector<Operand>& bag);
+  void list_common(std::uint32_t index, const SumPattern::Slot& slot, std::vector<Summand>& bag);
   bool bind_bag(Var var, std::size_t step, FamilyId family);
   bool close(std::size_t step);
 
