@@ -28,6 +28,12 @@ class CommitLog {
     starts_after_ = epoch;
   }
 
+  /// Call when the graph has gone back to `epoch`.
+  void truncate(Epoch epoch) {
+    starts_after_ = std::min(starts_after_, epoch);
+    entries_.resize(entries_.size() - after(epoch).value_or(std::span<const Entry>()).size());
+  }
+
   /// The entries of the commits after `epoch`, or nothing if the log does not go back so far.
   std::optional<std::span<const Entry>> after(Epoch epoch) const;
 

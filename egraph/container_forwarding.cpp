@@ -38,6 +38,17 @@ void ContainerForwarding::forget_freed(const Pool& pool) noexcept {
   recorded_ = 0;
 }
 
+// Uses were recorded in the order of their containers.
+void ContainerForwarding::truncate(const Pool& pool, std::size_t count) noexcept {
+  for (; recorded_ > count; --recorded_) {
+    const Word container = pool.listed()[recorded_ - 1];
+    for (; !uses_.empty() && uses_.end()[-1].container == container;
+         uses_.resize(uses_.size() - 1)) {
+      first_use(uses_.end()[-1].element) = uses_.end()[-1].next;
+    }
+  }
+}
+
 std::uint32_t& ContainerForwarding::first_use(Word element) {
   Buffer<std::uint32_t>& heads = element < kPooled ? class_uses_ : container_uses_;
   const std::size_t index = element & ~kPooled;
@@ -53,7 +64,7 @@ void ContainerForwarding::record_uses(const Values& values, Word container) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (values.holds_classes(values.element_sort(sort, words, i))) {
       std::uint32_t& first = first_use(words[i]);
-      uses_.push_back({container, first});
+      uses_.push_back({container, words[i], first});
       first = to_u32(uses_.size() - 1);
     }
   }

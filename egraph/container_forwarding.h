@@ -44,11 +44,19 @@ class ContainerForwarding {
   /// Call when `log` is emptied.
   void restart_log() { seen_ = 0; }
 
-  void restore(Word container) { forward_[container & ~kPooled] = kNoValue; }
+  void restore(Word container) {
+    if (is_displaced(container)) {
+      forward_[container & ~kPooled] = kNoValue;
+    }
+  }
+
+  /// Call before the pool is truncated to its `count` oldest values.
+  void truncate(const Pool& pool, std::size_t count) noexcept;
 
  private:
   struct Use {
     Word container;
+    Word element;
     std::uint32_t next;
   };
   static constexpr std::uint32_t kNoUse = ~0U;

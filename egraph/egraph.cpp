@@ -66,6 +66,8 @@ TableId EGraph::add_table(Schema schema) {
   most_rows_per_class_ = std::max<std::size_t>(
       most_rows_per_class_, rows_per_class_[index_of(added->columns[0])] += added->rows_per_class);
   sees_order_of_unions_ = sees_order_of_unions_ || can_see_order_of_unions(values_, *added);
+  joins_containers_ =
+      joins_containers_ || (added->merge_is_join && values_.sort(added->result()).is_container());
   states_.emplace_back();
   schemas_.push_back(std::move(added));
   if (schemas_.back()->law) {
@@ -74,18 +76,23 @@ TableId EGraph::add_table(Schema schema) {
   return id;
 }
 
+void EGraph::change_schema(TableId id, const std::function<void(Schema&)>& change) {
+  auto changed = std::make_shared<Schema>(schema(id));
+  change(*changed);
+  if (!scopes_.empty()) {
+    scopes_.back().schemas.emplace_back(id, schemas_[index_of(id)]);
+  }
+  schemas_[index_of(id)] = std::move(changed);
+}
+
 void EGraph::set_cost_table(TableId constructor, TableId costs) {
-  auto changed = std::make_shared<Schema>(schema(constructor));
-  changed->cost_table = costs;
-  schemas_[index_of(constructor)] = std::move(changed);
+  change_schema(constructor, [costs](Schema& changed) { changed.cost_table = costs; });
   states_[index_of(costs)].holds_costs = true;
   has_cost_tables_ = true;
 }
 
 void EGraph::set_law(TableId constructor, std::optional<Law> law) {
-  auto changed = std::make_shared<Schema>(schema(constructor));
-  changed->law = law;
-  schemas_[index_of(constructor)] = std::move(changed);
+  change_schema(constructor, [law](Schema& changed) { changed.law = law; });
   list_laws();
 }
 
@@ -115,17 +122,25 @@ void EGraph::take_back(const Declared& kept) {
     return;
   }
   const auto is_gone = [&](TableId id) { return index_of(id) >= kept.tables; };
-  tables_.erase(tables_.begin() + static_cast<std::ptrdiff_t>(kept.tables), tables_.end());
-  schemas_.resize(kept.tables);
-  states_.resize(kept.tables);
-  for (std::vector<TableId>& users : tables_using_) {
-    std::erase_if(users, is_gone);
+  bool loses_costs = false;
+  for (; tables_.size() > kept.tables; tables_.pop_back()) {
+    const Schema& gone = *schemas_.back();
+    for (const SortId sort : gone.columns) {
+      if (std::vector<TableId>& users = tables_using_[index_of(sort)];
+          !users.empty() && is_gone(users.back())) {
+        users.pop_back();
+      }
+    }
+    rows_per_class_[index_of(gone.columns[0])] -= gone.rows_per_class;
+    loses_costs = loses_costs || states_.back().holds_costs;
+    schemas_.pop_back();
+    states_.pop_back();
   }
-  for (std::shared_ptr<const Schema>& of_table : schemas_) {
-    if (const std::optional<TableId> costs = of_table->cost_table; costs && is_gone(*costs)) {
-      auto changed = std::make_shared<Schema>(*of_table);
-      changed->cost_table.reset();
-      of_table = std::move(changed);
+  std::erase_if(untidy_, is_gone);
+  for (std::uint32_t index = 0; loses_costs && index < schemas_.size(); ++index) {
+    if (const std::optional<TableId> costs = schemas_[index]->cost_table;
+        costs && is_gone(*costs)) {
+      change_schema(TableId{index}, [](Schema& changed) { changed.cost_table.reset(); });
     }
   }
   values_.take_back(kept.sorts, kept.callees);
@@ -153,6 +168,9 @@ GlobalId EGraph::add_global(SortId sort, Word value, std::string name) {
   const GlobalId id{to_u32(globals_.size())};
   globals_.push_back({sort, value});
   if (!name.empty()) {
+    if (!scopes_.empty()) {
+      scopes_.back().named_globals.push_back(name);
+    }
     named_globals_.emplace(std::move(name), id);
   }
   return id;
@@ -161,6 +179,9 @@ GlobalId EGraph::add_global(SortId sort, Word value, std::string name) {
 void EGraph::clear_globals(const std::set<GlobalId>& kept) {
   for (const auto& [name, id] : named_globals_) {
     if (!kept.contains(id)) {
+      if (!scopes_.empty()) {
+        scopes_.back().cleared_globals.emplace_back(name, id);
+      }
       cleared_globals_.insert(id);
     }
   }
@@ -169,17 +190,19 @@ void EGraph::clear_globals(const std::set<GlobalId>& kept) {
 
 Word EGraph::global(GlobalId id) {
   auto& [sort, word] = globals_[index_of(id)];
-  return committing_ ? canonical(sort, word) : word = committed_form(sort, word);
+  if (committing_) {
+    return canonical(sort, word);
+  }
+  const bool may_go_back = !scopes_.empty() && index_of(id) < scopes_.back().declared.globals;
+  return may_go_back ? committed_form(sort, word) : word = committed_form(sort, word);
 }
 
-Table& EGraph::touch(TableId id) {
-  Table& table = tables_[index_of(id)];
-  if (!states_[index_of(id)].touched) {
-    untidy_.reserve(tables_.size());  // Sealing must not fail.
-    touched_.push_back(id);
-    states_[index_of(id)].touched = true;
-  }
-  return table;
+Table& EGraph::touch_first(TableId id) {
+  untidy_.reserve(tables_.size());  // Sealing must not fail.
+  mark(id);
+  touched_.push_back(id);
+  states_[index_of(id)].touched = true;
+  return tables_[index_of(id)];
 }
 
 Word EGraph::add(TableId id, Key key) {
@@ -403,6 +426,9 @@ bool EGraph::commit(Workers& workers, const Poll& poll) {
     tables_[index_of(id)].prepare_to_seal();
   }
   commit_log_.make_room(touched_.size());
+  if (!scopes_.empty()) {
+    scopes_.back().displaced.reserve(scopes_.back().displaced.size() + displaced_.size());
+  }
   if (changed && epoch_ == std::numeric_limits<Epoch>::max()) {
     throw Error("an e-graph can go through at most 4294967295 changing iterations");
   }
@@ -414,6 +440,10 @@ bool EGraph::commit(Workers& workers, const Poll& poll) {
   for (const Displaced& displaced : displaced_) {
     if (displaced.word < kPooled) {
       classes_.settle(displaced.word);
+    }
+    if (!scopes_.empty() &&
+        (displaced.word < scopes_.back().classes || displaced.word >= kPooled)) {
+      scopes_.back().displaced.push_back(displaced.word);
     }
   }
   seal();
@@ -435,6 +465,7 @@ void EGraph::seal() {
     }
     if (table.size() != table.sealed()) {
       commit_log_.add({epoch_, to_u32(classes_.size()), id});
+      table_uses_.note_rows(table.size() - table.sealed());
     }
     table.seal(epoch_);
     state.touched = false;
@@ -483,34 +514,10 @@ void EGraph::roll_back(Workers& workers) {
   drop_indexes();
 }
 
-void EGraph::restore(EGraph&& earlier) {
-  earlier.version_ = version_ + 1;
-  earlier.embedder_ = embedder_;
-  earlier.flag_log_ = std::move(flag_log_);
-  earlier.flag_log_.stop();
-  earlier.changed_classes_.stop();
-  *this = std::move(earlier);
-}
-
-void EGraph::rewind(const EGraph& earlier) {
-  constexpr std::size_t kMostKeptWords = 4096;
-  if (classes_.size() > kMostKeptWords || sealed_size_.words > kMostKeptWords) {
-    restore(EGraph(earlier));
-    return;
-  }
-  const std::uint64_t version = version_;
-  Embedder* const embedder = embedder_;
-  FlagLog flag_log = std::move(flag_log_);
-  *this = earlier;
-  version_ = version + 1;
-  embedder_ = embedder;
-  flag_log_ = std::move(flag_log);
-  flag_log_.stop();
-  changed_classes_.stop();
-}
-
 void EGraph::adopt(Outcome outcome, Workers& workers) {
+  keep_scope_start(workers);
   retired_classes_ += classes_.adopt(outcome.leaders, workers);
+  table_uses_ = {};
   for (auto& [id, newer] : outcome.tables) {
     const std::size_t gained = std::size_t{newer.live()} - table(id).live();  // May wrap.
     sealed_size_.rows += gained;
@@ -521,6 +528,7 @@ void EGraph::adopt(Outcome outcome, Workers& workers) {
   committed_classes_ = classes_.size();
   epoch_ = outcome.epoch;
   commit_log_.restart(epoch_);
+  table_uses_.note_rows(sealed_size_.rows);
   ++laws_version_;
   ++version_;
   flag_log_.stop();
@@ -532,7 +540,8 @@ void EGraph::compact(Workers& workers) {
     const TableId id = untidy_.back();
     untidy_.pop_back();
     states_[index_of(id)].untidy = false;
-    if (Table::is_worth_compacting(table(id).size(), table(id).size() - table(id).live())) {
+    mark(id);
+    if (table(id).is_worth_compacting()) {
       ++version_;
       tables_[index_of(id)].compact(workers);
     }

@@ -24,6 +24,7 @@
 #include "egraph/rebuild_scratch.h"
 #include "egraph/table/table.h"
 #include "egraph/table/union_find.h"
+#include "egraph/table_uses.h"
 #include "egraph/values/values.h"
 
 namespace roe {
@@ -97,7 +98,7 @@ class EGraph {
   /// Counts the work of actions, merge functions and commits.
   WorkMeter& meter() { return meter_; }
 
-  /// The embedder is kept when `restore` replaces the rest of the graph.
+  /// The embedder is kept when a copy replaces the rest of the graph.
   void set_embedder(Embedder& embedder) { embedder_ = &embedder; }
   bool has_embedder() const { return embedder_ != nullptr; }
   Embedder& embedder() const { return *embedder_; }
@@ -194,6 +195,12 @@ class EGraph {
   void add_many(TableId id, std::span<const Column> keys, std::size_t count, Word* results,
                 Workers& workers);
 
+  /// `add_many` for keys that differ from each other and from those of all the table's rows.
+  void add_distinct(TableId id, std::span<const Column> keys, std::size_t count, Word* results,
+                    Workers& workers) {
+    touch(id).append_distinct(keys, count, classes_, results, workers.threads());
+  }
+
   /// Puts each row in its class at once, so that later calls of `add` return that class.
   void add_many_to(TableId id, std::span<const Column> keys, std::size_t count, Column classes,
                    Workers& workers);
@@ -281,10 +288,16 @@ class EGraph {
     }
   }
 
-  /// Goes back to an earlier copy of this graph. `version` still increases.
-  void restore(EGraph&& earlier);
+  /// Between transactions. Closing the newest scope goes back to where it was opened, declarations
+  /// included, in time that depends on what has changed since. `version` still increases.
+  void open_scope(Workers& workers);
+  void close_scope(Workers& workers);
 
-  /// Like `restore`, but reuses a small graph's memory. If it throws, destroy the graph.
+  /// Has the newest scope go back to `earlier`, whose own scopes are those outside it.
+  void set_scope_start(EGraph earlier);
+
+  /// Goes back to an earlier copy of this graph, and reuses a small graph's memory. If it throws,
+  /// destroy the graph.
   void rewind(const EGraph& earlier);
 
   /// The outcome of iterations that ran elsewhere, on a copy of this graph.
@@ -301,6 +314,7 @@ class EGraph {
   InputRows& input_rows() { return input_rows_; }
   const InputRows& input_rows() const { return input_rows_; }
 
+  TableUses& table_uses() { return table_uses_; }
   FlagLog& flag_log() { return flag_log_; }
   const CommitLog& commit_log() const { return commit_log_; }
 
@@ -358,6 +372,7 @@ class EGraph {
   };
   Size size() const;
   std::size_t sealed_rows() const { return sealed_size_.rows; }
+  std::size_t sealed_words() const { return sealed_size_.words; }
 
   /// The live e-nodes, including the transaction's. After `count_waiting_rows(true)`, queued writes
   /// count too.
@@ -383,7 +398,8 @@ class EGraph {
     bool touched = false;
     bool untidy = false;
     bool holds_costs = false;
-    std::size_t swept = 0;  // Rows that rebuilds swept for want of an index.
+    std::size_t scopes = 0;  // How many were open when the table was last marked.
+    std::size_t swept = 0;   // Rows that rebuilds swept for want of an index.
   };
 
   struct Creditor {
@@ -391,7 +407,45 @@ class EGraph {
     Effects* account;
   };
 
-  Table& touch(TableId id);
+  // The graph as it was when a scope was opened, and what is needed to go back there.
+  struct Scope {
+    Declared declared;
+    std::size_t classes;
+    std::size_t values;
+    std::size_t merges;
+    InputRows::Mark input_rows;
+    Epoch epoch;
+    Size sealed_size;
+    std::size_t sealed_nodes;
+    std::size_t retired_classes;
+    std::size_t collect_at;
+    std::uint64_t laws_version;
+    bool has_cost_tables;
+    bool sees_order_of_unions;
+    bool renews_subsumed_rows;
+    std::size_t most_rows_per_class;
+    Buffer<Word> united;
+    std::set<TableId> unfinished_costs;
+
+    std::vector<std::pair<TableId, std::size_t>> tables = {};  // Each with its former `scopes`.
+    Buffer<Word> displaced = {};  // Classes from before the scope, and any containers.
+    std::vector<std::pair<TableId, std::shared_ptr<const Schema>>> schemas = {};
+    std::vector<std::pair<std::string, GlobalId>> cleared_globals = {};
+    std::vector<std::string> named_globals = {};
+    // A copy to go back to instead, once the graph has been replaced as a whole.
+    std::shared_ptr<const EGraph> start = {};
+  };
+
+  // In scopes.cpp.
+  void mark(TableId id);
+  void keep_scope_start(Workers& workers);
+  void restore(EGraph&& earlier);
+
+  void change_schema(TableId id, const std::function<void(Schema&)>& change);
+  Table& touch(TableId id) {
+    return states_[index_of(id)].touched ? tables_[index_of(id)] : touch_first(id);
+  }
+  Table& touch_first(TableId id);
   Word append_fresh(TableId id, Key key);
   void unite_shared(SortId sort, Column a, Key b, Workers& workers);
   void note_waiting(TableId id, Key key);
@@ -420,6 +474,7 @@ class EGraph {
   std::set<TableId> unfinished_costs_;
   bool has_cost_tables_ = false;
   bool sees_order_of_unions_ = false;
+  bool joins_containers_ = false;  // Some function's merge may be a join of containers.
   std::vector<TableId> law_tables_;
   bool has_sums_ = false;
   std::uint64_t laws_version_ = 0;
@@ -435,6 +490,8 @@ class EGraph {
   FlagLog flag_log_;
   CommitLog commit_log_;
   ChangedClasses changed_classes_;
+  TableUses table_uses_;
+  std::vector<Scope> scopes_;
   std::optional<Origins> origins_;
   WorkMeter meter_;
   std::size_t collect_at_ = std::size_t{1} << 20;  // Collect when the pool has this many bytes.

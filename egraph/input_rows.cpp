@@ -29,22 +29,18 @@ std::vector<std::vector<bool>> mark_listed_rows(const EGraph& graph, Key words,
 
 }  // namespace
 
-void InputRows::add(TableId table, Key key) {
-  Word* words = words_.extend(1 + key.size());
-  words[0] = index_of(table);
-  std::ranges::copy(key, words + 1);
-}
-
 std::vector<std::vector<bool>> InputRows::find(const EGraph& graph) const {
   return mark_listed_rows(graph, words_, [](TableId, RowId) {});
 }
 
 void InputRows::tidy(const EGraph& graph) {
   InputRows kept;
-  mark_listed_rows(graph, words_,
+  mark_listed_rows(graph, Key(words_).subspan(fixed_),
                    [&](TableId table, RowId row) { kept.add(table, graph.table(table).key(row)); });
-  kept.tidy_words_ = kept.words_.size();
-  *this = std::move(kept);
+  words_.resize(fixed_);
+  words_.append(kept.words_);
+  words_.release_spare();
+  tidy_words_ = kept.words_.size();
 }
 
 }  // namespace roe

@@ -57,6 +57,7 @@ class Origins {
   /// For each merge, oldest first: its table, its key, the old value and the new one.
   Key merges() const { return merges_; }
   void commit_merges() { committed_merges_ = merges_.size(); }
+  void truncate_merges(std::size_t words) { merges_.resize(committed_merges_ = words); }
   void undo_merges() { merges_.resize(committed_merges_); }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "egraph/values/value_text.h"
 #include "roe/support/error.h"
@@ -12,6 +13,9 @@ namespace roe {
 namespace {
 
 constexpr std::size_t kWorkOfARow = 16;
+
+// Of waiting writes.
+constexpr std::size_t kLeastWordsToJoin = 256;
 
 // Rows or ids for which the graph keeps scratch space between commits.
 constexpr std::size_t kMostKeptScratch = 32768;
@@ -74,6 +78,10 @@ void Rebuild::apply_writes() {
     graph_.containers_.update(graph_.values_, graph_.classes_, graph_.displaced_, graph_.meter_);
   }
   Buffer<Word> writes = std::move(graph_.writes_);  // A merge function may queue more.
+  if (graph_.joins_containers_ && writes.size() >= kLeastWordsToJoin && !closing_ &&
+      !graph_.origins_) {
+    join_in_pairs(writes);
+  }
   std::size_t done = 0;
   for (const auto& [end, account] : std::exchange(graph_.creditors_, {})) {
     const EGraph::Effects before = graph_.effects();
@@ -85,6 +93,41 @@ void Rebuild::apply_writes() {
   if (graph_.writes_.empty()) {
     writes.clear();
     graph_.writes_.swap(writes);
+  }
+}
+
+// Joining n small sets into one, one after another, would copy it n times. So a key's writes are
+// first joined in pairs, then the results, and so on. The first write gets the whole, and the
+// others get `kNoValue`.
+void Rebuild::join_in_pairs(std::span<Word> writes) {
+  std::map<TableId, Table> keys;  // Each gives its place in `values`.
+  std::vector<std::vector<Word*>> values;
+  for (std::span<Word> rest = writes; !rest.empty();) {
+    const TableId id{rest[0]};
+    const Schema& schema = graph_.schema(id);
+    if (schema.merge_is_join && graph_.values_.sort(schema.result()).is_container()) {
+      const Key key = rest.subspan(1, schema.arity());
+      Table& of_table = keys.try_emplace(id, schema.arity()).first->second;
+      RowId row = of_table.find(key);
+      if (row == kNoRow) {
+        row = of_table.append(key, to_u32(values.size()));
+        values.emplace_back();
+      }
+      values[of_table.result(row)].push_back(&rest[1 + key.size()]);
+    }
+    rest = rest.subspan(schema.arity() + 2);
+  }
+  for (const auto& [id, of_table] : keys) {
+    for (RowId row = 0; row < of_table.size(); ++row) {
+      const std::vector<Word*>& of_key = values[of_table.result(row)];
+      for (std::size_t apart = 1; apart < of_key.size(); apart *= 2) {
+        for (std::size_t i = 0; i + apart < of_key.size(); i += 2 * apart) {
+          *of_key[i] = graph_.schema(id).merge(graph_, *of_key[i], *of_key[i + apart]);
+          *of_key[i + apart] = kNoValue;
+          collect_own_values(writes);
+        }
+      }
+    }
   }
 }
 
@@ -106,6 +149,9 @@ void Rebuild::apply_writes(std::span<Word> writes, std::size_t begin, std::size_
 inline void Rebuild::apply_write(Word* words, MergeForecast::Merge foreseen) {
   const TableId id{words[0]};
   const std::span key(words + 1, graph_.table(id).arity());
+  if (words[key.size() + 1] == kNoValue) {
+    return;
+  }
   if (foreseen.row == kNoRow || graph_.table(id).is_dead(foreseen.row)) {
     for (std::size_t i = 0; closing_ && i < key.size(); ++i) {
       key[i] = graph_.canonical(graph_.schema(id).columns[i], key[i]);

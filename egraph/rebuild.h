@@ -39,6 +39,7 @@ class Rebuild {
  private:
   void apply_removals();
   void apply_writes();
+  void join_in_pairs(std::span<Word> writes);
   void apply_writes(std::span<Word> writes, std::size_t begin, std::size_t end);
   void apply_write(Word* words, MergeForecast::Merge foreseen);
   void write(TableId id, Key key, Word value);

@@ -34,18 +34,31 @@ void Rebuild::list_displaced(std::size_t begin, std::size_t end) {
     }
     by_sort[index_of(sort)].words.push_back(word);
   }
+  bool has_looked_up = false;
   for (const SortId sort : scratch_.sorts) {
     auto& [words, absent_until] = by_sort[index_of(sort)];
     absent_until = graph_.values_.sort(sort).is_class()
                        ? graph_.commit_log_.last_epoch_without(std::ranges::min(words))
                        : std::nullopt;
-    for (const TableId id : graph_.tables_using(sort)) {
-      if (graph_.table(id).live() != 0) {
-        scratch_.tables.push_back(id);
+    const std::span<const TableId> users = graph_.tables_using(sort);
+    if (users.size() >= TableUses::kLeastTables + 8 * words.size() + graph_.touched_.size() &&
+        graph_.table_uses_.catch_up(graph_, users.size())) {
+      has_looked_up = true;
+      for (const Word word : words) {
+        graph_.table_uses_.list_makers(word, scratch_.tables);
+        graph_.table_uses_.list_users(word, scratch_.tables);
       }
+    } else {
+      scratch_.tables.insert(scratch_.tables.end(), users.begin(), users.end());
     }
   }
-  if (scratch_.sorts.size() > 1) {
+  if (has_looked_up) {
+    scratch_.tables.insert(scratch_.tables.end(), graph_.touched_.begin(), graph_.touched_.end());
+  }
+  std::erase_if(scratch_.tables, [this](TableId id) {
+    return index_of(id) >= graph_.table_count() || graph_.table(id).live() == 0;
+  });
+  if (scratch_.sorts.size() > 1 || has_looked_up) {
     keep_distinct(scratch_.tables);
   }
 }

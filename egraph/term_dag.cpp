@@ -49,7 +49,7 @@ TermDag::Id TermDag::add_call(std::string_view head, std::span<const Id> childre
 }
 
 // The whole text of a term that has it, or else the `(` and the head of a call.
-std::string_view TermDag::kept_text(Id id, bool whole) const {
+inline std::string_view TermDag::kept_text(Id id, bool whole) const {
   const Node& node = nodes_[id];
   return {texts_.data() + node.text, whole ? node.text_bytes : 1 + node.head_bytes};
 }
@@ -72,52 +72,64 @@ bool TermDag::precedes(Id a, Id b) const {
 // `name_of(id)` is the name to print for a node below the root, or null. If `drain` is set, `text`
 // is passed to it and cleared whenever it gets long.
 template <class NameOf>
-void TermDag::print(Id root, std::string& text, const NameOf& name_of,
+void TermDag::print(Id root, Buffer<char>& text, const NameOf& name_of,
                     const std::function<void(std::string_view)>& drain) const {
-  std::size_t drained = 0;
   constexpr std::uint64_t kWorthCopying = 1024;
+  std::size_t drained = 0;
   std::unordered_map<Id, std::pair<std::size_t, std::size_t>> printed;  // Start and length.
   struct Open {
+    const Id* next;  // Among its children.
+    const Id* end;
     Id id;
     std::size_t start;
-    std::size_t next_child;
   };
-  std::vector<Open> open;
-  open.reserve(16);
+  Buffer<Open> outer;
   const auto enter = [&](Id id) {
-    const bool whole = std::is_null_pointer_v<decltype(name_of(id))> ? is_whole(id) : !is_call(id);
-    if (!whole) {
-      open.push_back({id, drained + text.size(), 0});
-    }
-    text += kept_text(id, whole);
+    const std::span<const Id> all = children(id);
+    const Open open{all.data(), all.data() + all.size(), id, drained + text.size()};
+    text.append(kept_text(id, false));
+    return open;
   };
-  enter(root);
-  while (!open.empty()) {
+  if (!is_call(root)) {
+    text.append(kept_text(root, true));
+    return;
+  }
+  for (Open open = enter(root);;) {
+    if (open.next == open.end) {
+      text.push_back(')');
+      if (outer.empty()) {
+        return;
+      }
+      if (const Node& node = nodes_[open.id];
+          node.text_bytes >= kWorthCopying && node.parents > 1 && open.start >= drained) {
+        printed[open.id] = {open.start - drained, drained + text.size() - open.start};
+      }
+      open = outer[outer.size() - 1];
+      outer.resize(outer.size() - 1);
+      continue;
+    }
     if (text.size() >= kPiece && drain) {
-      drain(text);
+      drain({text.data(), text.size()});
       drained += text.size();
       text.clear();
       printed.clear();
     }
-    const auto [id, start, next_child] = open.back();
-    if (next_child == nodes_[id].child_count) {
-      text += ')';
-      open.pop_back();
-      if (nodes_[id].parents > 1 && nodes_[id].text_bytes >= kWorthCopying && start >= drained) {
-        printed[id] = {start - drained, drained + text.size() - start};
-      }
-      continue;
-    }
-    const Id child = children(id)[open.back().next_child++];
-    text += ' ';
+    const Id child = *open.next++;
+    text.push_back(' ');
     if (const std::string* name = name_of(child)) {
-      text += *name;
+      text.append(*name);
+    } else if (std::is_null_pointer_v<decltype(name_of(child))> ? is_whole(child)
+                                                                : !is_call(child)) {
+      text.append(kept_text(child, true));
     } else if (const auto earlier =
                    nodes_[child].text_bytes < kWorthCopying ? printed.end() : printed.find(child);
                earlier != printed.end()) {
-      text.append(text, earlier->second.first, earlier->second.second);
+      const auto [start, length] = earlier->second;
+      char* const copy = text.extend(length);
+      std::copy_n(text.data() + start, length, copy);
     } else {
-      enter(child);
+      outer.push_back(open);
+      open = enter(child);
     }
   }
 }
@@ -137,17 +149,17 @@ void TermDag::stream(Id root, const std::function<void(std::string_view)>& write
     write(kept_text(root, true));
     return;
   }
-  std::string text;
+  Buffer<char> text;
   text.reserve(std::min<std::size_t>(nodes_[root].text_bytes, 2 * kPiece));
   print(root, text, [](Id) { return nullptr; }, write);
-  write(text);
+  write({text.data(), text.size()});
 }
 
 std::string TermDag::to_string(Id root) const {
   check_length(root);
   std::string text;
   text.reserve(nodes_[root].text_bytes);
-  print(root, text, [](Id) { return nullptr; });
+  stream(root, [&](std::string_view piece) { text += piece; });
   return text;
 }
 
@@ -170,18 +182,18 @@ std::string TermDag::to_string_with_lets(Id root) const {
     const auto found = names.find(id);
     return found == names.end() ? nullptr : &found->second;
   };
-  std::string text;
+  Buffer<char> text;
   for (const Id id : finished) {
     if (uses[id] > 1 && nodes_[id].child_count != 0) {
       const std::string name = fmt::format("$t{}", names.size());
-      text += fmt::format("(let {} ", name);
+      text.append(fmt::format("(let {} ", name));
       print(id, text, name_of);
-      text += ")\n";
+      text.append(std::string_view(")\n"));
       names.emplace(id, name);
     }
   }
   print(root, text, name_of);
-  return text;
+  return {text.begin(), text.end()};
 }
 
 }  // namespace roe

@@ -78,7 +78,7 @@ class TermDag {
   std::string_view kept_text(Id id, bool whole) const;
 
   template <class NameOf>
-  void print(Id root, std::string& text, const NameOf& name_of,
+  void print(Id root, Buffer<char>& text, const NameOf& name_of,
              const std::function<void(std::string_view)>& drain = {}) const;
 
   std::vector<Node> nodes_;

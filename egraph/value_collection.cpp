@@ -61,7 +61,7 @@ std::size_t EGraph::next_collection(std::span<const Key> held) const {
 
 void EGraph::collect_values(std::span<const Key> held) {
   const std::uint32_t before = values_.pool().size();
-  free_values(0, held);
+  free_values(scopes_.empty() || scopes_.back().start ? 0 : scopes_.back().values, held);
   collect_at_ = next_collection(held);
   if (values_.pool().size() != before) {
     flag_log_.stop();  // A device's copy has the freed numbers under their old words.

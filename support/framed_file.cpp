@@ -48,8 +48,8 @@ std::string_view FileFrame::open(std::string_view file) const {
     throw Error(std::string(if_foreign));
   }
   const FrameHeader header = header_of(file);
-  if (file.size() >= offsetof(FrameHeader, checksum) && header.version != version) {
-    throw Error(fmt::format("it has format version {}, and this roe reads version {}",
+  if (file.size() >= offsetof(FrameHeader, checksum) && header.version - 1 >= version) {
+    throw Error(fmt::format("it has format version {}, and this roe reads up to version {}",
                             header.version, version));
   }
   if (file.size() < kBytes) {
@@ -73,7 +73,7 @@ std::string_view FileFrame::open(std::string_view file) const {
 std::string FileFrame::read(const std::filesystem::path& path) const {
   return read_file_start(path, kBytes, [this](std::string_view start) {
     const FrameHeader header = header_of(start);
-    const bool is_known = start.starts_with(magic) && header.version == version;
+    const bool is_known = start.starts_with(magic) && header.version - 1 < version;
     return is_known ? std::max(header.file_bytes, header.file_bytes + 1) : 0;
   });
 }

@@ -20,7 +20,7 @@ struct FileFrame {
   static constexpr std::size_t kBytes = 32;
 
   std::string_view magic;
-  std::uint64_t version;
+  std::uint64_t version;        ///< The one that is written. Any from 1 to this is read.
   std::string_view if_foreign;  ///< The cause that is given for a file of another kind.
 
   /// Fills in the first `kBytes` of a file.

@@ -8,6 +8,30 @@
 #include "support/utf8.h"
 
 namespace roe {
+namespace {
+
+// How many leading bytes need no escape. A whole chunk is tested without a branch, which compilers
+// do with vector instructions.
+std::size_t plain_length(std::string_view text) {
+  constexpr std::size_t kChunk = 32;
+  const auto is_special = [](unsigned char c) {
+    return static_cast<unsigned char>(c - ' ') >= 0x80 - ' ' || c == '"' || c == '\\';
+  };
+  std::size_t length = 0;
+  for (; length + kChunk <= text.size(); length += kChunk) {
+    unsigned char found = 0;
+    for (const char c : text.substr(length, kChunk)) {
+      found |= static_cast<unsigned char>(is_special(static_cast<unsigned char>(c)));
+    }
+    if (found != 0) {
+      break;
+    }
+  }
+  return static_cast<std::size_t>(std::ranges::find_if(text.substr(length), is_special) -
+                                  text.begin());
+}
+
+}  // namespace
 
 void JsonWriter::object(std::initializer_list<Field> fields, const std::function<void()>& more) {
   open('{');
@@ -75,13 +99,8 @@ void JsonWriter::escape(std::string_view piece) {
   constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
   constexpr std::size_t kLongestRun = 1 << 16;
-  const auto is_plain = [](unsigned char c) {
-    return c >= ' ' && c < 0x80 && c != '"' && c != '\\';
-  };
   while (!piece.empty()) {
-    const std::string_view ahead = piece.substr(0, kLongestRun);
-    auto length =
-        static_cast<std::size_t>(std::ranges::find_if_not(ahead, is_plain) - ahead.begin());
+    std::size_t length = plain_length(piece.substr(0, kLongestRun));
     if (length != 0) {
       buffer_ += piece.substr(0, length);
     } else if (const std::size_t known = kEscaped.find(piece[0]); known != std::string_view::npos) {

@@ -33,7 +33,7 @@ struct Span {
   std::uint32_t offset = 0;
   std::uint32_t length = 0;
 
-  std::string_view text() const { return std::string_view(source->text).substr(offset, length); }
+  std::string_view text() const { return {source->text.data() + offset, length}; }
 };
 
 SourceLocation locate(Span span);

@@ -18,13 +18,6 @@ inline constexpr std::size_t kKeys = 1024;
 inline constexpr std::size_t kRows = 16384;
 /// Bytes that one task copies from a device.
 inline constexpr std::size_t kCopiedBytes = std::size_t{1} << 20;
-/// Threads that are awake join a search only if it is expected to take this many steps.
-inline constexpr std::size_t kSoloSteps = 4096;
-/// Sleeping threads are woken for a search only after it has taken this many steps.
-inline constexpr std::size_t kStepsThatWakeThreads = 32768;
-/// Seconds that a ruleset's last searches must have taken for its rules to be searched together.
-/// Shorter ones lose more by moving their rows between the cores' caches.
-inline constexpr double kJointSeconds = 1.5e-3;
 /// Matches that another thread is given to apply while their search goes on.
 inline constexpr std::size_t kOverlappedMatches = 32768;
 }  // namespace grain

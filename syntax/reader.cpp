@@ -48,6 +48,14 @@ constexpr std::array<bool, 256> kIsPlain = [] {
   return plain;
 }();
 
+[[gnu::noinline]] Form::Kind classify_number(std::string_view token) {
+  constexpr std::size_t kSafeDigits = 18;
+  if ((token.size() <= kSafeDigits && std::ranges::all_of(token, is_digit)) || parse_i64(token)) {
+    return Form::Kind::Integer;
+  }
+  return parse_f64(token) ? Form::Kind::Float : Form::Kind::Name;
+}
+
 Form::Kind classify(std::string_view token) {
   if (token == "true" || token == "false") {
     return Form::Kind::Bool;
@@ -55,10 +63,7 @@ Form::Kind classify(std::string_view token) {
   if (token[0] > '9' && token != "NaN" && token != "inf") {
     return Form::Kind::Name;
   }
-  if (parse_i64(token)) {
-    return Form::Kind::Integer;
-  }
-  return parse_f64(token) ? Form::Kind::Float : Form::Kind::Name;
+  return token[0] == '$' ? Form::Kind::Name : classify_number(token);
 }
 
 bool starts_with_typographic_quote(std::string_view token) {
@@ -68,15 +73,13 @@ bool starts_with_typographic_quote(std::string_view token) {
 
 std::string unquoted(std::string_view quoted) {
   std::string text;
-  for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
-    char c = quoted[at];
-    if (c == '\\') {
-      c = quoted[++at];
-      c = c == 'n' ? '\n' : c;
-      c = c == 't' ? '\t' : c;
-    }
-    text += c;
+  std::string_view rest = quoted.substr(1, quoted.size() - 2);
+  for (std::size_t at = rest.find('\\'); at != std::string_view::npos; at = rest.find('\\')) {
+    const char c = rest[at + 1];
+    text.append(rest.substr(0, at)) += c == 'n' ? '\n' : (c == 't' ? '\t' : c);
+    rest.remove_prefix(at + 2);
   }
+  text += rest;
   return text;
 }
 
@@ -126,35 +129,31 @@ class Reader {
  public:
   explicit Reader(Document& document) : document_(document), text_(document.source_.text) {}
 
-  void read() {
-    while (at_ < text_.size()) {
-      const char c = text_[at_];
-      if (c == ' ' || c == '\n') {
-        ++at_;
-      } else if (c == ';') {
-        at_ = std::min(text_.find('\n', at_), text_.size());
-      } else if (c == '(') {
-        open_.push_back({to_u32(at_++), to_u32(pending_.size())});
-      } else if (c == ')') {
-        if (open_.empty()) {
-          throw error_at(span(at_, at_ + 1), "this `)` closes nothing");
-        }
-        close_list(++at_);
-      } else if (c == '"') {
-        add_atom(Form::Kind::String, skip_string());
-      } else if (c == '@' && text_.substr(at_).starts_with("@\"")) {
-        read_quoted_name();
-      } else if (const std::size_t space = space_length(text_.substr(at_))) {
-        at_ += space;
+  // The source is a `std::string`, so a zero byte follows it, and that ends each inner loop.
+  [[gnu::flatten]] void read() {
+    const char* const text = text_.data();
+    for (std::size_t at = 0;;) {
+      while (text[at] == ' ' || text[at] == '\n') {
+        ++at;
+      }
+      const char c = text[at];
+      if (c == '(') {
+        open_.push_back({to_u32(at++), to_u32(pending_.size())});
+      } else if (c == ')' && !open_.empty()) {
+        close_list(++at);
+      } else if (is_ascii(c) && c > '"' && c != ';' && c != '@' && c != ')') {
+        at = read_token(at);
+      } else if (at < text_.size()) {
+        at = read_other(at);
       } else {
-        read_token();
+        break;
       }
     }
     if (!open_.empty()) {
       throw error_at(span(open_[0].offset, open_[0].offset + 1), "this `(` is never closed");
     }
     open_.push_back({0, 0});
-    close_list(at_);
+    close_list(text_.size());
   }
 
  private:
@@ -167,17 +166,42 @@ class Reader {
     return {&document_.source_, to_u32(begin), to_u32(end - begin)};
   }
 
-  void add_atom(Form::Kind kind, std::size_t begin) {
+  // Returns where it ends.
+  [[gnu::noinline]] std::size_t read_other(std::size_t begin) {
+    at_ = begin;
+    const char c = text_[at_];
+    if (c == ';') {
+      return std::min(text_.find('\n', at_), text_.size());
+    }
+    if (c == ')') {
+      throw error_at(span(at_, at_ + 1), "this `)` closes nothing");
+    }
+    if (c == '"') {
+      skip_string();
+      add_atom(Form::Kind::String, begin, at_);
+    } else if (text_.substr(at_).starts_with("@\"")) {
+      read_quoted_name();
+    } else {
+      const std::size_t space = space_length(text_.substr(at_));
+      return space != 0 ? begin + space : read_token(begin);
+    }
+    return at_;
+  }
+
+  void add_atom(Form::Kind kind, std::size_t begin, std::size_t end) {
     pending_.push_back(to_u32(document_.nodes_.size()));
-    document_.nodes_.push_back({kind, to_u32(begin), to_u32(at_ - begin)});
+    document_.nodes_.push_back({kind, to_u32(begin), to_u32(end - begin)});
   }
 
   void close_list(std::size_t end) {
-    const Open list = open_.back();
-    open_.pop_back();
+    const Open list = open_[open_.size() - 1];
+    open_.resize(open_.size() - 1);
     const std::uint32_t first = to_u32(document_.items_.size());
     const std::uint32_t count = to_u32(pending_.size()) - list.first_pending;
-    document_.items_.append(std::span(pending_).last(count));
+    for (std::uint32_t* item = document_.items_.extend(count);
+         const std::uint32_t node : std::span(pending_).last(count)) {
+      *item++ = node;
+    }
     pending_.resize(list.first_pending);
     pending_.push_back(to_u32(document_.nodes_.size()));
     document_.nodes_.push_back(
@@ -187,7 +211,7 @@ class Reader {
   void read_quoted_name() {
     ++at_;
     const std::size_t begin = skip_string();
-    add_atom(Form::Kind::Name, begin - 1);
+    add_atom(Form::Kind::Name, begin - 1, at_);
     document_.quoted_names_.push_back(unquoted(text_.substr(begin, at_ - begin)));
     document_.nodes_[document_.nodes_.size() - 1].first_item =
         to_u32(document_.quoted_names_.size());
@@ -216,21 +240,23 @@ class Reader {
     return begin;
   }
 
-  // The source is a `std::string`, so a zero byte follows it, and that is not plain.
-  void read_token() {
-    const std::size_t begin = at_;
-    const char* end = text_.data() + at_;
-    while (kIsPlain[static_cast<unsigned char>(*end)]) {
+  // Returns where it ends.
+  std::size_t read_token(std::size_t begin) {
+    std::size_t end = begin;
+    const char* const text = text_.data();
+    while (kIsPlain[static_cast<unsigned char>(text[end])]) {
       ++end;
     }
-    at_ = static_cast<std::size_t>(end - text_.data());
-    if (*end != ' ' && *end != ')' && *end != '\n') {
+    if (text[end] != ' ' && text[end] != ')' && text[end] != '\n') {
+      at_ = end;
       skip_rest_of_token(begin);
+      end = at_;
     }
-    add_atom(classify({text_.data() + begin, at_ - begin}), begin);
+    add_atom(classify({text + begin, end - begin}), begin, end);
+    return end;
   }
 
-  [[gnu::cold]] void skip_rest_of_token(std::size_t begin) {
+  [[gnu::cold, gnu::noinline]] void skip_rest_of_token(std::size_t begin) {
     bool ascii = true;
     for (; at_ < text_.size() && text_[at_] != ' '; ++at_) {
       const char c = text_[at_];
@@ -250,8 +276,8 @@ class Reader {
 
   Document& document_;
   std::string_view text_;
-  std::size_t at_ = 0;
-  std::vector<Open> open_;
+  std::size_t at_ = 0;  // Within a string or an unusual token.
+  Buffer<Open> open_;
   Buffer<std::uint32_t> pending_;  // The items of the open lists.
 };
 

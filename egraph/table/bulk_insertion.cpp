@@ -46,7 +46,7 @@ class Block {
     for (std::size_t k = 0; k < end - begin; ++k) {
       fetch_slot(k);
     }
-    for (std::size_t k = 0; k < end - begin; ++k) {
+    for (std::size_t k = 0; mask_ >= kCachedSlots && k < end - begin; ++k) {
       fetch_row<kIsShared>(k);
     }
   }

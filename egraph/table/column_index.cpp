@@ -62,30 +62,35 @@ void ColumnIndex::extend_filter(const Table& table, RowId end) {
 
 void ColumnIndex::extend_alone(const Table& table, RowId end, const Poll& poll) {
   constexpr RowId kAhead = 16;
+  // It takes as many rows at a time as leave free slots even if each makes a group.
   const auto take = [&](const auto& key_at, const auto& add) {
-    for (const RowId stop = to_u32(std::min<std::size_t>(end, covered_ + grain::kRows));
-         covered_ < stop; ++covered_) {
-      if (slots_for_groups(group_count_) >= groups_.size()) {
-        grow_for(end);
+    if (slots_for_groups(group_count_ + 1) >= groups_.size()) {
+      grow_for(end);
+    }
+    const std::size_t room =
+        std::max(groups_.size() / 8, (groups_.size() - slots_for_groups(group_count_)) / 2);
+    const RowId stop = to_u32(std::min<std::size_t>(end, covered_ + std::min(room, grain::kRows)));
+    const RowId prefetched = groups_.size() > kCachedGroups ? end - std::min(end, kAhead) : 0;
+    for (RowId row = covered_; row < stop; covered_ = ++row) {
+      if (row < prefetched) {
+        __builtin_prefetch(&groups_[home(key_at(row + kAhead))]);
       }
-      if (covered_ + kAhead < end) {
-        __builtin_prefetch(&groups_[home(key_at(covered_ + kAhead))]);
-      }
-      add(key_at(covered_));
+      add(key_at(row), row);
     }
   };
-  while (covered_ < end) {
+  for (RowId polled = covered_; covered_ < end;) {
     if (columns_.size() == 1) {
       const Column values{table.row(0) + columns_[0], table.width()};
       take([values](RowId row) { return values[row] & kValueMask; },
-           [this](Word value) {
-             add_to(groups_[probe(value, [](const Group&) { return true; })], value, covered_);
+           [this](Word value, RowId row) {
+             add_to(groups_[probe(value, [](const Group&) { return true; })], value, row);
            });
     } else {
       take([&](RowId row) { return key_of(table, row); },
-           [&](Word key) { add_row(table, key, covered_); });
+           [&](Word key, RowId row) { add_row(table, key, row); });
     }
-    if (covered_ < end && poll) {
+    if (covered_ - polled >= grain::kRows && poll) {
+      polled = covered_;
       poll();
     }
   }
@@ -123,38 +128,74 @@ void ColumnIndex::clear() {
   group_count_ = covered_ = filtered_ = 0;
 }
 
-std::size_t ColumnIndex::find_leads(const Word* values, std::size_t begin, std::size_t end,
-                                    std::span<Lead> leads) const {
-  const std::size_t width = columns_.size();
-  std::size_t count = 0;
-  for (std::size_t item = begin; item < end; ++item) {
-    const Word key =
-        width == 1 ? values[item] : static_cast<Word>(hash_words({values + item * width, width}));
-    leads[count] = {to_u32(item), key};
-    count += may_hold(key) ? 1U : 0U;
+// A group that shrinks and grows again leaves room unused, so in the end the index starts afresh.
+void ColumnIndex::truncate(const Table& table, RowId end) {
+  if (covered_ > end + end / 4 || rows_.size() > 8 * std::size_t{end} + 1024) {
+    *this = ColumnIndex(columns_);
   }
-  for (const Lead lead : leads.first(count)) {
-    __builtin_prefetch(&groups_[home(lead.key)]);
-  }
-  return count;
-}
-
-std::span<const RowId> ColumnIndex::find(const Table& table, Key values) const {
-  const auto key = static_cast<Word>(hash_words(values));
-  return may_hold(key) ? find_by_hash(table, values, key) : std::span<const RowId>();
-}
-
-std::span<const RowId> ColumnIndex::find_by_hash(const Table& table, Key values, Word key) const {
-  const auto has_values = [&](const Group& group) {
-    const RowId first = rows_of(group).front();
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (table.value(first, columns_[i]) != values[i]) {
-        return false;
-      }
+  filtered_ = std::min(filtered_, end);
+  for (; covered_ > end; --covered_) {
+    const RowId row = covered_ - 1;
+    const std::size_t at = probe(
+        key_of(table, row), [&](const Group& group) { return is_group_of(table, group, row); });
+    if (Group& group = groups_[at]; --group.size == 1) {
+      group.start = rows_[group.start];
+    } else if (group.size == 0) {
+      remove_group(at);
     }
-    return true;
+  }
+}
+
+// Later groups move up, so that no probe ends too early.
+void ColumnIndex::remove_group(std::size_t gap) {
+  const std::size_t mask = groups_.size() - 1;
+  for (std::size_t at = (gap + 1) & mask; groups_[at].size != 0; at = (at + 1) & mask) {
+    if (((at - home(groups_[at].key)) & mask) >= ((at - gap) & mask)) {
+      groups_[gap] = groups_[at];
+      gap = at;
+    }
+  }
+  groups_[gap] = {};
+  --group_count_;
+}
+
+std::size_t ColumnIndex::find_leads(const Table& table, const Word* values, std::size_t count,
+                                    Lead* leads) const {
+  const std::size_t width = columns_.size();
+  std::array<Word, kLeads> hashes;
+  for (std::size_t item = 0; width != 1 && item < count; ++item) {
+    hashes[item] = static_cast<Word>(hash_words({values + item * width, width}));
+  }
+  const Word* const keys = width == 1 ? values : hashes.data();
+  std::array<std::uint16_t, kLeads> passed;
+  std::size_t passes = 0;
+#pragma GCC unroll 2
+  for (std::size_t item = 0; item < count; ++item) {
+    passed[passes] = static_cast<std::uint16_t>(item);
+    passes += may_hold(keys[item]) ? 1U : 0U;
+  }
+  for (std::size_t k = 0; groups_.size() > kCachedGroups && k < passes; ++k) {
+    __builtin_prefetch(&groups_[home(keys[passed[k]])]);
+  }
+  Lead* lead = leads;
+  const auto probe_all = [&](const auto& has_values) {
+    for (const std::size_t item : std::span(passed).first(passes)) {
+      const Group& group = groups_[probe(
+          keys[item], [&](const Group& candidate) { return has_values(candidate, item); })];
+      *lead = {item, &group};
+      lead += group.size != 0 ? 1 : 0;
+    }
   };
-  return rows_of(groups_[probe(key, has_values)]);
+  if (width == 1) {
+    probe_all([](const Group&, std::size_t) { return true; });
+  } else {
+    probe_all([&](const Group& group, std::size_t item) {
+      const RowId first = rows_of(group).front();
+      return std::ranges::equal(columns_, Key(values + item * width, width), {},
+                                [&](std::uint32_t column) { return table.value(first, column); });
+    });
+  }
+  return static_cast<std::size_t>(lead - leads);
 }
 
 [[gnu::always_inline]] inline void ColumnIndex::add_to(Group& group, Word key, RowId row) {

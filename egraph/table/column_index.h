@@ -34,35 +34,30 @@ class ColumnIndex {
   /// Forgets the rows, and keeps the memory.
   void clear();
 
+  /// Forgets the rows from `end` on, which the table must still have.
+  void truncate(const Table& table, RowId end);
+
   /// The rows that hold `value`, in an index on one column.
   std::span<const RowId> find(Word value) const {
     return may_hold(value) ? rows_of(groups_[probe(value, [](const Group&) { return true; })])
                            : std::span<const RowId>();
   }
 
-  /// The rows that hold `values`, one for each column.
-  std::span<const RowId> find(const Table& table, Key values) const;
-
-  /// `find` for `count` tuples of values, stored one after another. Calls `take(i, rows)` for each,
-  /// but may skip a tuple that has no rows.
+  /// Looks up `count` tuples of values, which are stored one after another and have a value for
+  /// each column. Calls `take(i, rows)` for each that has rows.
   template <class Take>
   void find_many(const Table& table, const Word* values, std::size_t count,
                  const Take& take) const {
     std::array<Lead, kLeads> leads;
     for (std::size_t first = 0; first < count; first += kLeads) {
-      const std::size_t found = find_leads(values, first, std::min(count, first + kLeads), leads);
-      for (const auto [item, key] : std::span(leads).first(found)) {
-        const std::size_t width = columns_.size();
-        take(item, width == 1 ? rows_of(groups_[probe(key, [](const Group&) { return true; })])
-                              : find_by_hash(table, {values + item * width, width}, key));
+      const std::size_t found = find_leads(table, values + first * columns_.size(),
+                                           std::min(count - first, kLeads), leads.data());
+      for (const RowId* const rows = rows_.data();
+           const auto [item, group] : std::span(leads).first(found)) {
+        take(first + item,
+             std::span(group->size == 1 ? &group->start : rows + group->start, group->size));
       }
     }
-  }
-
-  /// Starts to load what `find` will read first.
-  void prefetch(Key values) const {
-    const Word key = values.size() == 1 ? values[0] : static_cast<Word>(hash_words(values));
-    __builtin_prefetch(&groups_[may_hold(key) ? home(key) : 0]);
   }
 
  private:
@@ -74,16 +69,18 @@ class ColumnIndex {
     std::uint32_t start;  // Into `rows_`, with room up to a power of two; for one row, that row.
   };
 
-  // A key that has passed the filter.
+  // A tuple that has rows.
   struct Lead {
-    std::uint32_t item;
-    Word key;
+    std::size_t item;
+    const Group* group;
   };
-  static constexpr std::size_t kLeads = 128;
+  static constexpr std::size_t kLeads = 256;
 
-  std::size_t find_leads(const Word* values, std::size_t begin, std::size_t end,
-                         std::span<Lead> leads) const;
-  std::span<const RowId> find_by_hash(const Table& table, Key values, Word key) const;
+  // A larger index is unlikely to be in the processor's cache.
+  static constexpr std::size_t kCachedGroups = 4096;
+
+  std::size_t find_leads(const Table& table, const Word* values, std::size_t count,
+                         Lead* leads) const;
 
   std::span<const RowId> rows_of(const Group& group) const {
     return {group.size <= 1 ? &group.start : rows_.data() + group.start, group.size};
@@ -127,6 +124,7 @@ class ColumnIndex {
   void extend_alone(const Table& table, RowId end, const Poll& poll);
   void add_row(const Table& table, Word key, RowId row);
   void add_to(Group& group, Word key, RowId row);
+  void remove_group(std::size_t gap);
   void grow(unsigned doublings);
   void grow_for(RowId end);
 

@@ -205,7 +205,7 @@ void Table::rebuild_slots(std::size_t rows, Workers& workers) {
   if (!is_filled) {
     fill_directly(*this, slots_);
   }
-  has_slots_.set();
+  has_slots_.set(true);
 }
 
 }  // namespace roe

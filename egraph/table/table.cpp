@@ -43,6 +43,18 @@ void Table::find_many_sealed(const Word* keys, std::span<RowId> rows) const {
     const auto key_of = [&](std::size_t item) {
       return [words = keys + item * arity](std::uint32_t i) { return words[i]; };
     };
+    const auto find = [&](std::size_t item, std::uint64_t hash) {
+      const RowId found = probe(arity, hash, sealed_, key_of(item)).row;
+      rows[item] = found == kNoRow || words_[found * std::size_t{arity + 1} + arity] >= kDead
+                       ? kNoRow
+                       : found;
+    };
+    if (slots_.size() <= kCachedSlots) {
+      for (std::size_t item = 0; item < rows.size(); ++item) {
+        find(item, hash_of(arity, key_of(item)));
+      }
+      return;
+    }
     for (std::size_t first = 0; first < rows.size(); first += kBlock) {
       const std::size_t count = std::min(kBlock, rows.size() - first);
       for (std::size_t k = 0; k < count; ++k) {
@@ -50,8 +62,7 @@ void Table::find_many_sealed(const Word* keys, std::span<RowId> rows) const {
         __builtin_prefetch(&slots_[home(hashes[k])]);
       }
       for (std::size_t k = 0; k < count; ++k) {
-        const RowId found = probe(arity, hashes[k], sealed_, key_of(first + k)).row;
-        rows[first + k] = found == kNoRow || is_dead(found) ? kNoRow : found;
+        find(first + k, hashes[k]);
       }
     }
   });
@@ -69,6 +80,29 @@ RowId Table::append(Key key, Word result) {
   words_.append(key);
   words_.push_back(result);
   return size_++;
+}
+
+void Table::append_distinct(std::span<const Column> keys, std::size_t count, UnionFind& classes,
+                            Word* results, unsigned threads) {
+  require_room(count);
+  if (!deferred_) {
+    deferred_ = std::make_shared<DeferredSlots>();
+    deferred_->threads = threads;
+  }
+  const std::size_t words = width();
+  words_.reserve(words_.size() + count * words);
+  const Word first = classes.make_sets(count);
+  has_slots_.set(false);
+  slots_.clear();
+  with_arity(arity_, [&, out = words_.extend(count * words)](auto arity) {
+    for (std::size_t item = 0; item < count; ++item) {
+      for (std::uint32_t column = 0; column < arity; ++column) {
+        out[item * (arity + 1) + column] = keys[column][item];
+      }
+      out[item * (arity + 1) + arity] = results[item] = first + static_cast<Word>(item);
+    }
+  });
+  size_ += to_u32(count);
 }
 
 void Table::note_deaths(std::span<const RowId> ids) {
@@ -93,6 +127,12 @@ void Table::seal(Epoch epoch) {
   if (size_ > sealed_) {
     ages_.push_back({epoch, sealed_});
   }
+  for (const Flagging flagging : marks_.empty() ? std::span<Flagging>() : std::span(flaggings_)) {
+    if (flagging.row < marks_.back().size) {
+      marked_flaggings_.push_back(flagging);
+      marked_dead_ += flagging.flag == kDead ? 1 : 0;
+    }
+  }
   sealed_ = size_;
   dead_when_sealed_ = dead_;
   flaggings_.clear();
@@ -116,7 +156,7 @@ void Table::roll_back(Workers& workers) {
 }
 
 bool Table::compact(Workers& workers) {
-  if (!is_worth_compacting(size_, dead_)) {
+  if (!is_worth_compacting()) {
     return false;
   }
   // Each piece lies within one age and packs its own rows. The gaps are then removed.
@@ -125,7 +165,8 @@ bool Table::compact(Workers& workers) {
     RowRange rows;
   };
   std::vector<Piece> pieces;
-  for (std::size_t age = 0; age < ages_.size(); ++age) {
+  const Mark fixed = marks_.empty() ? Mark{} : marks_.back();
+  for (std::size_t age = fixed.ages; age < ages_.size(); ++age) {
     const std::size_t end = age + 1 < ages_.size() ? ages_[age + 1].first : size_;
     for (std::size_t begin = ages_[age].first; begin < end; begin += grain::kRows) {
       pieces.push_back(
@@ -137,8 +178,8 @@ bool Table::compact(Workers& workers) {
     pieces[piece].rows.end = pack_live_rows(pieces[piece].rows);
   });
   const std::size_t words = width();
-  RowId kept = 0;
-  ages_.clear();
+  RowId kept = fixed.size;
+  ages_.resize(fixed.ages);
   for (const auto& [epoch, rows] : pieces) {
     if (rows.size() != 0 && newest_epoch() != epoch) {
       ages_.push_back({epoch, kept});
@@ -149,7 +190,7 @@ bool Table::compact(Workers& workers) {
   words_.resize(kept * words);
   const std::size_t expected = std::min<std::size_t>(size_, kept + kept / 2);
   size_ = sealed_ = kept;
-  dead_ = dead_when_sealed_ = 0;
+  dead_ = dead_when_sealed_ = marks_.empty() ? 0 : marked_dead_;
   // The indexes will most likely be wanted again, but large ones would add to the peak of memory.
   constexpr std::size_t kMostRowsOfKeptIndexes = 1 << 18;
   if (expected > kMostRowsOfKeptIndexes) {
@@ -200,11 +241,15 @@ ColumnIndex& Table::index(std::span<const std::uint32_t> columns) {
   return *indexes_.list.emplace_back(std::make_unique<ColumnIndex>(columns));
 }
 
-void Table::reserve(std::size_t more, Workers& workers) {
-  const std::size_t rows = size_ + more;
-  if (rows > kMaxRows) {
+void Table::require_room(std::size_t more) const {
+  if (size_ + more > kMaxRows) {
     throw Error(fmt::format("a table can hold at most {} rows", kMaxRows));
   }
+}
+
+void Table::reserve(std::size_t more, Workers& workers) {
+  require_room(more);
+  const std::size_t rows = size_ + more;
   words_.reserve(rows * width());
   if (workers.threads() > 1 && rows * width() > paged_words_) {
     paged_words_ =

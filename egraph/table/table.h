@@ -21,6 +21,9 @@
 
 namespace roe {
 
+/// A table with no more slots is likely to be in the processor's cache, so nothing is prefetched.
+inline constexpr std::size_t kCachedSlots = 16384;
+
 /// Rows of words, arguments and then a result, with a hash index on the arguments.
 ///
 /// A row's values never change: it is killed and its successor appended, so rows are in the order
@@ -59,6 +62,7 @@ class Table {
 
   /// The row's words, its result with flags. Valid until a row is added.
   const Word* row(RowId id) const { return words_.data() + std::size_t{id} * width(); }
+  const Buffer<Word>& words() const { return words_; }
   Key key(RowId id) const { return {row(id), arity_}; }
   Word value(RowId id, std::uint32_t column) const { return row(id)[column] & kValueMask; }
   Word result(RowId id) const { return value(id, arity_); }
@@ -103,6 +107,11 @@ class Table {
   void find_or_append(std::span<const Column> keys, std::size_t count, std::optional<Column> given,
                       UnionFind& classes, Word* results, Workers& workers);
 
+  /// `find_or_append` with fresh classes, for keys that differ from each other and from those of
+  /// all rows. It hashes nothing: the hash index is built anew when it is next needed.
+  void append_distinct(std::span<const Column> keys, std::size_t count, UnionFind& classes,
+                       Word* results, unsigned threads);
+
   void kill(RowId id) {
     note_deaths({&id, 1});
     mark_dead(id);
@@ -119,18 +128,30 @@ class Table {
     if (ages_.size() == ages_.capacity()) {
       ages_.reserve(2 * ages_.size() + 4);
     }
+    if (!marks_.empty()) {
+      marked_flaggings_.reserve(marked_flaggings_.size() + flaggings_.size());
+    }
   }
   void seal(Epoch epoch);
   void roll_back(Workers& workers);
+
+  /// Marks the sealed state, whose rows then keep their ids. Marks nest.
+  void push_mark();
+
+  /// Between transactions: goes back to the newest mark, in time that depends only on the changes.
+  void pop_mark(Workers& workers);
 
   /// Rows that were stamped after `epoch` start here.
   RowId first_after(Epoch epoch) const {
     if (epoch >= newest_epoch()) {
       return sealed_;
     }
-    const bool is_newest = ages_.size() == 1 || ages_[ages_.size() - 2].epoch <= epoch;
-    return is_newest ? ages_.back().first
-                     : std::ranges::upper_bound(ages_, epoch, {}, &Age::epoch)->first;
+    if (epoch < ages_.front().epoch) {
+      return 0;
+    }
+    return ages_.end()[-2].epoch <= epoch
+               ? ages_.back().first
+               : std::ranges::upper_bound(ages_, epoch, {}, &Age::epoch)->first;
   }
   Epoch newest_epoch() const { return ages_.empty() ? 0 : ages_.back().epoch; }
 
@@ -143,8 +164,12 @@ class Table {
     return dead > rows / 4 + 16;
   }
 
-  /// Drops the dead rows of a sealed table if they are many. Renumbers rows and drops indexes.
+  /// Drops a sealed table's dead rows if they are many, but for those below its newest mark.
+  /// Renumbers rows and drops indexes.
   bool compact(Workers& workers);
+  bool is_worth_compacting() const {
+    return is_worth_compacting(size_, dead_ - (marks_.empty() ? 0 : marked_dead_));
+  }
 
   /// Drops the dead rows that are not sealed, and returns their number. Sealed rows stay in place.
   std::size_t compact_pending(Workers& workers);
@@ -174,17 +199,25 @@ class Table {
     std::vector<std::unique_ptr<ColumnIndex>> list;
   };
 
+  struct Mark {
+    RowId size;
+    std::uint32_t dead;
+    std::size_t ages;
+    std::size_t flaggings;
+    std::uint32_t outer_dead;  // `marked_dead_` before this mark.
+  };
+
   // Set once the slots are ready. One thread may test it while another builds them.
   class Flag {
    public:
     bool get() const { return std::atomic_ref(is_set_).load(std::memory_order_acquire); }
-    void set() { std::atomic_ref(is_set_).store(true, std::memory_order_release); }
+    void set(bool value) { std::atomic_ref(is_set_).store(value, std::memory_order_release); }
 
    private:
     mutable bool is_set_ = false;
   };
 
-  // For a table that was made of rows, and has no slots yet.
+  // For a table that was given rows without hashing them.
   struct DeferredSlots {
     unsigned threads = 1;
     std::mutex mutex;
@@ -254,6 +287,11 @@ class Table {
 
   void rebuild_slots(std::size_t rows, Workers& workers);
   RowId pack_live_rows(RowRange rows);
+  void require_room(std::size_t more) const;
+
+  // In table_marks.cpp.
+  void remove_slot(RowId id);
+  void put_slot(RowId id);
 
   std::uint32_t arity_;
   std::uint32_t mask_ = 0;
@@ -268,6 +306,9 @@ class Table {
   std::shared_ptr<DeferredSlots> deferred_;
   Buffer<Flagging> flaggings_;
   std::vector<Age> ages_;
+  std::vector<Mark> marks_;
+  Buffer<Flagging> marked_flaggings_;  // Of the rows that were below the newest mark at the time.
+  std::uint32_t marked_dead_ = 0;      // The dead rows below the newest mark.
   Indexes indexes_;
 };
 

@@ -19,6 +19,19 @@ Word UnionFind::make_sets(std::size_t count) {
   return to_u32(first);
 }
 
+void UnionFind::truncate(std::size_t size) {
+  parents_.resize(size);
+  parents_.release_spare();
+  own_parents_ = std::min(own_parents_, size);
+  paged_parents_ = std::min(paged_parents_, size);
+  for (Buffer<std::uint64_t>* bits : {&displaced_, &settled_}) {
+    bits->resize((size + 63) / 64);
+    if (size % 64 != 0) {
+      (*bits)[size / 64] &= (std::uint64_t{1} << (size % 64)) - 1;
+    }
+  }
+}
+
 void UnionFind::prepare_to_share(Workers& workers) {
   if (size() > paged_parents_) {
     paged_parents_ = parents_.take_pages(paged_parents_, size(), workers);

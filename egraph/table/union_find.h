@@ -76,6 +76,15 @@ class UnionFind {
     parents_[id] = id;
   }
 
+  /// Undoes a settled union, with the same proviso.
+  void unsettle(Word id) {
+    restore(id);
+    settled_[id / 64] &= ~(std::uint64_t{1} << (id % 64));
+  }
+
+  /// Forgets the ids from `size` on, under which no other may be.
+  void truncate(std::size_t size);
+
   /// The leader under the settled unions alone, with the same proviso as for `restore`.
   Word settled_leader(Word id) const {
     while (((settled_[id / 64] >> (id % 64)) & 1) != 0) {

@@ -53,6 +53,7 @@ Pool& Pool::operator=(const Pool& other) {
     slots_ = Buffer(other.slots_);
     next_free_.clear();
     blocks_ = other.blocks_;
+    lost_words_ = other.lost_words_;
     size_.store(other.size(), std::memory_order_relaxed);
     words_.store(other.words(), std::memory_order_relaxed);
   }
@@ -155,7 +156,43 @@ void Pool::sweep(const std::vector<bool>& is_live) noexcept {
   }
 }
 
+void Pool::truncate(std::size_t count) noexcept {
+  std::uint32_t lowest = index_bound_;
+  for (const Word word : listed().subspan(count)) {
+    remove_slot(word);
+    lost_words_ += entry(word).size + 2;
+    words_.fetch_sub(entry(word).size, std::memory_order_relaxed);
+    entry(word) = {};
+    lowest = std::min(lowest, word - kPooled);
+  }
+  for (std::uint32_t& next : count < listed_.size() ? std::span(next_free_) : std::span<Word>()) {
+    next = std::min(next, lowest);
+  }
+  listed_.resize(count);
+  size_.store(to_u32(count), std::memory_order_relaxed);
+  while (index_bound_ > lowest && entry(index_bound_ - 1).words == nullptr) {
+    --index_bound_;
+  }
+}
+
+// Later slots move up, so that no probe ends too early.
+void Pool::remove_slot(Word word) {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t gap = hash_entry(entry(word).sort, entry(word).key()) & mask;
+  while (slots_[gap].word != word) {
+    gap = (gap + 1) & mask;
+  }
+  for (std::size_t at = (gap + 1) & mask; slots_[at].word != 0; at = (at + 1) & mask) {
+    if (((at - slots_[at].hash) & mask) >= ((at - gap) & mask)) {
+      slots_[gap] = slots_[at];
+      gap = at;
+    }
+  }
+  slots_[gap] = {};
+}
+
 void Pool::shrink() {
+  lost_words_ = 0;
   for (std::size_t segment = locate(index_bound_).first + 1; segment < segments_.size();
        ++segment) {
     segments_[segment] = {};

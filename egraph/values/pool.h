@@ -79,7 +79,9 @@ class Pool {
   /// The number of values, their words, and about the memory that they take with the hash table.
   std::uint32_t size() const { return size_.load(std::memory_order_relaxed); }
   std::size_t words() const { return words_.load(std::memory_order_relaxed); }
-  std::size_t bytes() const { return sizeof(Word) * words() + 2 * sizeof(Entry) * size(); }
+  std::size_t bytes() const {
+    return sizeof(Word) * (words() + lost_words_) + 2 * sizeof(Entry) * size();
+  }
 
   // The rest is not safe beside `intern`.
 
@@ -96,6 +98,9 @@ class Pool {
 
   /// Frees each value whose index is false in `is_live`. The freed words will be reused.
   void sweep(const std::vector<bool>& is_live) noexcept;
+
+  /// Frees all but the `count` oldest values, in time that depends only on those that go.
+  void truncate(std::size_t count) noexcept;
 
   /// Gives back the memory of the values that have been swept.
   void shrink();
@@ -119,6 +124,7 @@ class Pool {
   Word append(SortId sort, Key words, bool is_container);
   std::uint32_t free_index(SortId sort, std::uint32_t least);
   void fill_slot(Slot slot);
+  void remove_slot(Word word);
   void grow_slots();
 
   std::array<Buffer<Entry>, 24> segments_;
@@ -129,8 +135,9 @@ class Pool {
   WordBlocks blocks_;
   std::atomic<std::uint32_t> size_ = 0;
   std::atomic<std::size_t> words_ = 0;
-  Keeper keeper_ = kForEver;  // The keeper of the values that are interned now.
-  Keeper call_ = kNobody;     // The `Keep::ForCall` scope that is open, if any.
+  std::size_t lost_words_ = 0;  // Of truncated values. They stay in their blocks until `shrink`.
+  Keeper keeper_ = kForEver;    // The keeper of the values that are interned now.
+  Keeper call_ = kNobody;       // The `Keep::ForCall` scope that is open, if any.
   Keeper last_call_ = kNobody;
   std::mutex mutex_;
 };

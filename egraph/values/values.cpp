@@ -65,7 +65,9 @@ Word Values::from_f64(double value) {
 Word Values::from_string(std::string_view text) {
   const std::size_t size = 1 + (text.size() + sizeof(Word) - 1) / sizeof(Word);
   check_value_size(size);
-  std::vector<Word> words(size);
+  std::array<Word, 16> few{};
+  std::vector<Word> many(size > few.size() ? size : 0);
+  const std::span words(many.empty() ? few.data() : many.data(), size);
   words[0] = to_u32(text.size());
   text.copy(reinterpret_cast<char*>(words.data() + 1), text.size());
   return pool_.intern(kStringSort, words);

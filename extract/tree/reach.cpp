@@ -4,6 +4,8 @@
 #include <limits>
 #include <map>
 
+#include "support/distinct.h"
+
 namespace roe {
 namespace {
 
@@ -65,7 +67,7 @@ class ReachWalk {
   }
 
   void take_rows(Value a_class, std::size_t most_steps) {
-    const std::vector<Maker>& makers = makers_of(a_class.sort);
+    const std::vector<Maker>& makers = makers_of(a_class);
     reach_.steps += makers.size() / 8;
     for (const auto [id, by_result] : makers) {
       const Table& table = graph_.table(id);
@@ -78,16 +80,35 @@ class ReachWalk {
     }
   }
 
-  const std::vector<Maker>& makers_of(SortId sort) {
-    const auto [entry, is_new] = makers_.try_emplace(sort);
-    for (const TableId id : is_new ? graph_.tables_using(sort) : std::span<const TableId>()) {
-      const Schema& schema = graph_.schema(id);
-      if (schema.makes_terms() && schema.result() == sort && graph_.table(id).sealed() != 0) {
-        Workers alone;
-        entry->second.push_back({id, &graph_.index(id, std::array{schema.arity()}, alone, {})});
-      }
+  const std::vector<Maker>& makers_of(Value a_class) {
+    const std::span<const TableId> users = graph_.tables_using(a_class.sort);
+    if (users.size() >= TableUses::kLeastTables &&
+        graph_.table_uses().catch_up(graph_, users.size() / 16)) {
+      tables_.clear();
+      graph_.table_uses().list_makers(a_class.word, tables_);
+      keep_distinct(tables_);
+      few_makers_.clear();
+      list_makers(a_class.sort, tables_, few_makers_);
+      return few_makers_;
+    }
+    const auto [entry, is_new] = makers_.try_emplace(a_class.sort);
+    if (is_new) {
+      list_makers(a_class.sort, users, entry->second);
     }
     return entry->second;
+  }
+
+  void list_makers(SortId sort, std::span<const TableId> tables, std::vector<Maker>& makers) {
+    for (const TableId id : tables) {
+      if (index_of(id) >= graph_.table_count() || graph_.table(id).sealed() == 0) {
+        continue;
+      }
+      if (const Schema& schema = graph_.schema(id);
+          schema.makes_terms() && schema.result() == sort) {
+        Workers alone;
+        makers.push_back({id, &graph_.index(id, std::array{schema.arity()}, alone, {})});
+      }
+    }
   }
 
   EGraph& graph_;
@@ -95,6 +116,8 @@ class ReachWalk {
   Table seen_{1};
   std::vector<Value> met_;
   std::map<SortId, std::vector<Maker>> makers_;
+  std::vector<TableId> tables_;
+  std::vector<Maker> few_makers_;  // Those of one class.
 };
 
 }  // namespace
@@ -107,7 +130,8 @@ std::optional<Reach> find_reach(EGraph& graph, std::span<const Value> roots, std
 
 std::size_t steps_worth_taking(const EGraph& graph) {
   constexpr std::size_t kFewRows = 512;
-  return graph.sealed_rows() <= kFewRows ? 0 : graph.sealed_rows() / 8;
+  const std::size_t scanned = graph.sealed_rows() + graph.table_count() / 4;
+  return scanned <= kFewRows ? 0 : scanned / 8;
 }
 
 LiveGraph reached_part(EGraph& graph, std::span<const Value> roots, bool is_exact) {

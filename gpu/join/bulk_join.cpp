@@ -4,9 +4,9 @@
 #include <bit>
 #include <numeric>
 
+#include "gpu/join/host_steps.h"
 #include "gpu/join/rule_support.h"
 #include "gpu/join/screening.h"
-#include "rewrite/match/step_evaluation.h"
 #include "rewrite/run/iteration_report.h"
 #include "support/stopwatch.h"
 

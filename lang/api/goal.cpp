@@ -141,7 +141,7 @@ std::shared_ptr<PreparedQuery> Goal::prepare(std::span<const Term> facts,
   auto made =
       std::make_shared<PreparedQuery>(std::move(shape), std::move(sorts), std::move(pattern));
   made->query = made->pattern.compile(parameters).query;
-  made->plan = std::make_unique<Plan>(made->query, true);
+  made->plan = std::make_unique<Plan>(made->query);
   if (callee == nullptr) {
     kept.resize(std::min(kept.size(), kMostKept - 1));
     kept.insert(kept.begin(), made);

@@ -74,11 +74,10 @@ Session::Session(LanguageOptions options, MakeAccelerator make_accelerator)
   }
 }
 
-Session::Session(const Session& original, MakeAccelerator make_accelerator, bool rewinds)
+Session::Session(const Session& original, MakeAccelerator make_accelerator)
     : Embedder(),
       options_(quiescent(&original)->options_),
       make_accelerator_(std::move(make_accelerator)),
-      rewinds_(rewinds),
       interpreter_(original.interpreter_, interpreter_options()),
       handles_(context(), original.handles_),
       analyses_(original.analyses_),
@@ -112,7 +111,6 @@ InterpreterOptions Session::interpreter_options() {
       return call_embedder([&] { return options_.leaves_out(rule); });
     };
   }
-  options.runner.rewinds = rewinds_;
   options.runner.on_regrouped = [this] { analyses_.settle(*this); };
   options.runner.on_iteration = [this](const IterationReport& report) { note_iteration(report); };
   options.on_run = [this](Span /*command*/, StopReason reason) {

@@ -64,11 +64,9 @@ class Session final : public Embedder {
 
   explicit Session(LanguageOptions options, MakeAccelerator make_accelerator = {});
 
-  /// Only reads `original`. Copies of the copy use the same back end as it does, and are planned
-  /// for `rewind` if it is.
-  Session(const Session& original, MakeAccelerator make_accelerator, bool rewinds);
-  Session(const Session& original)
-      : Session(original, original.make_accelerator_, original.rewinds_) {}
+  /// Only reads `original`. Copies of the copy use the same back end as it does.
+  Session(const Session& original, MakeAccelerator make_accelerator);
+  Session(const Session& original) : Session(original, original.make_accelerator_) {}
   Session& operator=(const Session&) = delete;
   ~Session() override = default;
 
@@ -190,7 +188,6 @@ class Session final : public Embedder {
 
   LanguageOptions options_;
   MakeAccelerator make_accelerator_;
-  bool rewinds_ = false;
   std::unique_ptr<Accelerator> accelerator_ =
       make_accelerator_ ? make_accelerator_(std::bind_front(&Session::warn, this)) : nullptr;
   Interpreter interpreter_;

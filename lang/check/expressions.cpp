@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "lang/check/ground_term.h"
 #include "lang/check/missing_sorts.h"
 #include "support/suggestion.h"
 
@@ -74,26 +75,11 @@ NodeId Expressions::add(Form form, Side side) {
 }
 
 NodeId Expressions::add_atom(Form form, Side side) {
-  Values& values = context_.values();
-  const auto literal = [&](SortId sort, Word word) {
-    return add_constant(sort, word, form.span());
-  };
-  const std::string_view text = form.span().text();
-  switch (form.kind()) {
-    case Form::Kind::List:
-      return literal(kUnitSort, kUnit);
-    case Form::Kind::Bool:
-      return literal(kBoolSort, from_bool(text == "true"));
-    case Form::Kind::Integer:
-      return literal(kI64Sort, values.from_i64(parse_i64(text).value_or(0)));
-    case Form::Kind::Float:
-      return literal(kF64Sort, values.from_f64(parse_f64(text).value_or(0)));
-    case Form::Kind::String:
-      return literal(kStringSort, values.from_string(form.string("a string")));
-    case Form::Kind::Name:
-      break;
+  if (form.is_name()) {
+    return add_name(form, side);
   }
-  return add_name(form, side);
+  const Value literal = literal_value(context_.values(), form);
+  return add_constant(literal.sort, literal.word, form.span());
 }
 
 NodeId Expressions::add_fresh(Form call, Side side) {
@@ -115,10 +101,11 @@ NodeId Expressions::add_name(Form form, Side side) {
     links_[use].parent = found->second;
     return use;
   }
-  if (const auto* global = names.find<Global>(name)) {
+  const Meaning* meaning = names.meaning(name);
+  if (const auto* global = std::get_if<Global>(meaning)) {
     return add_constant(global->sort, global->id, form.span());
   }
-  if (names.find<TableId>(name) != nullptr) {
+  if (std::get_if<TableId>(meaning) != nullptr) {
     form.fail(fmt::format("`{0}` is a function, not a variable; call it as `({0} ...)`",
                           abbreviate(name)));
   }
@@ -142,10 +129,11 @@ NodeId Expressions::add_parameter(std::string_view name, Span place, SortId sort
 
 void Expressions::bind(Symbol name, NodeId value) {
   const Names& names = context_.scope.names;
-  if (const auto* sort = names.find<SortId>(name.text); sort == nullptr || *sort > kRationalSort) {
+  if (const Meaning* meaning = names.meaning(name.text);
+      meaning != nullptr && *meaning > Meaning(kRationalSort)) {
     names.check_free(name);
   }
-  if (names.find<Global>(std::string("$").append(name.text)) != nullptr) {
+  if (names.has_had_dollar() && names.find<Global>(std::string("$").append(name.text)) != nullptr) {
     name.fail(
         fmt::format("the variable `{0}` would shadow the global `${0}`; rename it, or write `${0}`",
                     abbreviate(name.text)));

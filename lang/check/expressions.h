@@ -77,6 +77,9 @@ class Expressions {
   /// Ends inference. Throws `Error` if a primitive's overload is not determined.
   void solve();
 
+  /// Memory that lasts as long as this does.
+  std::pmr::memory_resource* arena() { return &arena_; }
+
   std::size_t size() const { return nodes_.size(); }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   std::span<const NodeId> children(NodeId id) const {
@@ -136,7 +139,7 @@ class Expressions {
 
   Context& context_;
   bool keeps_scope_ = false;
-  std::array<std::byte, 8192> room_;  // Enough for most rules.
+  std::array<std::byte, 16384> room_;  // Enough for most rules.
   std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size()};
   std::pmr::vector<Node> nodes_{&arena_};
   std::pmr::vector<NodeId> children_{&arena_};

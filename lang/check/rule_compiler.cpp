@@ -178,11 +178,13 @@ Action RuleCompiler::finish_action() {
 
 void RuleCompiler::emit_action() {
   registers_.assign(nodes_.size(), kUnset);
-  rule_.action.reserve(nodes_.size() - query_nodes_ + statements_.size());
+  operands_.reserve(8);
+  rule_.action.reserve(nodes_.size() - query_nodes_ + statements_.size() + 2);
   for (std::uint32_t column = 0; column < parameters_.size(); ++column) {
     registers_[parameters_[column]] = rule_.action.input(column);
   }
   auto statement = statements_.begin();
+  auto row = rows_.begin();
   for (NodeId id = to_u32(query_nodes_);; ++id) {
     for (; statement != statements_.end() && statement->after == id; ++statement) {
       emit(*statement);
@@ -190,7 +192,8 @@ void RuleCompiler::emit_action() {
     if (id == nodes_.size()) {
       break;
     }
-    if (!std::ranges::binary_search(rows_, id)) {
+    row = std::find_if(row, rows_.end(), [id](NodeId named) { return named >= id; });
+    if (row == rows_.end() || *row != id) {
       emit_node(id);
     }
   }
@@ -205,7 +208,7 @@ void RuleCompiler::finish_query() {
       outputs_.push_back(vars_[id]);
     }
   }
-  rule_.query = std::move(query_).finish(outputs_);
+  rule_.query = std::move(query_).finish(std::move(outputs_));
   for (std::size_t i = 0; i < rule_.variables.size(); ++i) {
     rule_.variables[i].var = rule_.query.outputs[outputs + i];
   }
@@ -213,6 +216,11 @@ void RuleCompiler::finish_query() {
 }
 
 void RuleCompiler::build_query() {
+  constexpr std::size_t kUsualOutputs = 6;
+  outputs_.reserve(kUsualOutputs);
+  rule_.output_sorts.reserve(kUsualOutputs);
+  vars_.reserve(query_nodes_);
+  query_.reserve(query_nodes_);
   for (NodeId id = 0; id < query_nodes_; ++id) {
     const Node& node = nodes_[id];
     std::vector<Var> arguments;
@@ -239,9 +247,9 @@ void RuleCompiler::build_query() {
   for (const auto& [a, b] : equalities_) {
     query_.equate(vars_[a], vars_[b]);
   }
-  const std::vector<bool> grounded = query_.grounded();
+  const std::pmr::vector<std::uint8_t> grounded = query_.grounded();
   for (NodeId id = 0; id < query_nodes_; ++id) {
-    if (!grounded[vars_[id]]) {
+    if (grounded[vars_[id]] == 0) {
       nodes_[id].fail(fmt::format(
           "nothing gives `{}` a value: it must be an argument or result of a function or "
           "constructor in the query, or equal to something computed from those",

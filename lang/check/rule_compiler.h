@@ -91,15 +91,16 @@ class RuleCompiler {
   Expressions nodes_;
   std::size_t query_nodes_ = 0;
   std::vector<NodeId> parameters_;
-  std::vector<std::pair<NodeId, NodeId>> equalities_;
-  std::vector<Statement> statements_;
-  std::vector<NodeId> rows_;  // Calls that name a row for a statement, and are not evaluated.
+  std::pmr::vector<std::pair<NodeId, NodeId>> equalities_{nodes_.arena()};
+  std::pmr::vector<Statement> statements_{nodes_.arena()};
+  // Calls that name a row for a statement, and are not evaluated.
+  std::pmr::vector<NodeId> rows_{nodes_.arena()};
 
-  QueryBuilder query_;
-  std::vector<Var> vars_;  // By node of the query.
+  QueryBuilder query_{nodes_.arena()};
+  std::pmr::vector<Var> vars_{nodes_.arena()};  // By node of the query.
   std::vector<Var> outputs_;
-  std::vector<Register> registers_;
-  std::vector<Register> operands_;
+  std::pmr::vector<Register> registers_{nodes_.arena()};
+  std::pmr::vector<Register> operands_{nodes_.arena()};
   Rule rule_;
 };
 

@@ -20,15 +20,26 @@ Names::Names(const Values& values) {
   }
 }
 
+const Names::Entry* Names::entry_of(std::string_view name) const {
+  const auto hash = static_cast<std::uint32_t>(hash_bytes(name));
+  for (std::uint32_t at = buckets_[hash & (buckets_.size() - 1)]; at != kNone;
+       at = links_[at].older) {
+    if (links_[at].hash == hash && entries_[at].name == name) {
+      return &entries_[at];
+    }
+  }
+  return nullptr;
+}
+
 // Plain egglog has no Rational, so its programs are free to use that name.
 void Names::check_free(Symbol name) const {
-  const auto found = entries_.find(name.text);
-  if (found == entries_.end() || found->second.meaning == Meaning(kRationalSort)) {
+  const Entry* found = entry_of(name.text);
+  if (found == nullptr || found->meaning == Meaning(kRationalSort)) {
     return;
   }
   std::string where;
-  if (found->second.place.source != nullptr) {
-    const SourceLocation earlier = locate(found->second.place);
+  if (found->place.source != nullptr) {
+    const SourceLocation earlier = locate(found->place);
     where = fmt::format(", declared at {}:{}", earlier.file, earlier.line);
   }
   name.fail(fmt::format("`{}` is already the name of {}{}", abbreviate(name.text),
@@ -36,22 +47,31 @@ void Names::check_free(Symbol name) const {
 }
 
 void Names::declare(Symbol name, Meaning meaning) {
-  const auto [entry, is_new] =
-      entries_.try_emplace(std::string(name.text), Entry{meaning, name.place});
-  if (!is_new) {
-    check_free(name);
-    entry->second = {meaning, name.place};
+  check_free(name);
+  if (2 * links_.size() == buckets_.size()) {
+    buckets_ = Buffer(4 * buckets_.size(), kNone);
+    for (std::uint32_t at = 0; at < links_.size(); ++at) {
+      links_[at].older = std::exchange(bucket(links_[at].hash), at);
+    }
+  }
+  has_had_dollar_ = has_had_dollar_ || name.text.starts_with('$');
+  links_.reserve(links_.size() + 1);
+  entries_.push_back({std::string(name.text), meaning, name.place});
+  const auto hash = static_cast<std::uint32_t>(hash_bytes(name.text));
+  links_.push_back({hash, std::exchange(bucket(hash), to_u32(links_.size()))});
+}
+
+void Names::take_back(std::size_t count) {
+  for (; entries_.size() > count; entries_.pop_back()) {
+    const Link newest = links_[links_.size() - 1];
+    bucket(newest.hash) = newest.older;
+    links_.resize(links_.size() - 1);
   }
 }
 
-void Names::forget_if(const std::function<bool(const Meaning&)>& is_gone) {
-  std::erase_if(entries_, [&](const auto& entry) { return is_gone(entry.second.meaning); });
-  entries_.try_emplace("Rational", Entry{kRationalSort, {}});  // It may have yielded its name.
-}
-
 std::string_view Names::kind_of(std::string_view name) const {
-  const auto found = entries_.find(name);
-  return found == entries_.end() ? "" : kKinds.at(found->second.meaning.index());
+  const Meaning* found = meaning(name);
+  return found == nullptr ? "" : kKinds.at(found->index());
 }
 
 void Names::fail_unknown(Symbol name, const Meaning& wanted,

@@ -3,12 +3,12 @@
 // The check folder resolves the names in forms, infers their sorts, and compiles them to the
 // engine's tables, queries, actions and schedules.
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -24,7 +24,7 @@ struct Global {
   GlobalId id;
   SortId sort;
 
-  bool operator==(const Global&) const = default;
+  auto operator<=>(const Global&) const = default;
 };
 
 using Meaning = std::variant<SortId, TableId, RulesetId, Global>;
@@ -38,16 +38,22 @@ class Names {
   void check_free(Symbol name) const;
   void declare(Symbol name, Meaning meaning);
 
-  /// Frees one name, or each whose meaning `is_gone`.
-  void forget(const std::string& name) { entries_.erase(name); }
-  void forget_if(const std::function<bool(const Meaning&)>& is_gone);
+  /// How many have been declared. `take_back` frees all but the first `count`.
+  std::size_t size() const { return entries_.size(); }
+  void take_back(std::size_t count);
 
   /// Null if the name means nothing, or something of another kind.
   template <class T>
   const T* find(std::string_view name) const {
-    const auto found = entries_.find(name);
-    return found == entries_.end() ? nullptr : std::get_if<T>(&found->second.meaning);
+    return std::get_if<T>(meaning(name));
   }
+  const Meaning* meaning(std::string_view name) const {
+    const Entry* entry = entry_of(name);
+    return entry == nullptr ? nullptr : &entry->meaning;
+  }
+
+  /// False only if no name starts with `$`.
+  bool has_had_dollar() const { return has_had_dollar_; }
 
   /// Each throws `Error`, with a suggestion, unless `name` names such a thing.
   SortId sort(Symbol name) const { return require<SortId>(name); }
@@ -59,17 +65,17 @@ class Names {
 
   /// Where a name was declared, if it was, and in a text.
   Span place_of(std::string_view name) const {
-    const auto found = entries_.find(name);
-    return found == entries_.end() ? Span() : found->second.place;
+    const Entry* entry = entry_of(name);
+    return entry == nullptr ? Span() : entry->place;
   }
 
-  /// In no particular order.
+  /// Oldest first.
   template <class T>
   std::vector<std::string_view> all() const {
     std::vector<std::string_view> names;
-    for (const auto& [name, entry] : entries_) {
-      if (std::holds_alternative<T>(entry.meaning)) {
-        names.push_back(name);
+    for (const Entry& entry : entries_) {
+      if (std::holds_alternative<T>(entry.meaning) && entry_of(entry.name) == &entry) {
+        names.push_back(entry.name);
       }
     }
     return names;
@@ -77,9 +83,21 @@ class Names {
 
  private:
   struct Entry {
+    std::string name;
     Meaning meaning;
     Span place;
   };
+
+  // Each bucket is a chain from its newest name, which so hides an older one and is the first to
+  // go.
+  struct Link {
+    std::uint32_t hash;
+    std::uint32_t older;
+  };
+  static constexpr std::uint32_t kNone = ~0U;
+
+  const Entry* entry_of(std::string_view name) const;
+  std::uint32_t& bucket(std::uint32_t hash) { return buckets_[hash & (buckets_.size() - 1)]; }
 
   template <class T>
   T require(Symbol name) const {
@@ -93,10 +111,13 @@ class Names {
   [[noreturn]] void fail_unknown(Symbol name, const Meaning& wanted,
                                  const std::vector<std::string_view>& candidates) const;
 
-  std::unordered_map<std::string, Entry, TextHash, std::equal_to<>> entries_;
+  bool has_had_dollar_ = false;
+  std::deque<Entry> entries_;
+  Buffer<Link> links_;  // By entry.
+  Buffer<std::uint32_t> buckets_{256, kNone};
 };
 
-/// What `push` saves beside the engine.
+/// What a program has declared, beside what is in its engine.
 struct Scope {
   Names names;
   PrimitiveCatalog catalog = {};

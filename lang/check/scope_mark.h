@@ -5,13 +5,16 @@
 namespace roe {
 
 /// How much a scope had declared at some moment, so that what came later can be taken back: the
-/// first part of a command that was then refused, or what a query needed only while it ran.
+/// first part of a command that was then refused, what a query needed only while it ran, or what
+/// followed a `push`.
 class ScopeMark {
  public:
   explicit ScopeMark(const Context& context)
       : graph_(context.graph().declared()),
-        rules_(context.engine.rules.rule_count()),
-        rulesets_(context.engine.rules.ruleset_count()),
+        rules_(context.engine.rules.mark()),
+        names_(context.scope.names.size()),
+        primitives_(context.scope.catalog.mark()),
+        callees_(context.scope.callees.size()),
         fresh_tables_(context.scope.fresh_tables),
         journal_(context.journal.size()) {}
 
@@ -27,13 +30,18 @@ class ScopeMark {
     return context.graph().declared() == graph_;
   }
 
-  /// The newer tables must have no rows, and no `let` or `pop` may have run since.
+  const RuleBook::Mark& rules() const { return rules_; }
+  std::size_t declarations() const { return journal_; }
+
+  /// The newer tables must have no rows, and no earlier `push` may have been undone since.
   void take_back(Context& context) const;
 
  private:
   EGraph::Declared graph_;
-  std::size_t rules_;
-  std::size_t rulesets_;
+  RuleBook::Mark rules_;
+  std::size_t names_;
+  PrimitiveCatalog::Mark primitives_;
+  std::size_t callees_;
   std::size_t fresh_tables_;
   std::size_t journal_;
 };

@@ -98,11 +98,30 @@ void Checkpoint::fail_without_embedder(const Values& values, const Declaration& 
       fmt::format("it needs {}, which only a program can give, through `Graph::load`", needed));
 }
 
+// What each open scope would go back to, outermost first. The scopes are closed in a copy.
+std::vector<std::string> Checkpoint::states_of_scopes(Interpreter& interpreter) {
+  std::vector<std::string> states(interpreter.saved_.size());
+  if (states.empty()) {
+    return states;
+  }
+  Engine engine = interpreter.engine_;
+  Scope scope = interpreter.scope_;
+  Journal journal = interpreter.journal_;
+  Context context{engine, scope, journal, false, {}};
+  for (std::size_t i = states.size(); i-- != 0;) {
+    Interpreter::Saved(interpreter.saved_[i]).go_back(context, interpreter.runner_.workers());
+    ByteWriter out(states[i]);
+    write_engine_state(out, engine, scope, interpreter.saved_[i].schedulers);
+  }
+  return states;
+}
+
 std::string Checkpoint::to_bytes(Interpreter& interpreter) {
   interpreter.runner_.update_host();
+  const std::vector<std::string> scopes = states_of_scopes(interpreter);
   std::size_t bytes = likely_bytes(interpreter.engine_.graph);
-  for (const Interpreter::Saved& saved : interpreter.saved_) {
-    bytes += likely_bytes(saved.engine.graph);
+  for (const std::string& state : scopes) {
+    bytes += state.size();
   }
   std::string file(FileFrame::kBytes, '\0');
   file.reserve(bytes + 256 * interpreter.journal_.size());
@@ -115,11 +134,12 @@ std::string Checkpoint::to_bytes(Interpreter& interpreter) {
   }
   const std::span<const Declaration> journal = interpreter.journal_;
   std::size_t written = 0;
-  for (const Interpreter::Saved& saved : interpreter.saved_) {
-    write_declarations(out, journal.first(saved.declarations).subspan(written));
-    written = saved.declarations;
+  for (std::size_t i = 0; i < scopes.size(); ++i) {
+    const Interpreter::Saved& saved = interpreter.saved_[i];
+    write_declarations(out, journal.first(saved.mark.declarations()).subspan(written));
+    written = saved.mark.declarations();
     out.plain(saved.pushes);
-    write_engine_state(out, saved.engine, saved.scope, saved.schedulers);
+    file += scopes[i];
   }
   write_declarations(out, journal.subspan(written));
   out.plain(std::uint64_t{0});
@@ -130,8 +150,8 @@ std::string Checkpoint::to_bytes(Interpreter& interpreter) {
   return file;
 }
 
-// The interpreter itself has only declarations until the last scope. Each `push` copies those so
-// far, and the copy is then given its rows.
+// The interpreter itself has only declarations until the last scope. Each scope will go back to a
+// copy of those so far, which is given its rows.
 void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, const Bind& bind) {
   ByteReader in(kFrame.open(file));
   Engine& engine = interpreter.engine_;
@@ -157,10 +177,15 @@ void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, con
     if (pushes == 0) {
       break;
     }
+    Engine earlier = engine;
+    Scope scope = interpreter.scope_;
     interpreter.push(pushes);
     Interpreter::Saved& saved = interpreter.saved_.back();
-    read_engine_state(in, saved.engine, saved.scope, saved.schedulers, workers);
-    require_no_lost_history(saved.engine);
+    read_engine_state(in, earlier, scope, saved.schedulers, workers);
+    require_no_lost_history(earlier);
+    saved.scheduler_names = std::move(scope.schedulers);
+    saved.engine.progress = std::move(earlier.progress);
+    engine.graph.set_scope_start(std::move(earlier.graph));
   }
   read_engine_state(in, engine, interpreter.scope_, interpreter.runner_.schedulers(), workers);
   require_no_lost_history(engine);

@@ -15,7 +15,7 @@ namespace roe {
 
 class Checkpoint {
  public:
-  static constexpr FileFrame kFrame{"ROECHECK", 1,
+  static constexpr FileFrame kFrame{"ROECHECK", 2,
                                     "it is not a checkpoint; `roe run --save` writes those"};
 
   /// Makes a declaration that needs the embedder, or throws `Error`. Its sorts have been checked.
@@ -34,6 +34,7 @@ class Checkpoint {
                                                  const Declaration& declaration);
 
  private:
+  static std::vector<std::string> states_of_scopes(Interpreter& interpreter);
   static void declare_again(Interpreter& interpreter, ByteReader& in, const Bind& bind);
 };
 

@@ -7,6 +7,9 @@
 namespace roe {
 namespace {
 
+constexpr std::uint32_t kHasRun = 1;
+constexpr std::uint32_t kHasNotMatched = 2;  // From version 2.
+
 // Its values stand for an embedder's objects, so they are worked out anew.
 bool holds_analysis(const Schema& schema) {
   return schema.rows_per_class != 0 && schema.result() == kI64Sort;
@@ -71,7 +74,8 @@ class StateWriter {
 
   // A rule whose globals have changed searches everything again, like one that has never run.
   void write_progress(RuleId rule, const RuleProgress& progress) {
-    out_.number(progress.has_run && progress.globals == globals_of(engine_, rule) ? 1 : 0);
+    const bool has_run = progress.has_run && progress.globals == globals_of(engine_, rule);
+    out_.number(!has_run ? 0 : (progress.may_have_matched ? kHasRun : kHasNotMatched));
     out_.number(progress.epoch);
   }
 
@@ -153,8 +157,9 @@ class StateReader {
   }
 
   RuleProgress read_progress(RuleId rule) {
-    return {in_.flag(), in_.number_below(std::size_t{graph_.epoch()} + 1, "a rule's epoch"),
-            globals_of(engine_, rule)};
+    const std::uint32_t state = in_.number_below(kHasNotMatched + 1, "a rule's state");
+    return {state != 0, in_.number_below(std::size_t{graph_.epoch()} + 1, "a rule's epoch"),
+            globals_of(engine_, rule), state != kHasNotMatched};
   }
 
   BackOff read_scheduler() {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lang/check/ground_term.h"
 #include "lang/check/rule_compiler.h"
 #include "lang/commands/evaluation.h"
 #include "lang/commands/interpreter.h"
@@ -10,6 +11,18 @@ namespace roe {
 
 Evaluation::Evaluation(Interpreter& interpreter, std::span<const Expression> expressions)
     : interpreter_(&interpreter), results_(expressions.size()) {
+  std::size_t ground = 0;
+  for (const auto& [form, sort] : expressions) {
+    const std::optional<Value> result =
+        compile_ground_term(interpreter.context(), form, sort, action_);
+    if (!result) {
+      break;
+    }
+    results_[ground++] = *result;
+  }
+  if (ground == results_.size()) {
+    return;
+  }
   RuleCompiler compiler(interpreter.context(), true);
   for (std::size_t i = 0; i < results_.size(); ++i) {
     results_[i].word = compiler.add_value(expressions[i].form, expressions[i].sort);
@@ -50,9 +63,14 @@ Execution command::Let::check(Interpreter& in, Form /*form*/) const {
 }
 
 Execution command::Act::check(Interpreter& in, Form /*form*/) const {
-  RuleCompiler compiler(in.context(), true);
-  compiler.add_action(action);
-  return [&in, compiled = compiler.finish_action()] {
+  Action compiled;
+  if (find_command(action.head()) != nullptr ||
+      !compile_ground_term(in.context(), action, std::nullopt, compiled)) {
+    RuleCompiler compiler(in.context(), true);
+    compiler.add_action(action);
+    compiled = compiler.finish_action();
+  }
+  return [&in, compiled = std::move(compiled)] {
     in.runner().command_poll()();
     in.perform(compiled);
   };

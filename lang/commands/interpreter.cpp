@@ -279,8 +279,20 @@ void Interpreter::run_schedule(Form command, const Schedule& schedule) {
 
 void Interpreter::push(std::uint64_t scopes) {
   if (scopes != 0) {
-    saved_.push_back({engine_, scope_, runner_.schedulers(), journal_.size(), scopes});
+    saved_.push_back({ScopeMark(context_), scope_.schedulers, runner_.schedulers(), scopes});
+    try {
+      saved_.back().engine = engine_.open_scope(runner_.workers());
+    } catch (...) {
+      saved_.pop_back();
+      throw;
+    }
   }
+}
+
+void Interpreter::Saved::go_back(Context& context, Workers& workers) && {
+  context.engine.close_scope(std::move(engine), workers);
+  mark.take_back(context);
+  context.scope.schedulers = std::move(scheduler_names);
 }
 
 void Interpreter::pop(std::uint64_t scopes) {
@@ -297,20 +309,17 @@ void Interpreter::pop(std::uint64_t scopes) {
                     ? "there is no `push` left for this `pop`"
                     : "a `pop` inside a schedule can only undo a `push` of the same schedule");
   }
-  while (saved_.size() > kept) {
-    saved_.pop_back();
-  }
-  Saved& saved = saved_.back();
-  const std::uint64_t still_open = saved.pushes - scopes;
+  const std::uint64_t still_open = saved_[kept - 1].pushes - scopes;
   printer_.note_undone();
   runner_.held_values().clear();
   provenance_.forget_replays();
-  totals_.retire_rules(engine_.rules, saved.engine.rules.rule_count());
-  runner_.restore(std::move(saved.engine));
-  runner_.schedulers() = std::move(saved.schedulers);
-  scope_ = std::move(saved.scope);
-  journal_.resize(saved.declarations);
-  saved_.pop_back();
+  for (; saved_.size() >= kept; saved_.pop_back()) {
+    Saved& saved = saved_.back();
+    totals_.retire_rules(engine_.rules, saved.mark.rules().rules);
+    runner_.leave_scope(saved.mark.rules());
+    runner_.schedulers() = std::move(saved.schedulers);
+    std::move(saved).go_back(context_, runner_.workers());
+  }
   push(still_open);
 }
 

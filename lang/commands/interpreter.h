@@ -164,12 +164,16 @@ class Interpreter {
  private:
   friend class Checkpoint;
 
+  // What a `pop` goes back to.
   struct Saved {
-    Engine engine;
-    Scope scope;
+    ScopeMark mark;
+    decltype(Scope::schedulers) scheduler_names;
     Schedulers schedulers;
-    std::size_t declarations;  // In the journal.
     std::uint64_t pushes;
+    Engine::Saved engine = {};
+
+    // The schedulers are left to the caller.
+    void go_back(Context& context, Workers& workers) &&;
   };
 
   Interpreter(InterpreterOptions options, const Interpreter* original);

@@ -20,7 +20,7 @@ constexpr std::uint32_t kBreadth = 3;
 
 Workshop::Workshop(const Rules& rules, const Options& options, Backend backend)
     : own_graphs_(Access::rules(
-          std::make_shared<Session>(Access::session(rules), accelerator_maker(backend), true))) {
+          std::make_shared<Session>(Access::session(rules), accelerator_maker(backend)))) {
   Session& session = Access::resident_session(own_graphs_.rules());
   passing_failures([&] {
     {

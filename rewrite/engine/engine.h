@@ -17,7 +17,8 @@ namespace roe {
 struct RuleProgress {
   bool has_run = false;
   Epoch epoch = 0;
-  std::vector<Word> globals;  ///< The values of the rule's globals when it last ran.
+  std::vector<Word> globals;     ///< The values of the rule's globals when it last ran.
+  bool may_have_matched = true;  ///< If false, the rows up to `epoch` hold no match.
 };
 
 /// An e-graph, its rules, and which rows each rule has searched. A copy shares no mutable state.
@@ -27,6 +28,27 @@ struct Engine {
   std::vector<RuleProgress> progress = {};  ///< Indexed by rule. The runner adds new entries.
   std::optional<History> history = {};
   LawState laws = {};
+
+  /// What an open scope keeps beside the graph's own record of it.
+  struct Saved {
+    std::vector<RuleProgress> progress;
+    std::optional<History> history;
+    LawState laws;
+  };
+
+  Saved open_scope(Workers& workers) {
+    Saved saved{progress, history, laws};
+    graph.open_scope(workers);
+    return saved;
+  }
+
+  /// The scope's rules are left for the caller to take back.
+  void close_scope(Saved&& saved, Workers& workers) {
+    graph.close_scope(workers);
+    progress = std::move(saved.progress);
+    history = std::move(saved.history);
+    laws = std::move(saved.laws);
+  }
 
   /// Makes explanations possible. Call before the graph has a row or a runner has run.
   void keep_history(History::Blame blame) {

@@ -1,17 +1,12 @@
 #include "rewrite/match/host_matcher.h"
 
+#include <atomic>
+
 namespace roe {
 namespace {
 
-// Steps between two looks at the limits.
-constexpr std::size_t kFuel = 16384;
-
-// Steps from which the length of a search is first judged.
-constexpr std::size_t kSampleFuel = 512;
-
-}  // namespace
-
-// A function value may call an embedder's primitive too.
+// Such a query must be searched on the thread that called roe. A function value may call an
+// embedder's primitive too.
 bool may_call_embedder(const EGraph& graph, const Query& query) {
   return graph.has_embedder() &&
          std::ranges::any_of(query.computations, [](const Query::Computation& call) {
@@ -19,119 +14,177 @@ bool may_call_embedder(const EGraph& graph, const Query& query) {
          });
 }
 
-void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
-  const std::vector<Query::Atom>& atoms = search.plan.query().atoms;
-  atoms_.resize(atoms.size());
-  std::ranges::transform(atoms, atoms_.begin(), [&](const Query::Atom& atom) {
-    const Table& table = graph.table(atom.table);
-    return AgedRows{{0, table.sealed()}, table.first_after(search.since)};
-  });
-  search.plan.refresh(graph);
-  const bool calls_embedder = may_call_embedder(graph, search.plan.query());
-  stays_alone_ = workers_.threads() == 1 || calls_embedder || search.skips_repeats;
-  const auto take_one_cursor = [&] {
-    if (cursors_.size() != 1) {
-      spares_.splice(spares_.begin(), cursors_);
-      spare();
-      cursors_.splice(cursors_.end(), spares_, spares_.begin());
+// Whether one search of all the rows should cost less than the semi-naive variants.
+bool prefers_plain_search(std::span<const AgedRows> atoms, const MatchThresholds& thresholds) {
+  std::size_t variants = 0;
+  std::size_t rows = 0;
+  for (const AgedRows& atom : atoms) {
+    variants += atom.first_new != atom.rows.end ? 1 : 0;
+    rows += atom.first_new;
+  }
+  return variants > 1 && rows <= variants * atoms.size() * thresholds.rows_of_a_variant;
+}
+
+// The atom whose scan a variant offers: its newest, or else the one with the fewest rows.
+std::uint32_t first_atom(const Plan& plan, std::span<const RowRange> ranges, std::uint32_t newest) {
+  const std::span<const std::uint32_t> ground = plan.ground_atoms();
+  if (newest != kNoAtom && !std::ranges::binary_search(ground, newest)) {
+    return newest;
+  }
+  std::uint32_t smallest = kNoAtom;
+  for (std::uint32_t atom = 0; atom < ranges.size(); ++atom) {
+    if ((smallest == kNoAtom || ranges[atom].size() < ranges[smallest].size()) &&
+        !std::ranges::binary_search(ground, atom)) {
+      smallest = atom;
     }
-    cursors_.front().prepare(graph, search, locks_);
-  };
-  take_one_cursor();
-  for_each_variant(atoms_, search.since, ranges_, [&](std::uint32_t newest) {
-    cursors_.front().start(ranges_, newest, calls_embedder ? 0 : ++variants_);
-    if (!run_alone(search.poll, sink)) {
+  }
+  return smallest;
+}
+
+}  // namespace
+
+// Looks the ground atoms up, once for all variants, and leaves each only its own row. Returns false
+// if one has none.
+bool HostMatcher::join_ground_atoms(const EGraph& graph, const Search& search) {
+  const Query& query = search.plan.query();
+  constants_.clear();
+  constants_.append(search.givens);
+  for (const std::uint32_t atom : search.plan.ground_atoms()) {
+    const auto& [id, vars] = query.atoms[atom];
+    const Table& table = graph.table(id);
+    const RowId row = table.find_sealed_by([&](std::uint32_t i) { return constants_[vars[i]]; });
+    if (row == kNoRow || (table.is_subsumed(row) && !query.sees_subsumed)) {
       return false;
     }
-    if (cursors_.front().is_done()) {
-      return true;
+    constants_.resize(std::max<std::size_t>(constants_.size(), vars.back() + 1), kNoValue);
+    Word& result = constants_[vars.back()];
+    if (result != kNoValue && result != table.result(row)) {
+      return false;
     }
-    const bool wants_more = run_shared(search.poll, sink);
-    take_one_cursor();
-    return wants_more;
+    result = table.result(row);
+    atoms_[atom] = {{row, row + 1}, row < table.first_after(search.since) ? row + 1 : row};
+  }
+  return true;
+}
+
+[[gnu::flatten]] void HostMatcher::search(EGraph& graph, const Search& search, MatchSink& sink) {
+  const std::vector<Query::Atom>& atoms = search.plan.query().atoms;
+  atoms_.resize(atoms.size());
+  RowId most_rows = 0;
+  std::ranges::transform(atoms, atoms_.begin(), [&](const Query::Atom& atom) {
+    const Table& table = graph.table(atom.table);
+    most_rows = std::max(most_rows, table.sealed());
+    return AgedRows{{0, table.sealed()}, table.first_after(search.since)};
+  });
+  if (!join_ground_atoms(graph, search)) {
+    return;
+  }
+  const bool is_plain = search.had_no_match && prefers_plain_search(atoms_, search.thresholds);
+  counts_.plain_searches += is_plain ? 1 : 0;
+  const bool may_share = workers_.threads() > 1 && !may_call_embedder(graph, search.plan.query());
+  bool is_prepared = false;
+  for_each_variant(atoms_, is_plain ? 0 : search.since, ranges_, [&](std::uint32_t newest) {
+    const JoinSetting setting{&graph, &search, ranges_, constants_, &cache_};
+    if (queue_.size() != 1) {
+      spares_.splice(spares_.begin(), queue_);
+      spare();
+      queue_.splice(queue_.end(), spares_, spares_.begin());
+    }
+    if (!std::exchange(is_prepared, true)) {
+      if (!search.plan.is_fresh_for(most_rows)) {
+        search.plan.refresh(graph);
+      }
+      queue_.front().prepare(setting);
+    }
+    ++counts_.variants;
+    cache_.begin(setting);
+    queue_.front().start(search.plan.start(first_atom(search.plan, ranges_, newest), true));
+    return run_queue(search, may_share, sink);
   });
 }
 
-Cursor& HostMatcher::spare() { return spares_.empty() ? spares_.emplace_back() : spares_.front(); }
+// Rounds of search alternate with handing on the matches that are next in order, so the sink never
+// writes while a join reads. The first rounds are short, for a sink that wants few matches.
+bool HostMatcher::run_queue(const Search& search, bool may_share, MatchSink& sink) {
+  const MatchThresholds& thresholds = search.thresholds;
+  for (std::size_t work = 0;;) {
+    if (may_share && work >= thresholds.solo_work && list_runnable(search)) {
+      run_listed(search);
+    } else {
+      const std::size_t fuel = std::min(work + 2 * thresholds.block_rows, thresholds.fuel);
+      work += run_alone(queue_.front(), fuel, Join::Right::Caching, search);
+    }
+    for (;; spares_.splice(spares_.begin(), queue_, queue_.begin())) {
+      counts_.matches += queue_.front().held();
+      if (!queue_.front().flush(sink)) {
+        return false;
+      }
+      if (!queue_.front().is_done()) {
+        break;
+      }
+      if (queue_.size() == 1) {
+        return true;
+      }
+    }
+  }
+}
 
-bool HostMatcher::run_alone(const Poll& poll, MatchSink& sink) {
-  Cursor& cursor = cursors_.front();
-  // Each thread would have to find out for itself what this cursor remembers.
-  const auto is_long = [&](std::size_t taken) {
-    return cursor.work_saved() <= taken &&
-           (taken >= grain::kStepsThatWakeThreads ||
-            (taken + cursor.steps_ahead() >= grain::kSoloSteps && workers_.are_awake()));
-  };
-  for (std::size_t taken = 0; stays_alone_ || !is_long(taken);) {
-    const std::size_t steps =
-        cursor.run(stays_alone_ ? kFuel : std::clamp(taken, kSampleFuel, kFuel), poll, &workers_);
-    if (!cursor.flush(sink)) {
-      return false;
+inline std::size_t HostMatcher::run_alone(Join& join, std::size_t fuel, Join::Right right,
+                                          const Search& search) {
+  const std::size_t work = join.run(fuel, right, search.poll, workers_);
+  counts_.work += work;
+  unpolled_work_ += work;
+  if (unpolled_work_ >= search.thresholds.fuel && search.poll) {
+    unpolled_work_ = 0;
+    search.poll();
+  }
+  return work;
+}
+
+// Takes the earliest joins that can go on, and cuts pieces off them until every thread has several.
+// Returns false if the first must run alone.
+[[gnu::noinline]] bool HostMatcher::list_runnable(const Search& search) {
+  if (queue_.front().wanted() == Join::Right::Caching) {
+    return false;
+  }
+  std::size_t room = search.thresholds.tasks_per_thread * workers_.threads();
+  runnable_.clear();
+  for (auto at = queue_.begin(); at != queue_.end() && room != 0;) {
+    const auto join = at++;
+    if (join->wanted() == Join::Right::Planning) {
+      run_alone(*join, 1, Join::Right::Planning, search);
     }
-    taken += steps;
-    unpolled_steps_ += steps;
-    if (unpolled_steps_ >= kFuel && poll) {
-      unpolled_steps_ = 0;
-      poll();
+    if (join != queue_.begin() && join->is_spent()) {
+      spares_.splice(spares_.begin(), queue_, join);
+      continue;
     }
-    if (cursor.is_done()) {
-      break;
+    // One that waits counts too, so that the queue stays short.
+    room -= join->is_done() ? 0U : 1U;
+    if (!join->is_done() && !join->is_full() && join->wanted() == Join::Right::None) {
+      runnable_.push_back(join);
+    }
+  }
+  for (std::size_t uncut = runnable_.size(); uncut-- != 0;) {
+    for (auto join = runnable_[uncut]; room != 0 && join->split_into(spare()); --room) {
+      queue_.splice(std::next(join), spares_, spares_.begin());
+      runnable_.push_back(++join);
+      ++counts_.splits;
     }
   }
   return true;
 }
 
-// Rounds of parallel search alternate with handing on the matches that are next in order, so the
-// sink never writes while a cursor reads.
-bool HostMatcher::run_shared(const Poll& poll, MatchSink& sink) {
-  const SharedPoll shared(poll);
-  while (true) {
-    while (!cursors_.empty()) {
-      if (!cursors_.front().flush(sink)) {
-        return false;
-      }
-      if (!cursors_.front().is_done()) {
-        break;
-      }
-      spares_.splice(spares_.begin(), cursors_, cursors_.begin());
-    }
-    if (cursors_.empty()) {
-      return true;
-    }
-    pick_runnable();
-    // The last piece is the uncut rest, and so the longest.
-    workers_.parallel_for(runnable_.size(), [&](std::size_t i) {
-      runnable_[runnable_.size() - 1 - i]->run(kFuel, shared.poll(), nullptr);
-    });
-    if (poll) {
-      poll();
-    }
-  }
-}
-
-// Takes the earliest cursors that can go on, and cuts pieces off them until every thread has
-// several.
-void HostMatcher::pick_runnable() {
-  const std::size_t wanted = std::size_t{6} * workers_.threads();
-  runnable_.clear();
-  for (auto at = cursors_.begin(); at != cursors_.end() && runnable_.size() < wanted;) {
-    const auto cursor = at++;
-    if (cursor->is_done() && cursor->is_empty()) {
-      spares_.splice(spares_.begin(), cursors_, cursor);
-    } else if (!cursor->is_done() && !cursor->is_full()) {
-      runnable_.push_back(cursor);
-    }
-  }
-  for (std::size_t uncut = runnable_.size(); uncut-- != 0;) {
-    for (auto cursor = runnable_[uncut];
-         runnable_.size() < wanted &&
-         cursor->split_into(spare(), kFuel, wanted - runnable_.size() + 1);) {
-      cursors_.splice(std::next(cursor), spares_, spares_.begin());
-      runnable_.push_back(++cursor);
-    }
-  }
-  for (const auto& cursor : runnable_) {
-    cursor->unblock(workers_);
+[[gnu::noinline]] void HostMatcher::run_listed(const Search& search) {
+  const SharedPoll shared(search.poll);
+  std::atomic<std::size_t> work = 0;
+  // The last piece is the uncut rest, and so the longest.
+  workers_.parallel_for(runnable_.size(), [&](std::size_t i) {
+    Join& join = *runnable_[runnable_.size() - 1 - i];
+    work += join.run(search.thresholds.fuel, Join::Right::None, shared.poll(), workers_);
+  });
+  counts_.work += work;
+  if (search.poll) {
+    search.poll();
   }
 }
 

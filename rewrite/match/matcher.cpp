@@ -19,9 +19,9 @@ class FirstMatch final : public MatchSink {
 }  // namespace
 
 std::optional<std::vector<Word>> first_match(Matcher& matcher, EGraph& graph, Plan& plan,
-                                             Key givens, const Poll& poll) {
+                                             Key givens, const Poll& poll, Epoch since) {
   FirstMatch sink;
-  matcher.search(graph, {plan, givens, 0, poll}, sink);
+  matcher.search(graph, {plan, givens, since, poll, true, true}, sink);
   return std::move(sink).found();
 }
 

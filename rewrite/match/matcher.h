@@ -1,7 +1,7 @@
 #pragma once
 
 // The match folder does e-matching on the host. A pattern is a conjunctive query over the tables, a
-// `Plan` orders its joins, and a `Cursor` follows the plan.
+// `Plan` orders its joins, and a `Join` follows the plan.
 
 #include <cstdint>
 #include <optional>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "rewrite/match/plan.h"
+#include "rewrite/match/thresholds.h"
 
 namespace roe {
 
@@ -57,25 +58,12 @@ struct Search {
   /// Allows a match to be left out if an earlier one had the same outputs. Which are left out does
   /// not depend on the number of threads.
   bool skips_repeats = false;
-  /// A sub-join is cached only if it read this many rows. A smaller one is cheaper to repeat.
-  std::uint64_t least_remembered_work = 128;
-  /// A step's rows are joined as a block only if there are this many.
-  std::uint32_t least_block_rows = 8;
-  /// A `Scout` is tried only where the work is at least this large.
-  std::uint64_t least_scouted_work = 2048;
-  /// A sub-join's matches are recorded only if it read this many rows for each match.
-  std::uint64_t least_work_of_an_answer = 16;
+  /// Promises that the rows up to `since` hold no match, so that a search of all rows would do.
+  bool had_no_match = false;
+  const MatchThresholds& thresholds = kMatchThresholds;
 
   Search with_poll(const Poll& other) const {
-    return {plan,
-            givens,
-            since,
-            other,
-            skips_repeats,
-            least_remembered_work,
-            least_block_rows,
-            least_scouted_work,
-            least_work_of_an_answer};
+    return {plan, givens, since, other, skips_repeats, had_no_match, thresholds};
   }
 };
 
@@ -90,9 +78,9 @@ class Matcher {
   virtual void search(EGraph& graph, const Search& search, MatchSink& sink) = 0;
 };
 
-/// The outputs of one match, if there is any.
+/// The outputs of one match, if there is any. The rows up to epoch `since` must hold none.
 std::optional<std::vector<Word>> first_match(Matcher& matcher, EGraph& graph, Plan& plan,
-                                             Key givens, const Poll& poll);
+                                             Key givens, const Poll& poll, Epoch since = 0);
 
 /// An atom's rows, and where the new ones start.
 struct AgedRows {
@@ -106,13 +94,13 @@ struct AgedRows {
 template <class Visit>
 void for_each_variant(std::span<const AgedRows> atoms, Epoch since, std::vector<RowRange>& ranges,
                       const Visit& visit) {
-  ranges.clear();
+  ranges.resize(atoms.size());
   bool all_new = since == 0;
-  for (const AgedRows& atom : atoms) {
+  for (RowRange* range = ranges.data(); const AgedRows& atom : atoms) {
     if (atom.rows.size() == 0) {
       return;
     }
-    ranges.push_back(atom.rows);
+    *range++ = atom.rows;
     all_new = all_new || atom.first_new == atom.rows.begin;
   }
   if (all_new) {

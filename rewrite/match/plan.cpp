@@ -1,23 +1,13 @@
 #include "rewrite/match/plan.h"
 
 #include <algorithm>
-#include <array>
-#include <memory>
+#include <bit>
 #include <numeric>
 
 #include "support/distinct.h"
 
 namespace roe {
 namespace {
-
-// Each costs an index lookup for a partial match that no earlier one settles.
-constexpr std::size_t kMostChoices = 12;
-
-constexpr std::size_t kMostNodes = 20000;
-
-constexpr std::uint32_t kSmallTable = 1024;
-
-bool is_done(Key state, std::size_t item) { return ((state[item / 32] >> (item % 32)) & 1) != 0; }
 
 bool is_in_key(Step::Kind kind, bool is_result, bool is_bound) {
   if (kind == Step::Kind::Probe || kind == Step::Kind::Scan) {
@@ -28,8 +18,7 @@ bool is_in_key(Step::Kind kind, bool is_result, bool is_bound) {
 
 }  // namespace
 
-Plan::Plan(const Query& query, bool levels_small_tables)
-    : query_(query), levels_small_tables_(levels_small_tables), bits_(query.var_count) {
+Plan::Plan(const Query& query) : query_(query), is_needed_(query.var_count) {
   first_use_.resize(query.var_count + 2);
   for (std::size_t item = 0; item < query_.item_count(); ++item) {
     for (const Var var : query_.vars_of(item)) {
@@ -43,42 +32,49 @@ Plan::Plan(const Query& query, bool levels_small_tables)
       uses_[first_use_[var + 1]++] = {item, column++};
     }
   }
-  // Variables that only the output needs share one bit, since no failure can depend on them.
-  for (const Var var : query.outputs) {
-    bits_[var] = var < query.givens.size() ? 0 : kOutputBit;
+  for (Var var = 0; var < query.var_count; ++var) {
+    is_needed_[var] = uses_of(var).size() > 1 ? 1 : 0;
   }
-  unsigned shared = 0;
-  for (Var var = to_u32(query.givens.size()); var < query.var_count; ++var) {
-    if (first_use_[var + 1] - first_use_[var] > 1) {
-      bits_[var] = std::uint64_t{2} << (shared++ % 63);
+  for (const Var var : query.outputs) {
+    is_needed_[var] = 1;
+  }
+  find_ground_atoms();
+}
+
+// An atom comes after those of its subpatterns, so one pass finds all but those that equalities
+// give.
+void Plan::find_ground_atoms() {
+  bound_.assign(query_.var_count, 0);
+  std::fill_n(bound_.begin(), query_.givens.size(), 1);
+  for (std::uint32_t atom = 0; atom < query_.atoms.size(); ++atom) {
+    if (const std::vector<Var>& vars = query_.atoms[atom].vars;
+        std::all_of(vars.begin(), vars.end() - 1, [this](Var var) { return bound_[var] != 0; })) {
+      ground_atoms_.push_back(atom);
+      bound_[vars.back()] = 1;
     }
-  }
-  for (const Var var : query.outputs) {
-    output_bits_ |= bits_[var];
   }
 }
 
-void Plan::refresh(const EGraph& graph, std::span<const std::uint32_t> live_rows) {
-  const auto size_of = [&](std::size_t atom) {
-    const TableId table = query_.atoms[atom].table;
-    const std::uint32_t size =
-        live_rows.empty() ? graph.table(table).live_when_sealed() : live_rows[index_of(table)];
-    return levels_small_tables_ && size < kSmallTable ? 0 : size;
-  };
-  bool outgrown = sizes_.size() != query_.atoms.size();
-  for (std::size_t atom = 0; atom < sizes_.size() && !outgrown; ++atom) {
-    const std::uint32_t size = size_of(atom);
-    outgrown = std::max(size, sizes_[atom]) / 4 > std::min(size, sizes_[atom]) + 16;
-  }
-  if (outgrown) {
+[[gnu::noinline]] void Plan::refresh(const EGraph& graph,
+                                     std::span<const std::uint32_t> live_rows) {
+  constexpr std::uint32_t kSmall = kMatchThresholds.small_table;
+  if (magnitudes_.size() != query_.atoms.size()) {
     is_function_.resize(query_.atoms.size());
-    sizes_.resize(query_.atoms.size());
-    for (std::size_t atom = 0; atom < sizes_.size(); ++atom) {
-      sizes_[atom] = size_of(atom);
-      is_function_[atom] = graph.schema(query_.atoms[atom].table).is_function();
-    }
+    std::ranges::transform(query_.atoms, is_function_.begin(), [&](const Query::Atom& atom) {
+      return graph.schema(atom.table).is_function() ? 1 : 0;
+    });
+    magnitudes_.resize(query_.atoms.size());
   }
-  if (outgrown || nodes_.size() > kMostNodes) {
+  bool has_changed = nodes_.size() > kMatchThresholds.plan_nodes;
+  has_large_table_ = false;
+  for (std::uint8_t* magnitude = magnitudes_.data(); const Query::Atom& atom : query_.atoms) {
+    const std::uint32_t size = live_rows.empty() ? graph.table(atom.table).live_when_sealed()
+                                                 : live_rows[index_of(atom.table)];
+    const auto now = static_cast<std::uint8_t>((std::bit_width(size / kSmall) + 1) / 2);
+    has_large_table_ = has_large_table_ || now != 0;
+    has_changed = std::exchange(*magnitude++, now) != now || has_changed;
+  }
+  if (has_changed) {
     forget_nodes();
   }
 }
@@ -91,57 +87,50 @@ void Plan::forget_nodes() {
   arena_.release();
 }
 
-void Plan::forget_large_tables() {
-  if (std::ranges::any_of(sizes_, [](std::uint32_t size) { return size != 0; })) {
-    sizes_.clear();
-  }
-}
-
-// Copies the items to the arena.
-template <class T>
-std::span<T> Plan::keep(std::span<const T> items) {
-  if (items.empty()) {
-    return {};
-  }
-  const std::span kept(std::pmr::polymorphic_allocator<T>(&arena_).allocate(items.size()),
-                       items.size());
-  std::uninitialized_copy(items.begin(), items.end(), kept.begin());
-  return kept;
-}
-
 [[gnu::noinline]] PlanNode& Plan::plan_next(Edge& edge) {
   std::size_t item = 0;
   if (edge.from == nullptr) {
-    state_.assign((query_.item_count() + 31) / 32 + 1, 0);
-    state_.back() = &edge == &starts_.back() ? kNoAtom : static_cast<Word>(&edge - starts_.data());
+    state_.assign(2 * state_words() + 1, 0);
+    const auto place = static_cast<std::uint32_t>(&edge - starts_.data());
+    for (const std::uint32_t atom :
+         place % 2 != 0 ? ground_atoms() : std::span<const std::uint32_t>()) {
+      state_[atom / 32] |= 1U << (atom % 32);
+    }
+    const std::uint32_t newest = place / 2;
+    state_.back() = newest == query_.atoms.size() || is_closed(state_, newest) ? kNoAtom : newest;
   } else {
     item = edge.step->item + (edge.step->computes() ? query_.atoms.size() : 0);
     state_.assign(edge.from->state.begin(), edge.from->state.end());
     state_[item / 32] |= 1U << (item % 32);
     state_.back() = state_.back() == item ? kNoAtom : state_.back();
   }
-  auto found = nodes_.find(state_);
-  if (found == nodes_.end()) {
-    const Key state = keep<Word>(state_);
-    if (std::exchange(last_planned_, nullptr) == edge.from && edge.from != nullptr) {
-      for (const Var var : query_.vars_of(item)) {
-        mark_bound(var);
-      }
-    } else {
-      mark_bound(state);
-    }
-    edges_.clear();
-    if (!add_certain_step(state)) {
-      add_branching_steps(state);
-    }
-    found = nodes_.emplace(state, PlanNode{keep<Edge>(edges_), state, to_u32(nodes_.size())}).first;
-    last_planned_ = &found->second;
-    for (Edge& choice : found->second.edges) {
-      choice.from = last_planned_;
-    }
-  }
-  edge.next = &found->second;
+  edge.next = &node_of_state(edge.from, item);
   return *edge.next;
+}
+
+// For `state_`, which is that of `parent` with `item` finished, if there is a parent.
+PlanNode& Plan::node_of_state(const PlanNode* parent, std::size_t item) {
+  if (const auto found = nodes_.find(state_); found != nodes_.end()) {
+    return found->second;
+  }
+  const Key state = keep<Word>(state_);
+  if (std::exchange(last_planned_, nullptr) == parent && parent != nullptr) {
+    for (const Var var : query_.vars_of(item)) {
+      mark_bound(var);
+    }
+  } else {
+    mark_bound(state);
+  }
+  edges_.clear();
+  if (!add_certain_step(state)) {
+    add_branching_steps(state);
+  }
+  PlanNode& node = nodes_.emplace(state, PlanNode{keep<Edge>(edges_), state}).first->second;
+  last_planned_ = &node;
+  for (Edge& choice : node.edges) {
+    choice.from = &node;
+  }
+  return node;
 }
 
 void Plan::mark_bound(Key state) {
@@ -155,7 +144,7 @@ void Plan::mark_bound(Key state) {
     mark_bound(var);
   }
   for (std::size_t item = 0; item < columns_.size(); ++item) {
-    if (is_done(state, item)) {
+    if (has_bound(state, item)) {
       for (const Var var : query_.vars_of(item)) {
         mark_bound(var);
       }
@@ -180,21 +169,21 @@ inline void Plan::mark_bound(Var var) {
 std::vector<Var> Plan::live_vars(const PlanNode& node, std::vector<Var> outputs) const {
   std::vector<Var> live = std::move(outputs);
   for (std::size_t item = 0; item < query_.item_count(); ++item) {
-    if (!is_done(node.state, item)) {
+    if (!is_closed(node.state, item)) {
       live.insert(live.end(), query_.vars_of(item).begin(), query_.vars_of(item).end());
     }
   }
   std::erase_if(live, [&](Var var) {
-    return var >= query_.givens.size() &&
-           std::none_of(uses_.begin() + first_use_[var], uses_.begin() + first_use_[var + 1],
-                        [&](Use use) { return is_done(node.state, use.item); });
+    return var >= query_.givens.size() && std::ranges::none_of(uses_of(var), [&](Use use) {
+             return has_bound(node.state, use.item);
+           });
   });
   keep_distinct(live);
   return live;
 }
 
 bool Plan::is_determined(const PlanNode& node, std::span<const Var> vars) const {
-  return query_.is_determined(vars, [&](std::size_t item) { return is_done(node.state, item); });
+  return query_.is_determined(vars, [&](std::size_t item) { return has_bound(node.state, item); });
 }
 
 // Steps that only filter come first, then lookups, which are cheaper than most primitives.
@@ -205,7 +194,7 @@ bool Plan::add_certain_step(Key state) {
   std::size_t best = 0;
   for (std::size_t item = 0; item < columns_.size(); ++item) {
     const Columns& columns = columns_[item];
-    if ((item < atoms && columns.unbound_arguments != 0) || is_done(state, item)) {
+    if ((item < atoms && columns.unbound_arguments != 0) || is_closed(state, item)) {
       continue;
     }
     const bool has_result = bound_[columns.result] != 0;
@@ -214,7 +203,7 @@ bool Plan::add_certain_step(Key state) {
         query_.computations[item - atoms].primitive.effect == Effect::Packs) {
       rank = Unpacks;
     } else if (columns.unbound_arguments == 0) {
-      const bool filters = has_result || bits_[columns.result] == 0 || item == state.back();
+      const bool filters = has_result || is_needed_[columns.result] == 0 || item == state.back();
       rank = filters ? Filters : (item < atoms ? LooksUp : Computes);
     }
     if (rank < best_rank) {
@@ -237,22 +226,22 @@ void Plan::add_branching_steps(Key state) {
   std::uint32_t smallest_apart = kNoAtom;
   const std::uint32_t newest = state.back();
   for (std::uint32_t atom = 0; atom < query_.atoms.size(); ++atom) {
-    if (is_done(state, atom)) {
+    if (is_closed(state, atom)) {
       continue;
     }
     if (columns_[atom].bound != 0) {
       // A class has few rows in one table, but an argument may be shared by many.
-      const bool by_class = bound_[columns_[atom].result] != 0 && !is_function_[atom];
+      const bool by_class = bound_[columns_[atom].result] != 0 && is_function_[atom] == 0;
       const std::uint64_t rank =
-          atom == newest ? 0 : sizes_[atom] + (by_class ? 0 : std::uint64_t{1} << 32);
+          atom == newest ? 0 : 1U + magnitudes_[atom] + (by_class ? 0 : 256U);
       connected_.push_back(rank << kAtomBits | atom);
     } else if (atom != newest &&
-               (smallest_apart == kNoAtom || sizes_[atom] < sizes_[smallest_apart])) {
+               (smallest_apart == kNoAtom || magnitudes_[atom] < magnitudes_[smallest_apart])) {
       smallest_apart = atom;
     }
   }
   std::ranges::sort(connected_);
-  connected_.resize(std::min(connected_.size(), kMostChoices));
+  connected_.resize(std::min(connected_.size(), kMatchThresholds.plan_choices));
 
   if (newest != kNoAtom) {
     add_step(Step::Kind::Scan, newest);
@@ -260,7 +249,8 @@ void Plan::add_branching_steps(Key state) {
   for (const std::uint64_t choice : connected_) {
     add_step(Step::Kind::Probe, choice % (1U << kAtomBits));
   }
-  if (smallest_apart != kNoAtom) {
+  // A scan of a small table may beat any probe of a large one.
+  if (smallest_apart != kNoAtom && (edges_.empty() || has_large_table_)) {
     add_step(Step::Kind::Scan, smallest_apart);
   }
 }
@@ -285,31 +275,31 @@ Step Plan::make_step(Step::Kind kind, std::size_t item) {
   step.kind = kind;
   step.item = to_u32(step.computes() ? item - query_.atoms.size() : item);
   step.table = step.computes() ? TableId{} : query_.atoms[item].table;
-  std::array<std::byte, 1024> room;
-  std::pmr::monotonic_buffer_resource scratch(room.data(), room.size());
-  std::pmr::vector<std::uint32_t> key_columns(&scratch);
-  std::pmr::vector<Var> key_vars(&scratch);
-  std::pmr::vector<Step::Field> binds(&scratch);
-  std::pmr::vector<Step::Field> checks(&scratch);
-  for (std::uint32_t column = 0; column < vars.size(); ++column) {
+  // Binds and checks fill one array from its two ends.
+  const std::size_t width = vars.size();
+  Word* const key = std::pmr::polymorphic_allocator<Word>(&arena_).allocate(2 * width);
+  Step::Field* const fields = std::pmr::polymorphic_allocator<Step::Field>(&arena_).allocate(width);
+  std::size_t keys = 0;
+  std::size_t binds = 0;
+  std::size_t checks = 0;
+  for (std::uint32_t column = 0; column < width; ++column) {
     const Var var = vars[column];
     const bool is_bound = bound_[var] != 0;
     const Step::Field field{kind == Step::Kind::Compute ? 0 : column, var};
-    step.reads |= is_bound ? bits_[var] : 0;
-    if (is_in_key(kind, column + 1 == vars.size(), is_bound)) {
-      key_columns.push_back(column);
-      key_vars.push_back(var);
-    } else if (is_bound || std::ranges::count(binds, var, &Step::Field::var) != 0) {
-      checks.push_back(field);
-    } else if (bits_[var] != 0) {
-      binds.push_back(field);
-      step.writes |= bits_[var];
+    if (is_in_key(kind, column + 1 == width, is_bound)) {
+      key[keys] = column;
+      key[width + keys++] = var;
+    } else if (is_bound ||
+               std::ranges::count(fields, fields + binds, var, &Step::Field::var) != 0) {
+      fields[width - ++checks] = field;
+    } else if (is_needed_[var] != 0) {
+      fields[binds++] = field;
     }
   }
-  step.key_columns = keep<std::uint32_t>(key_columns);
-  step.key_vars = keep<Var>(key_vars);
-  step.binds = keep<Step::Field>(binds);
-  step.checks = keep<Step::Field>(checks);
+  step.key_columns = {key, keys};
+  step.key_vars = {key + width, keys};
+  step.binds = {fields, binds};
+  step.checks = {fields + width - checks, checks};
   return step;
 }
 

@@ -9,12 +9,16 @@
 // values at hand. On a tree pattern this walks outward from the newest rows. On a cyclic one it
 // iterates the smaller side of each intersection and looks up the other, which bounds the work on
 // skewed data. Nodes are planned when a search first reaches them, so a large query that fails
-// early costs little.
+// early costs little. What is left of the query at a node falls into connected parts, which have
+// nodes of their own.
 
+#include <memory>
 #include <memory_resource>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
+#include "rewrite/match/thresholds.h"
 #include "rewrite/rule/query.h"
 #include "support/hash.h"
 
@@ -48,10 +52,6 @@ struct Step {
   std::span<const Field> binds;
   std::span<const Field> checks;  ///< Made after the binds, which they may read.
 
-  /// Sets of variables, as bit masks. In a large query several variables share a bit.
-  std::uint64_t reads = 0;
-  std::uint64_t writes = 0;
-
   /// The host matcher's index for a probe, and the graph's version when it was fetched.
   const ColumnIndex* index = nullptr;
   std::uint64_t index_version = 0;
@@ -66,40 +66,55 @@ struct Edge {
   PlanNode* next = nullptr;        ///< Null until `Plan::follow` has been called.
 };
 
+/// Items that are left at a node, and that share no unbound variable with the others there, but for
+/// filters that are applied afterwards. Its matches depend only on the values of its key.
+struct Part {
+  Edge start;  ///< Into a join of this part alone.
+  Edge rest;   ///< Its step binds the outputs, and leads to what is left without this part.
+  std::span<const Var> key;
+  std::span<const Var> outputs;  ///< Those of its unbound variables that are needed outside it.
+  bool key_can_repeat = false;   ///< Two partial matches at the node may have one key.
+  bool hides_variables = false;  ///< Two of its matches may have the same key and outputs.
+  bool is_one_atom = false;      ///< It is a single atom, all of whose rows for a key match.
+};
+
 struct PlanNode {
   std::span<Edge> edges;  ///< None where the match is complete.
-  Key state;              ///< A bit for each finished item, then the newest atom if unfinished.
-  std::uint32_t number;   ///< Dense from 0, in no set order.
+  /// A bit for each item that is not left, then a bit for each of those that has not bound its
+  /// variables, and then the newest atom if that is left.
+  Key state;
+  std::optional<std::span<Part>> parts = {};
 };
 
 class Plan {
  public:
-  /// The bit shared by all variables that only the output needs. No step reads it.
-  static constexpr std::uint64_t kOutputBit = 1;
-
-  /// `query` must outlive the plan. With `levels_small_tables`, all small tables count as equal in
-  /// size, so that one plan serves every small graph.
-  explicit Plan(const Query& query, bool levels_small_tables = false);
+  /// `query` must outlive the plan.
+  explicit Plan(const Query& query);
 
   const Query& query() const { return query_; }
 
-  /// The bits of all the outputs, with `kOutputBit` in any case.
-  std::uint64_t output_bits() const { return output_bits_; }
-
-  /// Call before each search. Plans afresh, which invalidates steps, if table sizes have changed
-  /// much. Nodes use the sizes noted here, whenever they are planned. If the rows are on a device,
+  /// Call before each search. A plan depends only on the large tables' orders of magnitude. If
+  /// those have changed it starts afresh, which invalidates steps. If the rows are on a device,
   /// `live_rows` gives each table's size.
   void refresh(const EGraph& graph, std::span<const std::uint32_t> live_rows = {});
 
-  /// With `levels_small_tables`, makes the plan behave like a new one from now on.
-  void forget_large_tables();
+  /// True if `refresh` would do nothing where no table has over `most_rows`.
+  bool is_fresh_for(std::uint32_t most_rows) const {
+    return most_rows < kMatchThresholds.small_table && !has_large_table_ && !magnitudes_.empty() &&
+           nodes_.size() <= kMatchThresholds.plan_nodes;
+  }
 
-  /// Where a search begins in which atom `newest` ranges over new rows only (or `kNoAtom`).
-  Edge& start(std::uint32_t newest) {
+  /// The atoms that the givens alone determine, each after those whose results it reads.
+  std::span<const std::uint32_t> ground_atoms() const { return ground_atoms_; }
+
+  /// Where a search begins in which a scan of atom `newest` is on offer until that is joined (or
+  /// `kNoAtom`). With `has_ground_rows`, the ground atoms have been joined already.
+  Edge& start(std::uint32_t newest, bool has_ground_rows = false) {
+    const std::size_t atoms = query_.atoms.size();
     if (starts_.empty()) {
-      starts_.resize(query_.atoms.size() + 1);
+      starts_.resize(2 * (atoms + 1));
     }
-    return newest == kNoAtom ? starts_.back() : starts_[newest];
+    return starts_[2 * std::min<std::size_t>(newest, atoms) + (has_ground_rows ? 1 : 0)];
   }
 
   PlanNode& follow(Edge& edge) { return edge.next != nullptr ? *edge.next : plan_next(edge); }
@@ -110,7 +125,12 @@ class Plan {
   /// True if no two partial matches at `node` have the same values of `vars`.
   bool is_determined(const PlanNode& node, std::span<const Var> vars) const;
 
+  /// The parts of a node that branches, the smallest first.
+  std::span<Part> parts_of(PlanNode& node);
+
  private:
+  friend class PartFinder;
+
   // A cached step, and which columns of its item were bound when it was made.
   struct KnownStep {
     Step step;
@@ -130,26 +150,44 @@ class Plan {
     std::uint32_t column;
   };
 
+  void find_ground_atoms();
   void forget_nodes();
+  std::size_t state_words() const { return (query_.item_count() + 31) / 32; }
+  static bool is_closed(Key state, std::size_t item) {
+    return ((state[item / 32] >> (item % 32)) & 1) != 0;
+  }
+  bool has_bound(Key state, std::size_t item) const {
+    return is_closed(state, item) && !is_closed(state.subspan(state_words()), item);
+  }
+  std::span<const Use> uses_of(Var var) const {
+    return std::span(uses_).subspan(first_use_[var], first_use_[var + 1] - first_use_[var]);
+  }
   PlanNode& plan_next(Edge& edge);
+  PlanNode& node_of_state(const PlanNode* parent, std::size_t item);
   void mark_bound(Key state);
   void mark_bound(Var var);
   bool add_certain_step(Key state);
   void add_branching_steps(Key state);
   void add_step(Step::Kind kind, std::size_t item);
   Step make_step(Step::Kind kind, std::size_t item);
+
+  // Copies the items to the arena.
   template <class T>
-  std::span<T> keep(std::span<const T> items);
+  std::span<T> keep(std::span<const T> items) {
+    T* const kept = std::pmr::polymorphic_allocator<T>(&arena_).allocate(items.size());
+    std::uninitialized_copy(items.begin(), items.end(), kept);
+    return {kept, items.size()};
+  }
 
   const Query& query_;
-  bool levels_small_tables_;
-  std::uint64_t output_bits_ = kOutputBit;
-  std::vector<std::uint64_t> bits_;            // By variable; 0 for one that nothing else needs.
-  std::vector<std::uint32_t> sizes_;           // By atom.
-  std::vector<bool> is_function_;              // By atom.
-  std::vector<Use> uses_;                      // In the order of their variables.
-  std::vector<std::uint32_t> first_use_;       // By variable, and then the end.
-  std::vector<Edge> starts_;                   // By newest atom, then for none.
+  std::vector<std::uint8_t> is_needed_;    // By variable: it is an output, or is used twice.
+  std::vector<std::uint8_t> magnitudes_;   // By atom.
+  std::vector<std::uint8_t> is_function_;  // By atom.
+  std::vector<Use> uses_;                  // In the order of their variables.
+  std::vector<std::uint32_t> first_use_;   // By variable, and then the end.
+  std::vector<std::uint32_t> ground_atoms_;
+  bool has_large_table_ = false;
+  std::vector<Edge> starts_;                   // Two for each newest atom, then for none.
   std::vector<KnownStep*> steps_;              // By item, the last that was made.
   std::pmr::monotonic_buffer_resource arena_;  // The nodes, the steps and all that they point to.
   std::pmr::unordered_map<Key, PlanNode, WordsHash, WordsEqual> nodes_{&arena_};

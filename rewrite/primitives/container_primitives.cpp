@@ -97,9 +97,34 @@ template <const auto& kAlgorithm>
 Word combine_sets(const Call& c) {
   const Values& values = c.values();
   const SortId element = values.sort(c.primitive.result).parameters[0];
-  std::vector<Word> items(c.items(0).size() + c.items(1).size());
+  Buffer<Word> items;
+  items.resize(c.items(0).size() + c.items(1).size());
   const auto less = [&](Word a, Word b) { return values.compare(element, a, b) < 0; };
   return c.of_items({items.begin(), kAlgorithm(c.items(0), c.items(1), items.begin(), less).out});
+}
+
+// A much smaller set's elements are placed by bisection, and the runs between them are copied.
+Word unite_sets(const Call& c) {
+  const bool is_first_small = c.items(0).size() < c.items(1).size();
+  const Key small = c.items(is_first_small ? 0 : 1);
+  Key large = c.items(is_first_small ? 1 : 0);
+  if (small.size() * 16 > large.size()) {
+    return combine_sets<std::ranges::set_union>(c);
+  }
+  const SortId element = c.values().sort(c.primitive.result).parameters[0];
+  const auto less = [&](Word a, Word b) { return c.values().compare(element, a, b) < 0; };
+  Buffer<Word> items;
+  items.reserve(small.size() + large.size());
+  for (const Word item : small) {
+    const auto place = std::ranges::lower_bound(large, item, less);
+    items.append({large.begin(), place});
+    large = {place, large.end()};
+    if (large.empty() || large.front() != item) {
+      items.push_back(item);
+    }
+  }
+  items.append(large);
+  return c.of_items(items);
 }
 
 void add_set(PrimitiveCatalog& catalog, SortId set, SortId element) {
@@ -112,7 +137,7 @@ void add_set(PrimitiveCatalog& catalog, SortId set, SortId element) {
   catalog.add("set-remove", {set, element}, set, remove_key<1>);
   catalog.add("set-contains", {set, element}, kUnitSort, contains<1, true>);
   catalog.add("set-not-contains", {set, element}, kUnitSort, contains<1, false>);
-  catalog.add("set-union", {set, set}, set, combine_sets<std::ranges::set_union>);
+  catalog.add("set-union", {set, set}, set, unite_sets);
   catalog.add("set-diff", {set, set}, set, combine_sets<std::ranges::set_difference>);
   catalog.add("set-intersect", {set, set}, set, combine_sets<std::ranges::set_intersection>);
   catalog.add("set-get", {set, kI64Sort}, element, get);

@@ -41,6 +41,9 @@ struct Primitive {
   Effect effect = Effect::None;
   std::shared_ptr<const NativeCode> native = {};
   std::shared_ptr<const Definition> definition = {};  ///< If a program defined it.
+
+  /// True unless it uses tables or is the embedder's.
+  bool is_pure() const { return !native && effect <= Effect::Packs; }
 };
 
 /// What an `unstable-fn` value calls: a table or a primitive.

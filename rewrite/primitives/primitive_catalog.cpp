@@ -37,16 +37,18 @@ void PrimitiveCatalog::add_sort(const Values& values, SortId sort) {
   }
 }
 
-void PrimitiveCatalog::remove_sorts(SortId first) {
-  const auto is_gone = [first](SortId sort) { return sort != kAnySort && sort >= first; };
-  for (auto& [name, overloads] : overloads_) {
-    std::erase_if(overloads, [&](const Overload& overload) {
-      return is_gone(overload.primitive.result) ||
-             std::ranges::any_of(overload.primitive.parameters, is_gone);
-    });
+void PrimitiveCatalog::take_back(const Mark& mark) {
+  if (added_.size() == mark.overloads && containers_.size() == mark.containers) {
+    return;
   }
-  std::erase_if(overloads_, [](const auto& entry) { return entry.second.empty(); });
-  std::erase_if(containers_, [&](const ContainerSort& sort) { return is_gone(sort.id); });
+  for (; added_.size() > mark.overloads; added_.pop_back()) {
+    if (const auto found = overloads_.find(added_.back()); found->second.size() == 1) {
+      overloads_.erase(found);
+    } else {
+      found->second.pop_back();
+    }
+  }
+  containers_.resize(mark.containers);
   listed_ = listed_ ? std::make_shared<Listed>() : nullptr;
 }
 
@@ -84,13 +86,24 @@ void PrimitiveCatalog::add(Primitive primitive) {
   if (listed_ && std::ranges::count(kHigherOrderNames, primitive.name) != 0) {
     listed_ = std::make_shared<Listed>();
   }
-  overloads_[primitive.name].push_back({std::move(primitive)});
+  push({std::move(primitive)});
+}
+
+Overload& PrimitiveCatalog::push(Overload overload) {
+  const std::string_view name = added_.emplace_back(overload.primitive.name);
+  try {
+    std::vector<Overload>& of_name = overloads_[name];
+    return of_name.emplace_back(std::move(overload));
+  } catch (...) {
+    added_.pop_back();
+    std::erase_if(overloads_, [](const auto& entry) { return entry.second.empty(); });
+    throw;
+  }
 }
 
 Overload& PrimitiveCatalog::add(std::string_view name, std::vector<SortId> parameters,
                                 SortId result, PrimitiveFunction function, Effect effect) {
-  return overloads_[name].emplace_back(
-      Overload{{name, function, std::move(parameters), result, effect}});
+  return push({{name, function, std::move(parameters), result, effect}});
 }
 
 }  // namespace roe

@@ -53,14 +53,21 @@ class PrimitiveCatalog {
                 PrimitiveFunction function, Effect effect = Effect::None);
   void add(Primitive primitive);
 
-  /// Removes the primitives of `first` and of all later sorts.
-  void remove_sorts(SortId first);
-  void remove(std::string_view name) { overloads_.erase(name); }
+  /// Counts of what has been added. `take_back` removes all that came later.
+  struct Mark {
+    std::size_t overloads;
+    std::size_t containers;
+  };
+  Mark mark() const { return {added_.size(), containers_.size()}; }
+  void take_back(const Mark& mark);
 
  private:
   struct Listed;
 
+  Overload& push(Overload overload);
+
   std::unordered_map<std::string_view, std::vector<Overload>, TextHash> overloads_;
+  std::vector<std::string_view> added_;  // The name of each overload, oldest first.
   std::vector<ContainerSort> containers_;
   std::shared_ptr<Listed> listed_;  // Null while there is no function sort. Copies share it.
 };

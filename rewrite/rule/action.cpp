@@ -28,18 +28,6 @@ class Scratch {
 
 }  // namespace
 
-Register Action::push(Op op, std::uint32_t subject, std::span<const Register> operands, Span span) {
-  code_.push_back({op, subject, to_u32(operands_.size()), to_u32(operands.size()), span});
-  operands_.insert(operands_.end(), operands.begin(), operands.end());
-  most_rows_ += op != Op::Input && op != Op::Constant && op != Op::Unite ? 1 : 0;
-  return to_u32(code_.size() - 1);
-}
-
-Register Action::given(Given value, Span span) {
-  givens_.push_back(value);
-  return push(Op::Constant, to_u32(givens_.size() - 1), {}, span);
-}
-
 Register Action::compute(Primitive primitive, std::span<const Register> operands, Span span) {
   primitives_.push_back(std::move(primitive));
   return push(Op::Compute, to_u32(primitives_.size() - 1), operands, span);
@@ -86,8 +74,7 @@ bool Action::is_idempotent(const EGraph& graph) const {
 
 bool Action::only_reads(const Instruction& instruction) const {
   return instruction.op == Op::Read ||
-         (instruction.op == Op::Compute && !primitive(instruction).native &&
-          primitive(instruction).effect <= Effect::Packs);
+         (instruction.op == Op::Compute && primitive(instruction).is_pure());
 }
 
 Word Action::read_or_compute(EGraph& graph, WorkMeter& meter, const Instruction& instruction,
@@ -147,18 +134,21 @@ Word Action::execute(EGraph& graph, const Instruction& instruction, Key values) 
   return kNoValue;
 }
 
-void Action::step(EGraph& graph, std::size_t index, std::span<Word> registers) const {
+inline void Action::step(EGraph& graph, std::size_t index, std::span<Word> registers) const {
   Scratch scratch;
   const std::span<Word> values = scratch.take(code_[index].operand_count);
   std::ranges::transform(operands(code_[index]), values.begin(),
                          [&](Register operand) { return registers[operand]; });
-  registers[index] = execute(graph, code_[index], values);
+  registers[index] = code_[index].op == Op::Add ? graph.add(code_[index].table(), values)
+                                                : execute(graph, code_[index], values);
 }
 
 void Action::run(EGraph& graph, Key inputs, std::span<Word> registers) const {
   for (std::size_t i = 0; i < code_.size(); ++i) {
     if (code_[i].op == Op::Input) {
       registers[i] = inputs[code_[i].subject];
+    } else if (code_[i].op == Op::Constant && !graph.has_cleared_globals()) {
+      registers[i] = value_of(graph, givens_[code_[i].subject]);
     } else {
       step(graph, i, registers);
     }

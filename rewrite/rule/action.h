@@ -44,7 +44,10 @@ class Action {
   }
 
   Register input(std::uint32_t column) { return push(Op::Input, column, {}, {}); }
-  Register given(Given value, Span span = {});
+  Register given(Given value, Span span = {}) {
+    givens_.push_back(value);
+    return push(Op::Constant, to_u32(givens_.size() - 1), {}, span);
+  }
   Register on_table(Op op, TableId table, std::span<const Register> operands, Span span) {
     return push(op, index_of(table), operands, span);
   }
@@ -90,7 +93,14 @@ class Action {
 
  private:
   void step(EGraph& graph, std::size_t index, std::span<Word> registers) const;
-  Register push(Op op, std::uint32_t subject, std::span<const Register> operands, Span span);
+  Register push(Op op, std::uint32_t subject, std::span<const Register> operands, Span span) {
+    code_.push_back({op, subject, to_u32(operands_.size()), to_u32(operands.size()), span});
+    for (const Register operand : operands) {
+      operands_.push_back(operand);
+    }
+    most_rows_ += op != Op::Input && op != Op::Constant && op != Op::Unite ? 1 : 0;
+    return to_u32(code_.size() - 1);
+  }
 
   std::vector<Instruction> code_;
   std::vector<Register> operands_;

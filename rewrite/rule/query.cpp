@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <memory_resource>
-#include <unordered_map>
+#include <bit>
 
 #include "support/hash.h"
 
@@ -14,10 +12,10 @@ namespace roe {
 // An item's arguments determine its result.
 bool Query::is_determined(std::span<const Var> known,
                           const std::function<bool(std::size_t item)>& counts) const {
-  std::vector<bool> is_known(var_count);
-  std::fill_n(is_known.begin(), givens.size(), true);
+  std::vector<std::uint8_t> is_known(var_count);
+  std::fill_n(is_known.begin(), givens.size(), 1);
   for (const Var var : known) {
-    is_known[var] = true;
+    is_known[var] = 1;
   }
   bool has_choice = true;
   for (bool has_grown = true; has_grown && has_choice;) {
@@ -27,9 +25,9 @@ bool Query::is_determined(std::span<const Var> known,
         continue;
       }
       const std::vector<Var>& vars = vars_of(item);
-      if (std::all_of(vars.begin(), vars.end() - 1, [&](Var var) { return is_known[var]; })) {
-        has_grown = has_grown || !is_known[vars.back()];
-        is_known[vars.back()] = true;
+      if (std::all_of(vars.begin(), vars.end() - 1, [&](Var var) { return is_known[var] != 0; })) {
+        has_grown = has_grown || is_known[vars.back()] == 0;
+        is_known[vars.back()] = 1;
       } else {
         has_choice = true;
       }
@@ -38,7 +36,10 @@ bool Query::is_determined(std::span<const Var> known,
   return !has_choice;
 }
 
-Var QueryBuilder::fresh() { return vars_.make_sets(1); }
+void QueryBuilder::reserve(std::size_t nodes) {
+  parents_.reserve(nodes);
+  query_.atoms.reserve(nodes / 2);
+}
 
 Var QueryBuilder::given(Given value) {
   const auto found = givens_.find(value);
@@ -65,17 +66,21 @@ Var QueryBuilder::compute(Primitive primitive, std::vector<Var> arguments, Span 
   return result;
 }
 
-void QueryBuilder::equate(Var a, Var b) { vars_.unite(a, b); }
+void QueryBuilder::equate(Var a, Var b) {
+  a = leader(a);
+  b = leader(b);
+  parents_[std::max(a, b)] = std::min(a, b);
+}
 
-std::vector<bool> QueryBuilder::grounded() {
-  std::vector<bool> known(vars_.size());
-  const auto is_known = [&](Var var) { return known[vars_.find(var)]; };
+std::pmr::vector<std::uint8_t> QueryBuilder::grounded() {
+  std::pmr::vector<std::uint8_t> known(parents_.size(), parents_.get_allocator());
+  const auto is_known = [&](Var var) { return known[leader(var)] != 0; };
   for (const auto& [value, var] : givens_) {
-    known[vars_.find(var)] = true;
+    known[leader(var)] = 1;
   }
   for (const Query::Atom& atom : query_.atoms) {
     for (const Var var : atom.vars) {
-      known[vars_.find(var)] = true;
+      known[leader(var)] = 1;
     }
   }
   for (bool grew = true; grew;) {
@@ -83,43 +88,60 @@ std::vector<bool> QueryBuilder::grounded() {
     for (const Query::Computation& computation : query_.computations) {
       const std::vector<Var>& vars = computation.vars;
       if (!is_known(vars.back()) && std::all_of(vars.begin(), vars.end() - 1, is_known)) {
-        known[vars_.find(vars.back())] = grew = true;
+        known[leader(vars.back())] = 1;
+        grew = true;
       }
     }
   }
   for (Var var = 0; var < known.size(); ++var) {
-    known[var] = is_known(var);
+    known[var] = known[leader(var)];
   }
   return known;
 }
 
 // A key has one row, so two atoms with the same arguments are one atom.
 void QueryBuilder::fold_repeated_atoms() {
-  std::array<std::byte, 4096> room;
-  std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
-  std::pmr::unordered_map<std::pmr::vector<Word>, Var, WordsHash> results(&arena);
-  results.reserve(query_.atoms.size());
-  const auto is_repeat = [&](const Query::Atom& atom) {
-    std::pmr::vector<Word> key(atom.vars.size(), index_of(atom.table), &arena);
-    std::transform(atom.vars.begin(), atom.vars.end() - 1, key.begin(),
-                   [this](Var var) { return vars_.find(var); });
-    const auto [earlier, is_new] = results.emplace(std::move(key), atom.vars.back());
-    equate(earlier->second, atom.vars.back());
-    return !is_new;
+  std::vector<Query::Atom>& atoms = query_.atoms;
+  std::pmr::vector<std::uint32_t> slots(parents_.get_allocator());  // Each is an atom, plus one.
+  const auto arguments = [](const Query::Atom& atom) {
+    return Key(atom.vars).first(atom.vars.size() - 1);
   };
-  while (query_.atoms.size() > 1 && std::erase_if(query_.atoms, is_repeat) != 0) {
-    results = decltype(results)(&arena);
-    arena.release();
+  const auto leader_of = [this](Var var) { return leader(var); };
+  for (std::size_t before = 0; atoms.size() > 1 && atoms.size() != before;) {
+    before = atoms.size();
+    slots.assign(std::bit_ceil(2 * before), 0);
+    std::uint32_t kept = 0;
+    for (Query::Atom& atom : atoms) {
+      WordHasher hasher;
+      hasher.add(index_of(atom.table));
+      for (const Var var : arguments(atom)) {
+        hasher.add(leader(var));
+      }
+      std::size_t at = hasher.finish() & (slots.size() - 1);
+      while (slots[at] != 0 && (atoms[slots[at] - 1].table != atom.table ||
+                                !std::ranges::equal(arguments(atoms[slots[at] - 1]),
+                                                    arguments(atom), {}, leader_of, leader_of))) {
+        at = (at + 1) & (slots.size() - 1);
+      }
+      if (slots[at] != 0) {
+        equate(atoms[slots[at] - 1].vars.back(), atom.vars.back());
+      } else {
+        std::swap(atoms[kept], atom);
+        slots[at] = ++kept;
+      }
+    }
+    atoms.resize(kept);
   }
 }
 
-Query QueryBuilder::finish(const std::vector<Var>& outputs) && {
+Query QueryBuilder::finish(std::vector<Var> outputs) && {
   fold_repeated_atoms();
   constexpr Var kUnnumbered = ~Var{0};
-  std::vector<Var> numbers(vars_.size(), kUnnumbered);
+  std::pmr::vector<Var> numbers(parents_.size(), kUnnumbered, parents_.get_allocator());
+  query_.givens.reserve(givens_.size());
   std::vector<std::pair<Var, Var>> must_agree;
   for (const auto& [value, var] : givens_) {
-    Var& number = numbers[vars_.find(var)];
+    Var& number = numbers[leader(var)];
     if (number == kUnnumbered) {
       number = query_.var_count;
     } else {
@@ -130,7 +152,7 @@ Query QueryBuilder::finish(const std::vector<Var>& outputs) && {
   }
   const auto renumber = [&](std::vector<Var>& vars) {
     for (Var& var : vars) {
-      Var& number = numbers[vars_.find(var)];
+      Var& number = numbers[leader(var)];
       var = number = number == kUnnumbered ? query_.var_count++ : number;
     }
   };
@@ -140,7 +162,7 @@ Query QueryBuilder::finish(const std::vector<Var>& outputs) && {
   for (Query::Computation& computation : query_.computations) {
     renumber(computation.vars);
   }
-  query_.outputs = outputs;
+  query_.outputs = std::move(outputs);
   renumber(query_.outputs);
   for (const auto& [a, b] : must_agree) {
     query_.computations.push_back(

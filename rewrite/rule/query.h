@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory_resource>
 #include <variant>
 #include <vector>
 
@@ -66,6 +67,16 @@ struct Query {
     return item < atoms.size() ? atoms[item].vars : computations[item - atoms.size()].vars;
   }
 
+  /// True if none of its primitives uses tables or is the embedder's.
+  bool is_pure() const {
+    return std::ranges::all_of(computations, &Primitive::is_pure, &Computation::primitive);
+  }
+
+  /// True if two matches may have the same outputs.
+  bool has_repeats() const {
+    return !is_determined(outputs, [](std::size_t /*item*/) { return true; });
+  }
+
   /// True if the variables `known` determine every variable of the items that `counts` selects.
   bool is_determined(std::span<const Var> known,
                      const std::function<bool(std::size_t item)>& counts) const;
@@ -74,7 +85,14 @@ struct Query {
 /// Builds a query from nested patterns and equalities, folding repeated subpatterns into one.
 class QueryBuilder {
  public:
-  Var fresh();
+  /// `scratch` holds only what the builder itself needs.
+  explicit QueryBuilder(std::pmr::memory_resource* scratch = std::pmr::get_default_resource())
+      : parents_(scratch), givens_(scratch) {}
+
+  /// Makes room for a query of about so many calls and variables.
+  void reserve(std::size_t nodes);
+
+  Var fresh() { return parents_.emplace_back(to_u32(parents_.size())); }
   Var given(Given value);
 
   /// Each returns the variable of its result, and throws `Error` if the query grows too large.
@@ -85,18 +103,24 @@ class QueryBuilder {
 
   /// For each variable, whether matching gives it a value: a table binds it, or it equals a given
   /// value or one computed from such variables.
-  std::vector<bool> grounded();
+  std::pmr::vector<std::uint8_t> grounded();
 
   /// Every variable must be grounded.
-  Query finish(const std::vector<Var>& outputs) &&;
+  Query finish(std::vector<Var> outputs) &&;
 
  private:
+  Var leader(Var var) {
+    while (parents_[var] != var) {
+      var = parents_[var] = parents_[parents_[var]];
+    }
+    return var;
+  }
   Var add_result(std::vector<Var>& arguments);
   void fold_repeated_atoms();
 
   Query query_;
-  UnionFind vars_;
-  std::map<Given, Var> givens_;
+  std::pmr::vector<Var> parents_;  // A union-find of the variables.
+  std::pmr::map<Given, Var> givens_;
 };
 
 }  // namespace roe

@@ -40,18 +40,25 @@ bool has_native_reads(const Rule& rule) {
          });
 }
 
-bool has_repeats(const Rule& rule) {
-  const auto is_callback = [](const Primitive& called) {
-    return called.native || called.effect > Effect::Packs;
+// The table of an action that only adds one row, whose key tells the match from all others.
+std::optional<TableId> table_of_distinct_rows(const Rule& rule) {
+  const std::span<const Action::Instruction> code = rule.action.code();
+  const auto is_input = [](const Action::Instruction& step) {
+    return step.op == Action::Op::Input;
   };
-  return std::ranges::none_of(rule.query.computations, is_callback,
-                              &Query::Computation::primitive) &&
-         !rule.query.is_determined(rule.query.outputs, [](std::size_t /*item*/) { return true; });
+  const bool adds_its_inputs =
+      code.size() > 1 && code.back().op == Action::Op::Add &&
+      std::ranges::all_of(code.first(code.size() - 1), is_input) &&
+      std::ranges::all_of(std::views::iota(0U, to_u32(code.size() - 1)), [&](Register input) {
+        return std::ranges::count(rule.action.operands(code.back()), input) != 0;
+      });
+  return adds_its_inputs && !rule.query.has_repeats() ? std::optional(code.back().table())
+                                                      : std::nullopt;
 }
 
 bool can_overlap(const Rule& rule) {
   const auto only_computes = [](const Primitive& called) {
-    return !called.native && !called.definition && called.effect <= Effect::Packs;
+    return called.is_pure() && !called.definition;
   };
   return std::ranges::all_of(rule.query.computations, only_computes,
                              &Query::Computation::primitive) &&
@@ -83,9 +90,9 @@ RulesetId RuleBook::add_combined(std::string name, std::vector<std::string> chil
 
 void RuleBook::remove_rule(RuleId rule) {
   Ruleset& set = rulesets_[index_of((*this)[rule].ruleset.value_or(kDefaultRuleset))];
+  removed_.push_back(rule);
   std::erase(set.rules, rule);
   set.rule_names.erase((*this)[rule].rule.name);
-  ++removals_;
 }
 
 RuleId RuleBook::add_rule(const EGraph& graph, std::optional<RulesetId> ruleset, Rule rule) {
@@ -99,6 +106,7 @@ RuleId RuleBook::add_rule(const EGraph& graph, std::optional<RulesetId> ruleset,
   }
   const auto entry = std::make_shared<Entry>();
   entry->ruleset = ruleset;
+  entry->tables.reserve(rule.query.atoms.size());
   for (const Query::Atom& atom : rule.query.atoms) {
     entry->tables.push_back(atom.table);
   }
@@ -110,7 +118,10 @@ RuleId RuleBook::add_rule(const EGraph& graph, std::optional<RulesetId> ruleset,
   entry->sets_functions =
       std::ranges::count(rule.action.code(), Action::Op::Write, &Action::Instruction::op) != 0;
   entry->can_retract = can_retract(rule.action);
-  entry->skips_repeats = rule.action.is_idempotent(graph) && has_repeats(rule);
+  entry->has_pure_query = rule.query.is_pure();
+  entry->distinct_rows = table_of_distinct_rows(rule);
+  entry->skips_repeats =
+      entry->has_pure_query && rule.action.is_idempotent(graph) && rule.query.has_repeats();
   entry->can_overlap = can_overlap(rule);
   rule.naive = rule.naive || has_native_reads(rule);
   entry->rule = std::move(rule);
@@ -150,14 +161,26 @@ std::vector<RuleId> RuleBook::rules_of(RulesetId id) const {
   return rules;
 }
 
-void RuleBook::take_back(std::size_t rules, std::size_t rulesets) {
-  rulesets_.resize(rulesets);
-  for (Ruleset& set : rulesets_) {
-    for (; !set.rules.empty() && index_of(set.rules.back()) >= rules; set.rules.pop_back()) {
-      set.rule_names.erase((*this)[set.rules.back()].rule.name);
+void RuleBook::take_back(const Mark& mark) {
+  for (; entries_.size() > mark.rules; entries_.pop_back()) {
+    if (const std::optional<RulesetId> id = entries_.back()->ruleset) {
+      Ruleset& set = rulesets_[index_of(*id)];
+      if (!set.rules.empty() && index_of(set.rules.back()) + 1 == entries_.size()) {
+        set.rules.pop_back();
+        set.rule_names.erase(entries_.back()->rule.name);
+      }
     }
   }
-  entries_.resize(rules);
+  for (; removed_.size() > mark.removals; removed_.pop_back()) {
+    if (const RuleId id = removed_.back(); index_of(id) < mark.rules) {
+      Ruleset& set = rulesets_[index_of((*this)[id].ruleset.value_or(kDefaultRuleset))];
+      set.rules.insert(std::ranges::lower_bound(set.rules, id), id);
+      if (!(*this)[id].rule.name.empty()) {
+        set.rule_names.insert((*this)[id].rule.name);
+      }
+    }
+  }
+  rulesets_.resize(mark.rulesets);
 }
 
 }  // namespace roe

@@ -50,11 +50,14 @@ class RuleBook {
     std::optional<RulesetId> ruleset;  ///< The ruleset that it was added to.
     std::vector<TableId> tables;       ///< The tables that its query reads, each once.
     std::vector<GlobalId> globals;     ///< The globals that either side names.
+    /// Set if all that it does is add a row to this table, with a different key for each match.
+    std::optional<TableId> distinct_rows;
     bool observes_pending_rows;
     bool sets_functions;
-    bool can_retract;    ///< It deletes, subsumes, or calls code that might.
-    bool skips_repeats;  ///< Its matches can have equal outputs, and only the first has an effect.
-    bool can_overlap;    ///< No primitive on either side uses tables or is the embedder's.
+    bool can_retract;     ///< It deletes, subsumes, or calls code that might.
+    bool skips_repeats;   ///< Its matches can have equal outputs, and only the first has an effect.
+    bool has_pure_query;  ///< No primitive on its left side uses tables or is the embedder's.
+    bool can_overlap;     ///< No primitive on either side uses tables or is the embedder's.
   };
 
   RuleBook() { add_ruleset(""); }
@@ -77,11 +80,19 @@ class RuleBook {
   /// Throws `Error` if it combines a ruleset that has not been declared.
   std::vector<RuleId> rules_of(RulesetId id) const;
 
-  /// Keeps only the first rules and rulesets.
-  void take_back(std::size_t rules, std::size_t rulesets);
+  /// Counts of what has happened to the book. `take_back` undoes all that came later.
+  struct Mark {
+    std::size_t rules;
+    std::size_t rulesets;
+    std::size_t removals;
+
+    bool operator==(const Mark&) const = default;
+  };
+  Mark mark() const { return {entries_.size(), rulesets_.size(), removed_.size()}; }
+  void take_back(const Mark& mark);
 
   /// Grows whenever a rule is added or removed.
-  std::size_t version() const { return entries_.size() + removals_; }
+  std::size_t version() const { return entries_.size() + removed_.size(); }
 
   std::size_t rule_count() const { return entries_.size(); }
   const Entry& operator[](RuleId id) const { return *entries_[index_of(id)]; }
@@ -97,7 +108,7 @@ class RuleBook {
 
   std::vector<std::shared_ptr<const Entry>> entries_;
   std::vector<Ruleset> rulesets_;
-  std::size_t removals_ = 0;
+  std::vector<RuleId> removed_;
 };
 
 }  // namespace roe

@@ -68,15 +68,14 @@ Plan& Agenda::plan(RuleId id) {
   std::unique_ptr<Plan>& plan = plans_[index_of(id)];
   if (!plan) {
     const Query& query = run_.engine.rules[id].rule.query;
-    plan = std::make_unique<Plan>(
-        run_.engine.history ? full_queries_.emplace_back(with_all_outputs(query)) : query,
-        run_.options.rewinds);
+    plan = std::make_unique<Plan>(run_.engine.history ? full_queries_[id] = with_all_outputs(query)
+                                                      : query);
   }
   return *plan;
 }
 
-void Agenda::note_searched(RuleId id, RuleProgress& progress) {
-  RuleProgress reached{true, run_.state().epoch(), {}};
+void Agenda::note_searched(RuleId id, RuleProgress& progress, bool may_have_matched) {
+  RuleProgress reached{true, run_.state().epoch(), {}, may_have_matched};
   for (const GlobalId global : run_.engine.rules[id].globals) {
     reached.globals.push_back(run_.state().global(global));
   }
@@ -97,11 +96,6 @@ void Agenda::forget_epochs() {
 }
 
 void Agenda::rewind() {
-  for (std::unique_ptr<Plan>& plan : plans_) {
-    if (plan) {
-      plan->forget_large_tables();
-    }
-  }
   for (auto& entry : lists_) {
     entry.second.quiet_at.reset();
     entry.second.waker.forget();
@@ -110,9 +104,9 @@ void Agenda::rewind() {
   }
 }
 
-void Agenda::clear() {
-  plans_.clear();
-  full_queries_.clear();
+void Agenda::keep_rules(std::size_t count) {
+  plans_.resize(std::min(plans_.size(), count));
+  full_queries_.erase(full_queries_.lower_bound(RuleId{to_u32(count)}), full_queries_.end());
   lists_.clear();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <map>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -18,8 +18,6 @@ struct RuleList {
   bool can_retract = false;
   bool makes_duplicates = false;  ///< It adds far more rows than survive; see `KnownMatches`.
   WorkForecast work;
-  double search_seconds = 0;  ///< In the last iteration on the host, summed over threads.
-  std::uint64_t matches = 0;  ///< In that same iteration.
   RuleWaker waker;
   std::size_t book_version = ~std::size_t{0};  ///< `RuleBook::version` when the list was made.
   std::optional<Epoch> quiet_at;               ///< No rule has anything new to see at this epoch.
@@ -42,14 +40,14 @@ class Agenda {
 
   /// A rule's progress is noted when its search ends, and takes effect when the iteration commits.
   void begin_iteration() { searched_.clear(); }
-  void note_searched(RuleId id, RuleProgress& progress);
+  void note_searched(RuleId id, RuleProgress& progress, bool may_have_matched = true);
   void commit_progress();
 
   /// Call one of these when the graph goes back: `forget_epochs` for an earlier epoch, `rewind` for
-  /// an earlier graph with the same rules, and `clear` for any earlier engine.
+  /// an earlier graph with the same rules, and `keep_rules` if only the first `count` are left.
   void forget_epochs();
   void rewind();
-  void clear();
+  void keep_rules(std::size_t count);
 
  private:
   template <class State>
@@ -57,7 +55,7 @@ class Agenda {
 
   RunContext& run_;
   std::vector<std::unique_ptr<Plan>> plans_;  // By rule.
-  std::deque<Query> full_queries_;  // With a history: the queries, with every variable an output.
+  std::map<RuleId, Query> full_queries_;      // With a history: every variable is an output.
   std::unordered_map<RulesetId, RuleList> lists_;
   std::vector<std::pair<RuleProgress*, RuleProgress>> searched_;
 };

@@ -42,12 +42,19 @@ void Applier::begin(RuleId id, bool direct) {
   action_ = &rule.action;
   width_ = engine_.history ? rule.query.var_count : rule.query.outputs.size();
   direct_ = direct;
+  appends_ = false;
   is_midway_ = false;
   waiting_.clear();
   waiting_count_ = 0;
   matches_before_rule_ = matches_;
   most_rows_a_match_ = std::max<std::size_t>(1, action_->most_rows());
   most_rows_a_match_ *= 1 + graph_.most_rows_per_class();
+}
+
+// Only for an empty table, whose hash index is then built once, if anything needs it.
+void Applier::expect_distinct_matches() {
+  const std::optional<TableId> table = engine_.rules[rule_].distinct_rows;
+  appends_ = table && graph_.table(*table).size() == 0 && !graph_.has_pending_unions();
 }
 
 std::size_t Applier::batch_size(std::size_t rows_left) const {
@@ -110,7 +117,7 @@ void Applier::make_room(std::size_t count) {
   const Stopwatch stopwatch(seconds_);
   std::map<TableId, std::size_t> rows;
   for (const Action::Instruction& instruction : action_->code()) {
-    if (instruction.op == Op::Add || instruction.op == Op::Subsume ||
+    if ((instruction.op == Op::Add && !appends_) || instruction.op == Op::Subsume ||
         (instruction.op == Op::AddTo && direct_)) {
       rows[instruction.table()] += waiting_count_ + count;
     }
@@ -186,8 +193,14 @@ void Applier::follow_unions(const Action::Instruction& instruction, std::size_t 
     if (graph_.values().sort(schema.columns[i]).is_class()) {
       Word* const leaders = leaders_.data() + i * count;
       const Column given = std::exchange(operands_[i], {leaders});
-      for (std::size_t match = 0; match < count; ++match) {
-        leaders[match] = graph_.find(given[match]);
+      const std::uint64_t* const displaced = graph_.classes().displaced_bits();
+      const Word* word = given.data;
+#pragma GCC unroll 2
+      for (std::size_t match = 0; match < count; ++match, word += given.stride) {
+        const Word id = leaders[match] = *word;
+        if (((displaced[id / 64] >> (id % 64)) & 1) != 0) [[unlikely]] {
+          leaders[match] = graph_.find(id);
+        }
       }
     }
   }
@@ -222,7 +235,10 @@ void Applier::apply(const Word* matches, std::size_t count) {
     }
     const std::size_t times = load_operands(i, count);
     Word* results = storage_.data() + i * count;
-    if (instruction.op == Op::Add) {
+    if (appends_) {
+      graph_.add_distinct(instruction.table(), operands_, times, results, workers_);
+      appended_rows_ += times;
+    } else if (instruction.op == Op::Add) {
       follow_unions(instruction, times);
       graph_.add_many(instruction.table(), operands_, times, results, workers_);
     } else if (instruction.op == Op::AddTo && direct_) {

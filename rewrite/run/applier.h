@@ -21,6 +21,9 @@ class Applier final : public MatchSink {
   /// a history, a match holds all the query's variables, and is recorded if it has an effect.
   void begin(RuleId id, bool direct);
 
+  /// Call after `begin`, if each match will come once and as it was found.
+  void expect_distinct_matches();
+
   /// Call before each transaction.
   void begin_iteration();
 
@@ -50,6 +53,7 @@ class Applier final : public MatchSink {
 
   /// Totals over the applier's life.
   std::uint64_t matches() const { return matches_; }
+  std::uint64_t appended_rows() const { return appended_rows_; }
   double seconds() const { return seconds_; }
 
  private:
@@ -77,6 +81,7 @@ class Applier final : public MatchSink {
   std::size_t width_ = 0;
   std::size_t most_rows_a_match_ = 1;
   bool direct_ = false;
+  bool appends_ = false;  // The rule's rows must all be new, so they need no hashing.
   bool is_midway_ = false;
   std::size_t most_pending_ = 0;  // More pending rows and writes trigger `drop_duplicates`.
   unsigned recounts_ = 0;         // Calls of `count_rows_again` in this iteration.
@@ -91,6 +96,7 @@ class Applier final : public MatchSink {
   std::vector<std::uint8_t> matters_;  // With a history: which matches of the batch had an effect.
   std::uint64_t matches_ = 0;
   std::uint64_t matches_before_rule_ = 0;
+  std::uint64_t appended_rows_ = 0;
   double seconds_ = 0;
 };
 

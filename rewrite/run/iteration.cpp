@@ -18,12 +18,10 @@ Iteration::Iteration(RunContext& run, Agenda& agenda, Reporter& reporter)
       }),
       host_(run.workers),
       applier_(run.engine, run.workers, run.limits, poll_),
-      overlap_(applier_, run.workers),
-      joint_(run.workers) {}
+      overlap_(applier_, run.workers) {}
 
 std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* scheduler) {
   const double applying = applier_.seconds();
-  const std::uint64_t matches = applier_.matches();
   std::optional<StopReason> stop;
   IterationReport& report = reporter_.report();
   agenda_.begin_iteration();
@@ -45,8 +43,6 @@ std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* sch
     stop = fire_all(list, scheduler);
     report.apply_seconds = applier_.seconds() - applying;
     report.search_seconds = seconds_since(start) - report.apply_seconds;
-    list.search_seconds = std::max(report.search_seconds, std::exchange(joint_seconds_, 0));
-    list.matches = applier_.matches() - matches;
     if (stop && !can_keep(*stop)) {
       throw Stop{*stop};
     }
@@ -98,14 +94,6 @@ std::optional<StopReason> Iteration::fire_all(RuleList& list, RuleScheduler* sch
     }
     const std::span<const RuleId> rules =
         scheduler != nullptr ? list.rules : list.waker.wake(run_.graph);
-    joint_rules_.clear();
-    joint_taken_ = 0;
-    // Not with many matches: applying those during the search (`Overlap`) beats storing them.
-    if (run_.workers.threads() > 1 && rules.size() > 1 && run_.limits.rations() == nullptr &&
-        list.search_seconds >= grain::kJointSeconds &&
-        list.matches < 2 * grain::kOverlappedMatches) {
-      search_together(rules, scheduler);
-    }
     for (const RuleId id : rules) {
       scheduler != nullptr ? fire_if_admitted(id, list.direct, *scheduler) : fire(id, list);
       if (reporter_.firing() != nullptr) {
@@ -130,27 +118,6 @@ bool Iteration::can_keep(StopReason stop) const {
   return !rule.sets_functions && (!applier_.is_midway() || !needs_whole_actions);
 }
 
-// A search reads only committed rows, so it need not wait for the rules before it to be applied.
-void Iteration::search_together(std::span<const RuleId> rules, RuleScheduler* scheduler) {
-  std::vector<Search> searches;
-  std::vector<std::vector<Word>> givens(rules.size());
-  for (const RuleId id : rules) {
-    if (scheduler != nullptr && scheduler->state(id).held_back) {
-      continue;
-    }
-    if (const std::optional<Epoch> since =
-            agenda_.unseen_since(id, scheduler != nullptr ? scheduler->state(id).progress
-                                                          : run_.engine.progress[index_of(id)])) {
-      const Key values =
-          values_of(run_.graph, run_.engine.rules[id].rule.query.givens, givens[searches.size()]);
-      searches.push_back(
-          {agenda_.plan(id), values, *since, poll_, scheduler == nullptr && skips_repeats(id)});
-      joint_rules_.push_back(id);
-    }
-  }
-  joint_.run(run_.graph, searches, poll_);
-}
-
 bool Iteration::skips_repeats(RuleId id) const {
   return run_.engine.rules[id].skips_repeats && !run_.engine.history;
 }
@@ -168,16 +135,16 @@ void Iteration::fire(RuleId id, const RuleList& list) {
       return;
     }
     begin_rule(reporter_.add_rule(id), list.direct);
+    applier_.expect_distinct_matches();
     if (list.makes_duplicates && applier_.can_merge_early(list.direct) &&
         KnownMatches::suits(run_.graph, run_.engine.rules[id].rule.action)) {
       fire_known_matches(id, *since);
     }
-    if (!run_.limits.has_too_many_rows(run_.graph)) {
-      search(id, *since, applier_, skips_repeats(id));
-    }
+    const bool has_matched = run_.limits.has_too_many_rows(run_.graph) ||
+                             search(id, *since, progress, applier_, skips_repeats(id));
     end_rule();
     if (reporter_.firing() == nullptr) {
-      agenda_.note_searched(id, progress);
+      agenda_.note_searched(id, progress, has_matched);
     }
   }
 }
@@ -186,7 +153,7 @@ void Iteration::fire(RuleId id, const RuleList& list) {
 bool Iteration::fire_rationed(RuleId id, Epoch since, bool direct, std::size_t ration) {
   begin_rule(reporter_.add_rule(id), direct);
   RationedSink sink(applier_, ration);
-  search(id, since, sink, skips_repeats(id));
+  search(id, since, run_.engine.progress[index_of(id)], sink, skips_repeats(id));
   end_rule();
   return sink.is_used_up() || reporter_.firing() != nullptr;
 }
@@ -212,8 +179,8 @@ void Iteration::fire_if_admitted(RuleId id, bool direct, RuleScheduler& schedule
   begin_rule(reporter_.add_rule(id), direct);
   state.missed_search = since && state.held_back;
   if (since && !state.held_back) {
-    search(id, *since, state.waiting, false);
-    agenda_.note_searched(id, state.progress);
+    const bool has_matched = search(id, *since, state.progress, state.waiting, false);
+    agenda_.note_searched(id, state.progress, has_matched);
   }
   if (const std::size_t admitted = scheduler.admit(run_.graph, id, state)) {
     const Rule& rule = run_.engine.rules[id].rule;
@@ -245,23 +212,20 @@ void Iteration::end_rule() {
   }
 }
 
-void Iteration::search(RuleId id, Epoch since, MatchSink& sink, bool skips_repeats) {
-  if (joint_taken_ < joint_rules_.size() && joint_rules_[joint_taken_] == id) {
-    const JointSearch::Outcome& outcome = joint_[joint_taken_++];
-    joint_seconds_ += outcome.seconds;
-    reporter_.note_searched(outcome.seconds);
-    if (outcome.is_whole) {
-      sink.take(outcome.matches.words, outcome.matches.count);
-      return;
-    }
-  }
-  const Key givens = values_of(run_.graph, run_.engine.rules[id].rule.query.givens, givens_);
-  const Search search{agenda_.plan(id), givens, since, poll_, skips_repeats};
-  if (run_.workers.threads() > 1 && &sink == &applier_ && run_.engine.rules[id].can_overlap) {
+// Returns whether it has found a match, now or before.
+bool Iteration::search(RuleId id, Epoch since, const RuleProgress& progress, MatchSink& sink,
+                       bool skips_repeats) {
+  const RuleBook::Entry& entry = run_.engine.rules[id];
+  const Key givens = values_of(run_.graph, entry.rule.query.givens, givens_);
+  const bool had_match = !entry.has_pure_query || (since != 0 && progress.may_have_matched);
+  const Search search{agenda_.plan(id), givens, since, poll_, skips_repeats, !had_match};
+  const std::uint64_t matches = host_.counts().matches;
+  if (run_.workers.threads() > 1 && &sink == &applier_ && entry.can_overlap) {
     overlap_.search(host_, run_.graph, search);
   } else {
     host_.search(run_.graph, search, sink);
   }
+  return had_match || host_.counts().matches != matches;
 }
 
 std::vector<RuleSearch> Iteration::list_searches(const RuleList& list) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "rewrite/match/joint_search.h"
 #include "rewrite/run/agenda.h"
 #include "rewrite/run/overlap.h"
 #include "rewrite/run/reporter.h"
@@ -30,7 +29,6 @@ class Iteration {
   std::optional<StopReason> fire_all(RuleList& list, RuleScheduler* scheduler);
   bool can_keep(StopReason stop) const;
   bool commit();
-  void search_together(std::span<const RuleId> rules, RuleScheduler* scheduler);
   bool skips_repeats(RuleId id) const;
   void fire(RuleId id, const RuleList& list);
   bool fire_rationed(RuleId id, Epoch since, bool direct, std::size_t ration);
@@ -38,7 +36,8 @@ class Iteration {
   void fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler);
   void fire_on_device(const RuleList& list);
   std::vector<RuleSearch> list_searches(const RuleList& list);
-  void search(RuleId id, Epoch since, MatchSink& sink, bool skips_repeats);
+  bool search(RuleId id, Epoch since, const RuleProgress& progress, MatchSink& sink,
+              bool skips_repeats);
   void begin_rule(RuleReport& report, bool direct);
   void end_rule();
 
@@ -51,11 +50,6 @@ class Iteration {
   Overlap overlap_;
   std::vector<Word> givens_;
   bool first_pass_united_ = false;  // A `KnownMatches` pass of this iteration made a union.
-
-  JointSearch joint_;
-  std::vector<RuleId> joint_rules_;  // The rules that `joint_` has searched.
-  std::size_t joint_taken_ = 0;      // How many of `joint_rules_` have been fired.
-  double joint_seconds_ = 0;
 };
 
 }  // namespace roe

@@ -161,7 +161,7 @@ std::invoke_result_t<Question> Placer::ask_device(const Question& question) {
   }
 }
 
-bool Placer::has_match(Plan& plan, const Poll& poll) {
+bool Placer::has_match(Plan& plan, const Poll& poll, Epoch since) {
   const Query& query = plan.query();
   if (names_cleared_global(run_.graph, query.givens)) {
     return false;
@@ -181,7 +181,7 @@ bool Placer::has_match(Plan& plan, const Poll& poll) {
   update_host();
   const auto holds = [&] {
     return first_match(iteration_.host_matcher(), run_.graph, plan,
-                       run_.state().values_of(query.givens), poll)
+                       run_.state().values_of(query.givens), poll, since)
         .has_value();
   };
   return laws_.has_work() ? laws_.regroup_until(query, holds, poll) : holds();

@@ -26,8 +26,9 @@ class Placer {
   std::optional<StopReason> advance(RuleList& list, RuleScheduler* scheduler, const Query* until,
                                     bool may_go_on);
 
-  /// Asks the device if it has the rows and can run the query, and otherwise the host.
-  bool has_match(Plan& plan, const Poll& poll);
+  /// Asks the device if it has the rows and can run the query, and otherwise the host. The rows up
+  /// to epoch `since` must hold no match.
+  bool has_match(Plan& plan, const Poll& poll, Epoch since = 0);
 
   /// See `Runner` for these three.
   void update_host();

@@ -58,12 +58,6 @@ void Reporter::note_applied(const Applier& applier) {
   }
 }
 
-void Reporter::note_searched(double seconds) {
-  if (firing_ && times_rules()) {
-    firing_->report->search_seconds += seconds;
-  }
-}
-
 void Reporter::publish(const std::function<void(const IterationReport&)>& listener) {
   if (!listener) {
     return;

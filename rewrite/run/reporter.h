@@ -29,7 +29,6 @@ class Reporter {
   /// From here until `close_rule`, `note_applied` credits the applier's work to this rule.
   void open_rule(RuleReport& rule, const Applier& applier);
   void note_applied(const Applier& applier);
-  void note_searched(double seconds);  ///< For a search that was done before `open_rule`.
   void close_rule() { firing_.reset(); }
   const RuleReport* firing() const { return firing_ ? firing_->report : nullptr; }
 

@@ -26,7 +26,6 @@ struct RunnerOptions {
   std::optional<BackOffSettings> back_off = {};
   /// Rules for which this holds are taken to be in no ruleset.
   std::function<bool(RuleId)> leaves_out = {};
-  bool rewinds = false;  ///< Plans all small tables as equal in size, so plans outlast `rewind`.
   /// The graph may be behind a device's copy: call `Runner::update_host` before reading it.
   std::function<void(const IterationReport&)> on_iteration = {};
   /// Called now and then during a long iteration, with its statistics so far.

@@ -9,15 +9,22 @@ namespace {
 
 constexpr std::size_t kMostRowsThatKeepIndexes = 1024;
 
-void note_input_rows(EGraph& graph, const Action& action, Key registers) {
-  std::vector<Word> key;
-  for (const Action::Instruction& instruction : action.code()) {
+// Classes are made in the order of the instructions, from `fresh` on. So an instruction with one of
+// those has added its row, or else repeats one that did.
+void note_input_rows(EGraph& graph, const Action& action, Key registers, Word fresh) {
+  Buffer<Word> key;
+  const Word first = fresh;
+  for (const Word* result = registers.data();
+       const Action::Instruction& instruction : action.code()) {
+    const Word value = *result++;
+    const bool is_fresh = instruction.op == Action::Op::Add && value >= first;
     if ((instruction.op == Action::Op::Add || instruction.op == Action::Op::AddTo) &&
-        graph.schema(instruction.table()).holds_nodes()) {
+        (!is_fresh || value >= fresh) && graph.schema(instruction.table()).holds_nodes()) {
       key.resize(graph.table(instruction.table()).arity());
       std::ranges::transform(action.operands(instruction).first(key.size()), key.begin(),
                              [registers](Register operand) { return registers[operand]; });
-      graph.input_rows().add(instruction.table(), key);
+      graph.input_rows().add(instruction.table(), key, is_fresh);
+      fresh = is_fresh ? value + 1 : fresh;
     }
   }
 }
@@ -168,9 +175,10 @@ bool Runner::perform(const Action& action, std::span<Word> registers, const Poll
     history->begin();
   }
   const auto changes = [&] {
+    const Word fresh = to_u32(run_.graph.classes().size());
     history ? history->perform(run_.graph, action, registers)
             : action.run(run_.graph, {}, registers);
-    note_input_rows(run_.graph, action, registers);
+    note_input_rows(run_.graph, action, registers, fresh);
   };
   const bool changed = run_.graph.transact(run_.workers, changes, poll);
   if (history) {
@@ -239,14 +247,9 @@ std::vector<Word> Runner::matches(const Query& query) {
   return {list.words.begin(), list.words.end()};
 }
 
-void Runner::restore(Engine&& earlier) {
+void Runner::leave_scope(const RuleBook::Mark& rules) {
   placer_.drop_device_copy();
-  agenda_.clear();
-  run_.graph.restore(std::move(earlier.graph));
-  run_.engine.rules = std::move(earlier.rules);
-  run_.engine.progress = std::move(earlier.progress);
-  run_.engine.history = std::move(earlier.history);
-  run_.engine.laws = std::move(earlier.laws);
+  rules == run_.engine.rules.mark() ? agenda_.rewind() : agenda_.keep_rules(rules.rules);
   laws_.forget_patterns();
 }
 

@@ -71,11 +71,10 @@ class Runner {
   /// schedule's rules that work out costs until they have priced every row; see `CostRules`.
   void finish_costs(const Schedule& schedule);
 
-  /// Goes back to an earlier copy of the engine.
-  void restore(Engine&& earlier);
+  /// Call before the engine's newest scope is closed. `rules` is the mark that it will go back to.
+  void leave_scope(const RuleBook::Mark& rules);
 
-  /// Like `restore`, for an engine with the same tables and rules. It reuses memory and plans where
-  /// that cannot affect a result.
+  /// Goes back to an earlier copy of the engine, which has the same tables and rules.
   void rewind(const Engine& earlier);
 
   /// Frees unused values if there are likely to be many. Does nothing during a run. Any value that

@@ -20,6 +20,7 @@ bool ScheduleWalk::run_part(const Schedule& schedule) {
       schedulers_.push_back({run_.start_scheduler(schedule.back_off), schedule.back_off});
       break;
     case Schedule::Kind::Command:
+      conditions_.clear();  // It may be a `pop`.
       schedule.command();
       agenda_.update();
       break;
@@ -89,12 +90,27 @@ RuleScheduler* ScheduleWalk::scheduler_for(const Schedule& step) {
   return id ? &run_.schedulers.at(*id) : default_scheduler_;
 }
 
+// Once it has failed, only matches with a newer row are sought.
+bool ScheduleWalk::holds(const Query& until) {
+  if (names_cleared_global(run_.graph, until.givens)) {
+    return false;
+  }
+  Condition& condition = conditions_.try_emplace(&until, until).first->second;
+  if (const Key givens = run_.state().values_of(until.givens);
+      !std::ranges::equal(givens, condition.givens) || !until.is_pure()) {
+    condition.givens.assign(givens.begin(), givens.end());
+    condition.failed_at = 0;
+  }
+  const Epoch now = run_.state().epoch();
+  const bool has_match = placer_.has_match(condition.plan, poll_, condition.failed_at);
+  condition.failed_at = has_match ? 0 : now;
+  return has_match;
+}
+
 bool ScheduleWalk::run_step(const Schedule& schedule) {
-  if (schedule.until) {
-    if (Plan plan(*schedule.until); placer_.has_match(plan, poll_)) {
-      last_pass_saturated_ = false;
-      return false;
-    }
+  if (schedule.until && holds(*schedule.until)) {
+    last_pass_saturated_ = false;
+    return false;
   }
   RuleList& list = agenda_.list_of(schedule.ruleset);
   RuleScheduler* scheduler = scheduler_for(schedule);

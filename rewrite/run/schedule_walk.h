@@ -49,6 +49,16 @@ class ScheduleWalk {
     BackOffSettings settings;
   };
 
+  // An `:until`, and when it last had no match.
+  struct Condition {
+    explicit Condition(const Query& query) : plan(query) {}
+
+    Plan plan;
+    Epoch failed_at = 0;
+    std::vector<Word> givens;
+  };
+
+  bool holds(const Query& until);
   bool run_loop(const Schedule& loop);
   bool run_pass(const Schedule& loop);
   bool run_step(const Schedule& schedule);
@@ -65,7 +75,8 @@ class ScheduleWalk {
   RuleScheduler* default_scheduler_;
   std::optional<SchedulerId> default_back_off_;
   std::vector<LocalScheduler> schedulers_;  // Those in scope, outermost first.
-  bool may_go_on_ = false;                  // An enclosing loop has passes left.
+  std::map<const Query*, Condition> conditions_;
+  bool may_go_on_ = false;  // An enclosing loop has passes left.
   bool last_pass_saturated_ = false;
   std::optional<StopReason> stopped_;
 };

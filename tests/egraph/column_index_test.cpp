@@ -70,13 +70,12 @@ TEST(ColumnIndex, KeepsGroupsOfSeveralColumnsApartOnAnyThreads) {
     index.extend(table, table.size(), workers, {});
     std::vector<Word> sought;  // Each key, and then one that no row holds.
     for (const auto& [key, rows] : expected) {
-      ASSERT_TRUE(std::ranges::equal(index.find(table, key), rows)) << threads << " threads";
       sought.insert(sought.end(), {key[0], key[1], key[0], key[1] + 5000});
     }
     std::size_t found = 0;
     index.find_many(table, sought.data(), sought.size() / 2, [&](std::size_t i, auto rows) {
       found += rows.size();
-      ASSERT_TRUE(std::ranges::equal(rows, index.find(table, Key(sought).subspan(2 * i, 2))));
+      ASSERT_TRUE(std::ranges::equal(rows, expected.at({sought[2 * i], sought[2 * i + 1]})));
     });
     EXPECT_EQ(found, table.size());
   }

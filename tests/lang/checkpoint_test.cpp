@@ -86,12 +86,14 @@ TEST(Checkpoints, KeepEveryKindOfValueAndDeclaration) {
       split_commands(stored_checkpoint_file("before.egg") + stored_checkpoint_file("after.egg")));
 }
 
-TEST(Checkpoints, OfFormatVersion1Open) {
+TEST(Checkpoints, OfEachFormatVersionOpen) {
   Dialogue straight;
   straight(stored_checkpoint_file("before.egg"));
-  EXPECT_EQ(
-      run_from(stored_checkpoint_file("version1.checkpoint"), stored_checkpoint_file("after.egg")),
-      straight(stored_checkpoint_file("after.egg")));
+  const std::string after = stored_checkpoint_file("after.egg");
+  const std::string expected = straight(after);
+  for (const char* name : {"version1.checkpoint", "version2.checkpoint"}) {
+    EXPECT_EQ(run_from(stored_checkpoint_file(name), after), expected) << name;
+  }
 }
 
 TEST(Checkpoints, KeepTheRulesPlaces) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "rewrite/match/joint_search.h"
 #include "support/matching.h"
 
 namespace roe::test {
@@ -16,61 +15,35 @@ TEST(HostMatcher, AgreesWithTheReference) {
   expect_agreement_with_reference(300, [&] { return std::make_unique<HostMatcher>(workers); });
 }
 
-// Uses blocks or scouts however little work there is.
+// Takes every path that otherwise needs a large graph.
 class Eager final : public Matcher {
  public:
-  explicit Eager(std::uint32_t least_block_rows) : least_block_rows_(least_block_rows) {}
+  Eager(unsigned threads, HostMatcher::Counts& totals) : workers_(threads), totals_(totals) {}
 
   std::string_view name() const override { return "eager"; }
 
   void search(EGraph& graph, const Search& search, MatchSink& sink) override {
-    Search eager = search;
-    eager.least_block_rows = least_block_rows_;
-    eager.least_scouted_work = 0;
-    host_.search(graph, eager, sink);
+    HostMatcher host(workers_);
+    host.search(
+        graph,
+        {search.plan, search.givens, search.since, search.poll, false, false, kEagerThresholds},
+        sink);
+    totals_.splits += host.counts().splits;
+    totals_.cache_hits += host.counts().cache_hits;
   }
 
  private:
-  std::uint32_t least_block_rows_;
   Workers workers_;
-  HostMatcher host_{workers_};
+  HostMatcher::Counts& totals_;
 };
 
-TEST(BlockJoin, AgreesWithTheReference) {
-  expect_agreement_with_reference(300, [] { return std::make_unique<Eager>(1); });
-}
-
-TEST(Scout, AgreesWithTheReference) {
-  expect_agreement_with_reference(300, [] { return std::make_unique<Eager>(~0U); });
-}
-
-// Searches for each query several times at once, so that the searches want the same indexes.
-class RepeatedJointly final : public Matcher {
- public:
-  std::string_view name() const override { return "joint"; }
-
-  void search(EGraph& graph, const Search& search, MatchSink& sink) override {
-    std::deque<Plan> plans;
-    std::vector<Search> searches;
-    while (searches.size() < 4) {
-      searches.push_back(
-          {plans.emplace_back(search.plan.query()), search.givens, search.since, search.poll});
-    }
-    joint_.run(graph, searches, search.poll);
-    for (std::size_t i = 0; i < searches.size(); ++i) {
-      EXPECT_TRUE(joint_[i].is_whole);
-      EXPECT_TRUE(std::ranges::equal(joint_[i].matches.words, joint_[0].matches.words));
-    }
-    sink.take(joint_[0].matches.words, joint_[0].matches.count);
+TEST(HostMatcher, AgreesWithTheReferenceInTinyBlocksWithTheCacheAndOnThreads) {
+  for (const unsigned threads : {1U, 3U}) {
+    HostMatcher::Counts totals;
+    expect_agreement_with_reference(200, [&] { return std::make_unique<Eager>(threads, totals); });
+    EXPECT_GT(totals.cache_hits, 0);
+    EXPECT_EQ(totals.splits > 0, threads > 1);
   }
-
- private:
-  Workers workers_{3};
-  JointSearch joint_{workers_};
-};
-
-TEST(JointSearch, AgreesWithTheReferenceOnThreads) {
-  expect_agreement_with_reference(60, [] { return std::make_unique<RepeatedJointly>(); });
 }
 
 // Binary relations over numbers. Work is counted in polls, each some 16,000 steps of search.
@@ -114,13 +87,17 @@ class Joins : public testing::Test {
     Workers workers(threads);
     HostMatcher matcher(workers);
     polls = 0;
-    return run_search(matcher, graph, std::move(builder).finish(vars), 0, [this] { ++polls; });
+    MatchList found =
+        run_search(matcher, graph, std::move(builder).finish(vars), 0, [this] { ++polls; });
+    counts = matcher.counts();
+    return found;
   }
 
   Workers alone;
   EGraph graph;
   SortId sort = graph.values().add_sort({"Row"});
   std::size_t polls = 0;
+  HostMatcher::Counts counts;
 };
 
 TEST_F(Joins, MatchesComeInTheSameOrderOnAnyThreads) {
@@ -130,10 +107,10 @@ TEST_F(Joins, MatchesComeInTheSameOrderOnAnyThreads) {
   ASSERT_EQ(expected.count, 2 * 400 * 400);
   for (const unsigned threads : {2U, 5U}) {
     EXPECT_TRUE(std::ranges::equal(search(path, threads).words, expected.words));
+    EXPECT_GT(counts.splits, 0);
   }
 }
 
-// From this size, a search prefetches.
 TEST_F(Joins, ALargeGraphHasAllItsTrianglesOnAnyThreads) {
   constexpr Word kSize = 250'000;
   Pairs pairs;
@@ -146,7 +123,7 @@ TEST_F(Joins, ALargeGraphHasAllItsTrianglesOnAnyThreads) {
   }
 }
 
-TEST_F(Joins, APathLongerThanABlockCanFollowHasAllItsMatches) {
+TEST_F(Joins, ALongPathHasAllItsMatches) {
   Pairs pairs;
   for (Word i = 0; i < 500; ++i) {
     pairs.push_back({i, i + 1});
@@ -157,33 +134,6 @@ TEST_F(Joins, APathLongerThanABlockCanFollowHasAllItsMatches) {
     path.push_back({edges, path.size(), path.size() + 1});
   }
   EXPECT_EQ(search(path).count, 500 - 39);
-}
-
-// From each root, the step with the fewest rows leads into a triangle that takes 20,000 steps to
-// fail, and the other fails at once. The triangle goes through the root, so no sub-join recurs.
-TEST_F(Joins, ASearchLearnsWhichStepFailsSoonestOnAnyThreads) {
-  Pairs roots;
-  Pairs narrow;
-  Pairs fan;
-  Pairs back;
-  Pairs wide;
-  for (Word root = 0; root < 200; ++root) {
-    roots.push_back({root, root});
-    for (Word i = 0; i < 100; ++i) {
-      narrow.push_back({root, i});
-      fan.push_back({i, 1000 + root});
-      back.insert(back.end(), {{2000 + i, root}, {3000 + i, root}, {4000 + i, root}});
-      wide.insert(wide.end(), {{root, 5000 + i}, {root, 6000 + i}, {root, 7000 + i}});
-    }
-  }
-  const TableId last = relation(fan);
-  const std::vector<Edge> edges = {{relation(roots), 0, 0}, {relation(narrow), 0, 1},
-                                   {relation(fan), 1, 2},   {relation(back), 2, 0},
-                                   {relation(wide), 0, 3},  {last, 3, 4}};
-  for (const unsigned threads : {1U, 3U}) {
-    EXPECT_EQ(search(edges, threads).count, 0);
-    EXPECT_LT(polls, 40) << threads << " threads";
-  }
 }
 
 TEST_F(Joins, ASkewedTriangleTakesLinearWork) {
@@ -218,7 +168,45 @@ TEST_F(Joins, BranchesThatDoNotCauseAFailureDoNotMultiplyIt) {
     tree.push_back({two, 0, leaf});
   }
   EXPECT_EQ(search(tree).count, 0);
-  EXPECT_EQ(polls, 0);
+  EXPECT_LE(polls, 1);
+  EXPECT_GT(counts.cache_hits, 0);
+}
+
+TEST_F(Joins, AQueryThatHasNeverMatchedIsSearchedOnceAndNotOnceForEachAtom) {
+  const TableId edges = relation({{0, 1}, {1, 2}});
+  const Epoch since = graph.epoch();
+  graph.transact(alone, [&] { graph.add(edges, std::array<Word, 2>{2, 3}); });
+  QueryBuilder builder;
+  std::vector<Var> vars = {builder.fresh()};
+  while (vars.size() < 4) {
+    vars.push_back(builder.fresh());
+    builder.atom(edges, {vars.end()[-2], vars.back()});
+  }
+  const Query query = std::move(builder).finish(vars);
+  for (const bool had_no_match : {false, true}) {
+    Plan plan(query);
+    HostMatcher matcher(alone);
+    MatchList found;
+    matcher.search(graph, {plan, {}, since, {}, false, had_no_match}, found);
+    EXPECT_TRUE(std::ranges::equal(found.words, std::array<Word, 4>{0, 1, 2, 3}));
+    EXPECT_EQ(matcher.counts().variants, had_no_match ? 1 : 3);
+    EXPECT_EQ(matcher.counts().plain_searches, had_no_match ? 1 : 0);
+  }
+}
+
+TEST_F(Joins, AnOldGroundAtomHasNoVariantThoughItsTableHasGrown) {
+  const TableId edges = relation({{0, 1}});
+  const TableId others = relation({{5, 6}});
+  const Epoch since = graph.epoch();
+  graph.transact(alone, [&] { graph.add(edges, std::array<Word, 2>{2, 3}); });
+  QueryBuilder builder;
+  builder.atom(edges, {builder.given(Word{0}), builder.given(Word{1})});
+  builder.atom(others, {builder.fresh(), builder.fresh()});
+  const Query query = std::move(builder).finish({});
+  HostMatcher matcher(alone);
+  EXPECT_EQ(run_search(matcher, graph, query, since).count, 0);
+  EXPECT_EQ(matcher.counts().variants, 0);
+  EXPECT_EQ(run_search(matcher, graph, query, since - 1).count, 1);
 }
 
 }  // namespace

@@ -8,6 +8,14 @@
 
 namespace roe::test {
 
+/// With these, a search of a few rows pauses, splits and caches wherever it can.
+inline constexpr MatchThresholds kEagerThresholds{.block_rows = 3,
+                                                  .held_matches = 5,
+                                                  .fuel = 8,
+                                                  .solo_work = 1,
+                                                  .cached_forecast = 0,
+                                                  .cached_growth = 0};
+
 /// In the order in which the matcher delivers them.
 MatchList run_search(Matcher& matcher, EGraph& graph, const Query& query, Epoch since = 0,
                      const Poll& poll = {});

@@ -1,5 +1,7 @@
 #pragma once
 
+// The steps of a plan that a device cannot take, for one partial match on the host.
+
 #include <vector>
 
 #include "rewrite/match/plan.h"

@@ -38,6 +38,19 @@ class DenseWorld {
       builder.atom(TableId{choices_.below(kTables)},
                    choices_.one_in(6) ? std::vector{to, from} : std::vector{from, to});
     }
+    // Filters, which may span parts, and some of whose results are outputs.
+    for (std::uint32_t calls = choices_.below(3); calls != 0; --calls) {
+      const auto name = choices_.pick<std::string_view>({"!=", "<", "+", "%"});
+      const Overload& overload = catalog_.overloads(name).front();
+      const Var result =
+          builder.compute(overload.at({kI64Sort, kI64Sort}, overload.primitive.result),
+                          {choices_.pick(vars), choices_.pick(vars)}, {});
+      if (overload.primitive.result == kI64Sort && choices_.one_in(3)) {
+        builder.equate(result, choices_.pick(vars));
+      } else if (overload.primitive.result == kI64Sort) {
+        vars.push_back(result);
+      }
+    }
     std::erase_if(vars, [&](Var) { return !choices_.one_in(3); });
     return std::move(builder).finish(vars);
   }
@@ -49,6 +62,7 @@ class DenseWorld {
 
   Choices& choices_;
   Workers workers_;
+  PrimitiveCatalog catalog_;
 };
 
 std::vector<Word> words_of(const MatchList& matches) {
@@ -57,166 +71,52 @@ std::vector<Word> words_of(const MatchList& matches) {
 
 std::set<std::vector<Word>> distinct_in(const MatchSet& set) { return {set.begin(), set.end()}; }
 
-std::vector<RowRange> all_rows(const EGraph& graph, const Query& query) {
-  std::vector<RowRange> ranges;
-  ranges.reserve(query.atoms.size());
-  for (const Query::Atom& atom : query.atoms) {
-    ranges.push_back({0, graph.table(atom.table).sealed()});
-  }
-  return ranges;
+// Small limits make the cache give up, run out of room, and stop nesting.
+MatchThresholds random_thresholds(Choices& choices) {
+  MatchThresholds thresholds = kEagerThresholds;
+  thresholds.block_rows = choices.pick<std::uint32_t>({1, 3, 16, 256});
+  thresholds.cached_growth = choices.pick<double>({0, 0, 3});
+  thresholds.first_credit = choices.pick<std::int64_t>({0, 100, 1 << 30, 1 << 30});
+  thresholds.cached_words = choices.pick<std::size_t>({0, 1 << 20, 1 << 20});
+  thresholds.cached_depth = choices.pick<std::size_t>({1, 100});
+  return thresholds;
 }
 
-// Splits the search wherever it can. Cursors are used again, with what they remember.
-MatchList search_in_pieces(EGraph& graph, const Search& search) {
-  const std::vector<RowRange> ranges = all_rows(graph, search.plan.query());
-  Workers workers;
-  MatchList found;
-  std::list<Cursor> cursors(1);
-  std::list<Cursor> spares(3);
-  search.plan.refresh(graph);
-  cursors.front().prepare(graph, search);
-  for (cursors.front().start(ranges, kNoAtom, 1); !cursors.empty();) {
-    cursors.front().run(3, {}, &workers);
-    cursors.front().flush(found);
-    if (cursors.front().is_done()) {
-      spares.splice(spares.end(), cursors, cursors.begin());
-    } else if (!spares.empty() && cursors.front().split_into(spares.front(), 1, 2)) {
-      cursors.splice(std::next(cursors.begin()), spares, spares.begin());
-    }
-  }
-  return found;
-}
-
-// Searches with so little fuel that the cursor pauses everywhere. Returns the work that it saved.
-std::uint64_t search_in_small_steps(EGraph& graph, const Search& search, MatchList& found) {
-  const std::vector<RowRange> ranges = all_rows(graph, search.plan.query());
-  Workers workers;
-  Cursor cursor;
-  search.plan.refresh(graph);
-  cursor.prepare(graph, search);
-  for (cursor.start(ranges, kNoAtom, 1); !cursor.is_done(); cursor.flush(found)) {
-    cursor.run(3, {}, &workers);
-  }
-  return cursor.work_saved();
-}
-
-// Returns how many searches saved work by remembering: of those that find every match, and of those
-// that skip repeats.
-std::array<int, 2> check_remembering(std::uint32_t least_block_rows, std::uint64_t scouted) {
-  std::array<int, 2> remembered{};
-  check_property(150, [&](Choices& choices) {
+TEST(PartCache, AgreesWithTheReferenceAndGivesOneOrderOnAnyThreads) {
+  std::array<int, 2> with_hits{};
+  int with_splits = 0;
+  check_property(300, [&](Choices& choices) {
     DenseWorld world(choices);
     const Query query = world.query();
     const Epoch since = choices.below(2);
     const MatchSet expected = reference_matches(world.graph, query, since);
-    const Poll poll;
-    const auto least = choices.pick<std::uint64_t>({1, 6, 40});
+    const MatchThresholds thresholds = random_thresholds(choices);
     for (const bool skips : {false, true}) {
-      const auto search = [&](unsigned threads, Epoch after) {
+      const auto search = [&](unsigned threads, MatchList& found) {
         Workers workers(threads);
         Plan plan(query);
-        MatchList found;
-        HostMatcher(workers).search(
-            world.graph, {plan, {}, after, poll, skips, least, least_block_rows, scouted}, found);
-        return found;
+        HostMatcher matcher(workers);
+        matcher.search(world.graph, {plan, {}, since, {}, skips, false, thresholds}, found);
+        return matcher.counts();
       };
-      const MatchSet found = as_set(search(1, since));
+      MatchList alone;
+      const HostMatcher::Counts counts = search(1, alone);
+      const MatchSet found = as_set(alone);
       ASSERT_EQ(distinct_in(found), distinct_in(expected));
       ASSERT_TRUE(skips ? std::ranges::includes(expected, found) : found == expected);
+      with_hits.at(skips ? 1 : 0) += counts.cache_hits != 0 ? 1 : 0;
 
-      Plan plan(query);
-      MatchList paused;
-      remembered[skips ? 1 : 0] +=
-          search_in_small_steps(world.graph,
-                                {plan, {}, 0, poll, skips, least, least_block_rows, scouted},
-                                paused) != 0
-              ? 1
-              : 0;
-      const MatchList on_threads = search(3, 0);
-      ASSERT_EQ(paused.count, on_threads.count);
-      ASSERT_EQ(words_of(paused), words_of(on_threads));
+      MatchList shared;
+      const HostMatcher::Counts on_threads = search(3, shared);
+      ASSERT_EQ(shared.count, alone.count);
+      ASSERT_EQ(words_of(shared), words_of(alone));
+      ASSERT_EQ(on_threads.cache_hits, counts.cache_hits);
+      with_splits += on_threads.splits != 0 ? 1 : 0;
     }
   });
-  return remembered;
-}
-
-TEST(Subjoins, RememberingAndSkippingAgreeWithTheReference) {
-  const std::array<int, 2> remembered = check_remembering(~0U, ~std::uint64_t{0});
-  EXPECT_GE(remembered[0], 20);
-  EXPECT_GE(remembered[1], 50);
-}
-
-TEST(Subjoins, RememberingAgreesWithTheReferenceAmongBlocksAndScouts) {
-  const std::array<int, 2> remembered = check_remembering(8, 16);
-  EXPECT_GT(remembered[0], 0);
-  EXPECT_GT(remembered[1], 0);
-}
-
-// Returns whether the search copied recorded matches.
-bool check_recording(DenseWorld& world, const Query& query, bool skips, Choices& choices) {
-  const Poll poll;
-  const auto least = choices.pick<std::uint64_t>({1, 6, 40});
-  const auto block_rows = choices.pick<std::uint32_t>({4, ~0U});
-  const auto search_with = [&](Plan& plan, std::uint64_t work_of_an_answer) {
-    return Search{plan, {}, 0, poll, skips, least, block_rows, 16, work_of_an_answer};
-  };
-  std::array<MatchList, 3> found;
-  std::array plans = {Plan(query), Plan(query), Plan(query)};
-  const std::uint64_t saved_without =
-      search_in_small_steps(world.graph, search_with(plans[0], 1U << 30), found[0]);
-  const std::uint64_t saved =
-      search_in_small_steps(world.graph, search_with(plans[1], 1), found[1]);
-  Workers workers;
-  HostMatcher(workers).search(world.graph, search_with(plans[2], 1), found[2]);
-  EXPECT_EQ(found[1].count, found[2].count);
-  EXPECT_EQ(words_of(found[1]), words_of(found[2]));
-  const MatchSet expected = reference_matches(world.graph, query, 0);
-  EXPECT_EQ(distinct_in(as_set(found[1])), distinct_in(expected));
-  EXPECT_TRUE(std::ranges::includes(expected, as_set(found[1])));
-  if (!skips) {
-    EXPECT_EQ(found[1].count, expected.size());
-    EXPECT_EQ(words_of(found[1]), words_of(found[0]));
-    const MatchList in_pieces = search_in_pieces(world.graph, search_with(plans[2], 1));
-    EXPECT_EQ(in_pieces.count, expected.size());
-    EXPECT_EQ(words_of(in_pieces), words_of(found[0]));
-  }
-  return saved != saved_without;
-}
-
-TEST(Subjoins, RecordedMatchesAgreeWithTheReference) {
-  for (const bool skips : {false, true}) {
-    int copied = 0;
-    check_property(200, [&](Choices& choices) {
-      DenseWorld world(choices);
-      copied += check_recording(world, world.query(), skips, choices) ? 1 : 0;
-    });
-    EXPECT_GE(copied, 40);
-  }
-}
-
-// Blocks use neither the memo nor a scout, so with those they may leave out other repeats.
-TEST(Subjoins, BlocksAndScoutsKeepTheMatchesAndTheirOrder) {
-  check_property(150, [&](Choices& choices) {
-    DenseWorld world(choices);
-    const Query query = world.query();
-    const Epoch since = choices.below(2);
-    const Poll poll;
-    for (const bool skips : {false, true}) {
-      const auto search = [&](unsigned threads, std::uint32_t least_block_rows, bool learns) {
-        Workers workers(threads);
-        Plan plan(query);
-        MatchList found;
-        const std::uint64_t least = learns ? 16 : ~std::uint64_t{0};
-        HostMatcher(workers).search(
-            world.graph, {plan, {}, since, poll, skips, least, least_block_rows, least}, found);
-        return std::pair(found.count, words_of(found));
-      };
-      const auto one_by_one = search(1, ~0U, false);
-      ASSERT_EQ(search(1, 1, !skips), one_by_one);
-      ASSERT_EQ(search(1, ~0U, !skips), one_by_one);
-      ASSERT_EQ(search(3, 2, !skips), one_by_one);
-    }
-  });
+  EXPECT_GE(with_hits[0], 100);
+  EXPECT_GE(with_hits[1], 100);
+  EXPECT_GE(with_splits, 100);
 }
 
 // Five layers of 30 nodes' edges, each node joined to all of the next layer: 4,500 rows.
@@ -226,7 +126,7 @@ std::string layers() {
     (run make 1))";
 }
 
-TEST(Subjoins, AnAcyclicQueryCostsAboutItsInputAndItsOutput) {
+TEST(PartCache, AnAcyclicQueryCostsAboutItsInputAndItsOutput) {
   const std::string path = "(e a b) (e b c) (e c d) (e d f) (e f g)";
   for (const auto& [rule, rows] :
        std::vector<std::pair<std::string, int>>{{path + " (e g h)) ((out a h)", 0},
@@ -255,7 +155,7 @@ TEST(Subjoins, AnAcyclicQueryCostsAboutItsInputAndItsOutput) {
 
 // Each of 3,000 rows of `a` leads to the same 3,000 rows of `b`, and few of those lead to anything
 // new.
-TEST(Subjoins, RowsThatLeadNowhereAreNotTriedForEachMatchAbove) {
+TEST(PartCache, RowsThatLeadNowhereAreNotTriedForEachMatchAbove) {
   for (const auto& [rule, value] :
        std::vector<std::pair<std::string, int>>{{"(c y 7)) ((out p y)", 3000},
                                                 {"(c y l) (> l 6)) ((out p y) (set (f) 1)", 6000},
@@ -278,7 +178,23 @@ TEST(Subjoins, RowsThatLeadNowhereAreNotTriedForEachMatchAbove) {
   }
 }
 
-TEST(Subjoins, EveryWitnessStillFiresWhereAProgramCanTell) {
+// Each part has 3,000 rows, and the filter joins them.
+TEST(PartCache, AFilterAcrossPartsDoesNotMakeEachRowTryTheOtherPartAgain) {
+  for (const unsigned threads : {1U, 3U}) {
+    int polls = 0;  // One for every 16,384 steps, where trying each pair would take 550.
+    InterpreterOptions options{.runner = {.threads = threads}};
+    options.runner.on_progress = [&](const IterationReport&) { ++polls; };
+    Dialogue roe(options);
+    roe(numbers_below(3000) + R"((relation edge (i64 i64)) (relation out (i64 i64)) (ruleset make)
+      (rule ((n x)) ((edge x (+ x 1))) :ruleset make) (run make 1) (edge 5 5) (edge 9 9))");
+    polls = 0;
+    EXPECT_EQ(roe("(rule ((n a) (edge b b) (!= a b)) ((out a b))) (run 1) (print-size out)"),
+              "5998\n");
+    EXPECT_LT(polls, 40) << threads << " threads";
+  }
+}
+
+TEST(PartCache, EveryWitnessStillFiresWhereAProgramCanTell) {
   const auto outcome = [](const std::string& merge, const std::string& scheduler = "") {
     std::uint64_t matches = 0;
     InterpreterOptions options;

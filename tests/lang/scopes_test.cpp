@@ -1,0 +1,152 @@
+// `push` and `pop`, and the other commands whose cost must not depend on what they leave alone.
+
+#include <fmt/core.h>
+
+#include "support/dialogue.h"
+#include "support/invariants.h"
+#include "support/programs.h"
+
+namespace roe::test {
+namespace {
+
+// With these a scope's changes are few beside the rest, and so are undone a row at a time.
+std::string ballast(int terms) {
+  std::string text;
+  for (int i = 0; i < terms; ++i) {
+    text += fmt::format("(G (N {}) (L (vec-of (N {}) (F (N {})))))", 100 + i, 101 + i, 102 + i % 7);
+  }
+  return text;
+}
+
+std::string random_change(Choices& choices, RandomPrograms& programs, int serial) {
+  const int number = 100 + static_cast<int>(choices.below(40));
+  switch (choices.below(9)) {
+    case 0:
+      return fmt::format("(union (N {}) (N {}))", number, 100 + choices.below(40));
+    case 1:
+      return fmt::format("(delete (F (N {}))) (subsume (N {}))", 102 + number % 7, number);
+    case 2:
+      return fmt::format(R"((datatype S{0} (Made{0} T String)) (sort V{0} (Set S{0}))
+                            (let $v{0} (set-of (Made{0} {1} "text {0}"))))",
+                         serial, programs.term(2));
+    case 3:
+      return fmt::format("(let $g{} (F (N {}))) (set (size (N {})) -{})", serial, number, number,
+                         serial);
+    case 4:
+      return fmt::format("(union $kept {}) (extract $kept)", programs.term(2));
+    case 5:
+      return fmt::format(R"((rewrite (F (N {})) (A) :name "only" :replace) (run 1))", number);
+    default:
+      return programs.commands();
+  }
+}
+
+// The reference runs only the commands that no `pop` has undone.
+TEST(Scopes, LeaveWhatTheCommandsOutsideThemGive) {
+  check_property(60, [](Choices& choices) {
+    RandomPrograms programs(choices);
+    std::vector<std::string> kept = {RandomPrograms::declarations() +
+                                     ballast(choices.pick<int>({0, 120})) +
+                                     R"((let $kept (N 107)) (rewrite (B) (B) :name "only"))"};
+    Dialogue roe;
+    roe(kept.front());
+    for (int step = 0; step < 14; ++step) {
+      if (choices.one_in(3)) {
+        roe("(push)");
+        kept.push_back(kept.back());
+      } else if (kept.size() > 1 && choices.one_in(2)) {
+        roe("(pop)");
+        kept.pop_back();
+        expect_rebuilt(roe.graph());
+        Dialogue reference;
+        reference(kept.back());
+        const std::string dump = RandomPrograms::dump() + "(extract $kept)";
+        ASSERT_EQ(roe(dump), reference(dump)) << kept.back();
+        ASSERT_EQ(roe.graph().leader_count(), reference.graph().leader_count());
+        ASSERT_EQ(roe.graph().sealed_rows(), reference.graph().sealed_rows());
+      } else {
+        const std::string change = random_change(choices, programs, step);
+        roe(change);
+        kept.back() += change;
+      }
+    }
+  });
+}
+
+TEST(Scopes, CopyNoTableAndKeepItsIndexes) {
+  Dialogue roe;
+  roe(RandomPrograms::declarations() + ballast(500) + "(check (= t (G a b)) (= a (N n)))");
+  const TableId id = roe.interpreter.names().table({"N"});
+  Workers workers;
+  const ColumnIndex& index = roe.graph().index(id, std::array{1U}, workers, {});
+  const Word* const rows = roe.graph().table(id).row(0);
+  const RowId size = roe.graph().table(id).size();
+  roe("(push) (union (N 105) (N -1))");
+  EXPECT_GT(roe.graph().index(id, std::array{1U}, workers, {}).covered(), size);
+  roe("(pop)");
+  EXPECT_EQ(roe.graph().table(id).row(0), rows);
+  EXPECT_EQ(index.covered(), size);
+}
+
+TEST(Scopes, GiveBackTheValuesThatTheyMade) {
+  Dialogue roe;
+  roe("(relation said (String)) (said \"outside\")");
+  const std::size_t values = roe.pool().size();
+  for (int round = 0; round < 3000; ++round) {
+    roe(fmt::format("(push) (said \"{}{}\") (pop)", std::string(2000, 'x'), round));
+    ASSERT_EQ(roe.pool().size(), values);
+    ASSERT_LT(roe.pool().bytes(), std::size_t{3} << 20);
+  }
+  roe("(check (said \"outside\"))");
+}
+
+// Enough tables for unions and extractions to ask which of them hold a class.
+TEST(ManyTables, UnionsAndExtractionsFindEveryRowAlsoAfterAPop) {
+  constexpr int kTables = 300;
+  Dialogue roe;
+  roe("(sort E) (constructor Z (i64) E :cost 9) (function weight (E) i64 :merge (+ old new))");
+  for (int i = 0; i < kTables; ++i) {
+    roe(fmt::format("(constructor C{0} (E) E) (C{0} (Z {0})) (set (weight (C{0} (Z {0}))) 1)", i));
+  }
+  for (const int step : {1, 7}) {
+    roe("(push)");
+    for (int i = 0; i + step < kTables; ++i) {
+      roe(fmt::format("(C{0} (Z {1})) (union (Z {0}) (Z {1}))", i + step, i));
+      ASSERT_EQ(roe(fmt::format("(extract (C{0} (Z {0})))", i + step)),
+                fmt::format("(C{} (Z {}))\n", i + step, i % step));
+    }
+    expect_rebuilt(roe.graph());
+    EXPECT_EQ(roe("(print-size C299) (print-size weight)"), "1\n300\n");
+    roe("(pop)");
+  }
+  roe("(fail (check (= (Z 0) (Z 1))))");
+}
+
+TEST(Until, IsSoughtOnlyAmongNewRowsAndStillEndsTheRun) {
+  const std::string program = numbers_below(20'000) + R"(
+    (relation t (i64)) (t -300) (rule ((t x)) ((t (+ x 1))))
+    (relation pair (i64 i64)) (ruleset make) (rule ((n x)) ((pair x (+ x 1))) :ruleset make) (run make 1)
+    (rule ((t -5)) ((pair 7 7))))";
+  int polls = 0;  // One for every 16,384 rows, of which searching all would take 360.
+  InterpreterOptions options;
+  options.runner.on_progress = [&](const IterationReport&) { ++polls; };
+  Dialogue roe(options);
+  roe(program);
+  polls = 0;
+  EXPECT_EQ(roe("(run 1000 :until (pair a a)) (print-size t)"), "297\n");
+  EXPECT_LT(polls, 20);
+}
+
+TEST(Merges, OfManySetsIntoOneMakeFewWords) {
+  Dialogue roe;
+  roe(numbers_below(4000) + R"((sort S (Set i64)) (function all (i64) S :merge (set-union old new))
+    (set (all 1) (set-of -1)) (rule ((n x)) ((set (all (% x 2)) (set-of x)))))");
+  int polls = 0;  // One for every 65,536 words, of which one merge after another would take 120.
+  roe.interpreter.runner().options().on_progress = [&](const IterationReport&) { ++polls; };
+  EXPECT_EQ(roe("(run 1) (extract (set-length (all 0))) (extract (set-length (all 1)))"),
+            "2000\n2001\n");
+  EXPECT_LT(polls, 20);
+}
+
+}  // namespace
+}  // namespace roe::test
