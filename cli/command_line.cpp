@@ -52,17 +52,38 @@ Units byte_units() {
 
 }  // namespace
 
+// `names` is one name, or two with a comma between them. Short options can share one dash.
+bool Options::may_be_given(std::string_view names) const {
+  const auto is_among = [this](std::string_view name) {
+    return std::ranges::any_of(*words_, [name](std::string_view word) {
+      return name.starts_with("--") ? word.starts_with(name)
+                                    : word.starts_with('-') && !word.starts_with("--") &&
+                                          word.find(name[1]) != std::string_view::npos;
+    });
+  };
+  const std::size_t comma = std::min(names.find(','), names.size());
+  return words_ == nullptr || !names.starts_with('-') || is_among(names.substr(0, comma)) ||
+         (comma != names.size() && is_among(names.substr(comma + 1))) || is_among("-h") ||
+         is_among("--help");
+}
+
 void Options::flag(const std::string& name, bool& value, const std::string& help) {
-  app_.add_flag(name, value, help);
+  if (may_be_given(name)) {
+    app_.add_flag(name, value, help);
+  }
 }
 
 void Options::text(const std::string& name, std::string& value, const std::string& type,
                    const std::string& help) {
-  app_.add_option(name, value, help)->type_name(type);
+  if (may_be_given(name)) {
+    app_.add_option(name, value, help)->type_name(type);
+  }
 }
 
 void Options::file(const std::string& name, std::string& value, const std::string& help) {
-  app_.add_option(name, value, help)->check(fault_if_empty)->type_name("FILE");
+  if (may_be_given(name)) {
+    app_.add_option(name, value, help)->check(fault_if_empty)->type_name("FILE");
+  }
 }
 
 void Options::required(const std::string& name, std::string& value, const std::string& type,
@@ -72,38 +93,53 @@ void Options::required(const std::string& name, std::string& value, const std::s
 
 void Options::texts(const std::string& name, std::vector<std::string>& values,
                     const std::string& type, const std::string& help) {
-  app_.add_option(name, values, help)->allow_extra_args(!name.starts_with('-'))->type_name(type);
+  if (may_be_given(name)) {
+    app_.add_option(name, values, help)->allow_extra_args(!name.starts_with('-'))->type_name(type);
+  }
 }
 
 void Options::count(const std::string& name, unsigned& value, unsigned least, unsigned most,
                     const std::string& help) {
-  app_.add_option(name, value, help)
-      ->check(CLI::Range(least, most).description(""))
-      ->type_name("N");
+  if (may_be_given(name)) {
+    app_.add_option(name, value, help)
+        ->check(CLI::Range(least, most).description(""))
+        ->type_name("N");
+  }
 }
 
 void Options::amount(const std::string& name, std::optional<std::size_t>& value,
                      const std::string& help) {
-  add_amount(app_, name, value, {{"", 1}}, "N", help);
+  if (may_be_given(name)) {
+    add_amount(app_, name, value, {{"", 1}}, "N", help);
+  }
 }
 
 void Options::seconds(const std::string& name, std::optional<double>& value,
                       const std::string& help) {
-  add_amount(app_, name, value, {{"", 1}, {"s", 1}, {"ms", 1e-3}}, "SECONDS", help);
+  if (may_be_given(name)) {
+    add_amount(app_, name, value, {{"", 1}, {"s", 1}, {"ms", 1e-3}}, "SECONDS", help);
+  }
 }
 
 void Options::number(const std::string& name, std::optional<double>& value,
                      const std::string& help) {
-  add_amount(app_, name, value, {{"", 1}}, "X", help);
+  if (may_be_given(name)) {
+    add_amount(app_, name, value, {{"", 1}}, "X", help);
+  }
 }
 
 void Options::bytes(const std::string& name, std::optional<std::size_t>& value,
                     const std::string& help) {
-  add_amount(app_, name, value, byte_units(), "SIZE", help);
+  if (may_be_given(name)) {
+    add_amount(app_, name, value, byte_units(), "SIZE", help);
+  }
 }
 
 void Options::one_of(const std::string& name, const std::vector<std::string>& names,
                      const std::string& help, const std::function<void(std::size_t)>& take) {
+  if (!may_be_given(name)) {
+    return;
+  }
   const auto take_all = [names, take](const std::vector<std::string>& given) {
     for (const std::string& word : given) {
       take(static_cast<std::size_t>(std::ranges::find(names, word) - names.begin()));
@@ -168,9 +204,9 @@ ExitStatus CommandLine::dispatch(std::vector<std::string> words) {
       words.insert(words.begin(), chosen->name);
     }
   }
-  // Declaring all the commands' options would take a sixth of a short run.
+  // Declaring all the options would take a third of a short run.
   for (const Command& command : commands_) {
-    const Options options(*app_->add_subcommand(command.name, command.help));
+    const Options options(*app_->add_subcommand(command.name, command.help), &words);
     if (is_question || &command == &*chosen) {
       command.declare(options);
     }

@@ -24,7 +24,9 @@ using Choices = std::vector<std::pair<std::string, Choice>>;
 /// help shows the value. It keeps CLI11, which is slow to compile, in one translation unit.
 class Options {
  public:
-  explicit Options(CLI::App& app) : app_(app) {}
+  /// Given the `words` that will be parsed, it leaves out the options that none of them can name.
+  explicit Options(CLI::App& app, const std::vector<std::string>* words = nullptr)
+      : app_(app), words_(words) {}
 
   void flag(const std::string& name, bool& value, const std::string& help);
   void text(const std::string& name, std::string& value, const std::string& type,
@@ -65,7 +67,10 @@ class Options {
   void one_of(const std::string& name, const std::vector<std::string>& names,
               const std::string& help, const std::function<void(std::size_t)>& take);
 
+  bool may_be_given(std::string_view names) const;
+
   CLI::App& app_;
+  const std::vector<std::string>* words_;
 };
 
 /// These are for a command that is running, and report a fault as wrong usage, with status 2. The

@@ -161,7 +161,7 @@ void EGraph::drop_indexes() {
   for (Table& table : tables_) {
     table.drop_indexes();
   }
-  ++version_;
+  index_version_ = ++version_;
 }
 
 GlobalId EGraph::add_global(SortId sort, Word value, std::string name) {
@@ -530,7 +530,7 @@ void EGraph::adopt(Outcome outcome, Workers& workers) {
   commit_log_.restart(epoch_);
   table_uses_.note_rows(sealed_size_.rows);
   ++laws_version_;
-  ++version_;
+  index_version_ = ++version_;
   flag_log_.stop();
   changed_classes_.stop();
 }
@@ -542,7 +542,7 @@ void EGraph::compact(Workers& workers) {
     states_[index_of(id)].untidy = false;
     mark(id);
     if (table(id).is_worth_compacting()) {
-      ++version_;
+      index_version_ = ++version_;
       tables_[index_of(id)].compact(workers);
     }
   }

@@ -154,10 +154,12 @@ class EGraph {
                                                  : std::span<const TableId>();
   }
 
-  /// An index over the sealed rows, valid while `version()` stays the same.
+  /// An index over the sealed rows. It keeps its address while `index_version` stays the same, but
+  /// may fall behind.
   const ColumnIndex& index(TableId id, std::span<const std::uint32_t> columns, Workers& workers,
                            const Poll& poll);
   void drop_indexes();
+  std::uint64_t index_version() const { return index_version_; }
 
   /// A global's value follows unions once they are committed.
   GlobalId add_global(SortId sort, Word value, std::string name = {});
@@ -482,6 +484,7 @@ class EGraph {
   std::vector<TableId> untidy_;
   Epoch epoch_ = 0;
   std::uint64_t version_ = 1;
+  std::uint64_t index_version_ = 1;  // An earlier value of `version_`.
   Size sealed_size_;
   std::size_t sealed_nodes_ = 0;
   std::size_t committed_classes_ = 0;

@@ -96,7 +96,7 @@ void EGraph::close_scope(Workers& workers) {
   most_rows_per_class_ = scope.most_rows_per_class;
   united_ = std::move(scope.united);
   unfinished_costs_ = std::move(scope.unfinished_costs);
-  ++version_;
+  index_version_ = ++version_;
   flag_log_.stop();
   changed_classes_.stop();
 }
@@ -115,7 +115,7 @@ void EGraph::keep_scope_start(Workers& workers) {
 }
 
 void EGraph::restore(EGraph&& earlier) {
-  earlier.version_ = version_ + 1;
+  earlier.index_version_ = earlier.version_ = version_ + 1;
   earlier.embedder_ = embedder_;
   earlier.flag_log_ = std::move(flag_log_);
   earlier.flag_log_.stop();
@@ -133,7 +133,7 @@ void EGraph::rewind(const EGraph& earlier) {
   Embedder* const embedder = embedder_;
   FlagLog flag_log = std::move(flag_log_);
   *this = earlier;
-  version_ = version + 1;
+  index_version_ = version_ = version + 1;
   embedder_ = embedder;
   flag_log_ = std::move(flag_log);
   flag_log_.stop();

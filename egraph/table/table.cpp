@@ -155,6 +155,12 @@ void Table::roll_back(Workers& workers) {
   slots_.release_spare();
 }
 
+// Compacting a small table costs more than its dead rows do, since its indexes must be built again.
+bool Table::is_worth_compacting(std::size_t rows, std::size_t dead) {
+  constexpr std::size_t kSmall = 65536;
+  return dead > std::max(rows / 4, std::min(rows, kSmall) * 2 / 5) + 64;
+}
+
 bool Table::compact(Workers& workers) {
   if (!is_worth_compacting()) {
     return false;

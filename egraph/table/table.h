@@ -160,9 +160,7 @@ class Table {
   /// The sealed rows that were killed or subsumed since the last seal.
   std::span<const Flagging> flaggings() const { return flaggings_; }
 
-  static bool is_worth_compacting(std::size_t rows, std::size_t dead) {
-    return dead > rows / 4 + 16;
-  }
+  static bool is_worth_compacting(std::size_t rows, std::size_t dead);
 
   /// Drops a sealed table's dead rows if they are many, but for those below its newest mark.
   /// Renumbers rows and drops indexes.

@@ -1,7 +1,7 @@
 #include "lang/output/report_writer.h"
 
+#include "lang/output/plan_text.h"
 #include "rewrite/laws/law_rules.h"
-#include "rewrite/match/plan_text.h"
 
 namespace roe {
 

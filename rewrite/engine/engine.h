@@ -1,7 +1,7 @@
 #pragma once
 
-// The engine folder holds the state that `push` saves and `pop` restores: an e-graph, its rules,
-// and what those have done so far.
+// The engine folder holds the state that `pop` takes back to its `push`: an e-graph, its rules, and
+// what those have done so far.
 
 #include <optional>
 #include <vector>

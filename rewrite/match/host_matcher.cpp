@@ -84,7 +84,6 @@ bool HostMatcher::join_ground_atoms(const EGraph& graph, const Search& search) {
   const bool may_share = workers_.threads() > 1 && !may_call_embedder(graph, search.plan.query());
   bool is_prepared = false;
   for_each_variant(atoms_, is_plain ? 0 : search.since, ranges_, [&](std::uint32_t newest) {
-    const JoinSetting setting{&graph, &search, ranges_, constants_, &cache_};
     if (queue_.size() != 1) {
       spares_.splice(spares_.begin(), queue_);
       spare();
@@ -94,10 +93,12 @@ bool HostMatcher::join_ground_atoms(const EGraph& graph, const Search& search) {
       if (!search.plan.is_fresh_for(most_rows)) {
         search.plan.refresh(graph);
       }
+      const JoinSetting setting{&graph, &search, ranges_, constants_, &cache_};
       queue_.front().prepare(setting);
+      cache_.prepare(setting);
     }
     ++counts_.variants;
-    cache_.begin(setting);
+    cache_.clear();
     queue_.front().start(search.plan.start(first_atom(search.plan, ranges_, newest), true));
     return run_queue(search, may_share, sink);
   });

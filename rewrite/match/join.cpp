@@ -100,12 +100,12 @@ inline void Join::follow(Block& block) {
   if (node.edges.empty()) {
     emit(block);
   } else if (node.edges.front().step->branches()) {
-    if (depth_ == 1 && node.edges.size() == 1 &&
-        node.edges.front().step->kind == Step::Kind::Scan &&
-        !node.edges.front().step->binds.empty()) {
-      choose_scan(block, node);
-      first_forecast_ = block.forecast;
-    } else if (!choose(block, node) || !consult_cache(block)) {
+    if (depth_ == 1 && node.edges.front().step->kind == Step::Kind::Scan &&
+        scan_at_once(block, node)) {
+      block.way = nullptr;
+      return;
+    }
+    if (!choose(block, node) || !consult_cache(block)) {
       return;
     }
     block.blocks_left = kAllBlocks;
@@ -134,15 +134,31 @@ inline void Join::follow(Block& block) {
   block.way = nullptr;
 }
 
-// How most searches begin.
-inline void Join::choose_scan(Block& block, PlanNode& node) const {
-  const RowRange range = setting_.ranges[node.edges.front().step->item];
-  block.node = &node;
-  block.choices[0] = {nullptr, range.begin, range.end, 0, 0};
-  block.choice_count = 1;
-  block.next_choice = 0;
-  block.open_edges = range.size() != 0 ? 1 : 0;
-  block.forecast = block.peers * range.size();
+// Most searches begin with a few new rows, which fill the second block at once.
+inline bool Join::scan_at_once(Block& first, PlanNode& node) {
+  Edge& edge = node.edges.front();
+  const RowRange range = setting_.ranges[edge.step->item];
+  if (node.edges.size() != 1 || edge.step->binds.empty() ||
+      range.size() > setting_.search->thresholds.block_rows) {
+    return false;
+  }
+  const Table& table = setting_.graph->table(edge.step->table);
+  Block& next = blocks_[1];
+  std::size_t size = 0;
+  for (RowId row = range.begin, flags = hidden(); row != range.end; ++row) {
+    next.parents[size] = 0;
+    next.rows[size] = row;
+    size += (table.row(row)[table.arity()] & flags) == 0 ? 1U : 0U;
+  }
+  next.size = to_u32(size);
+  next.store = &table.words();
+  next.width = table.width();
+  next.peers = first.peers;
+  next.is_in_step = false;
+  first_forecast_ = first.peers * range.size();
+  work_ += range.size();
+  enter(next, edge);
+  return true;
 }
 
 // Returns false if the join lacks the right to use the cache.
@@ -163,13 +179,12 @@ inline bool Join::consult_cache(Block& block) {
   }
   PartCache::Site& site = setting_.cache->site(*block.node, is_of_part_);
   const std::span choices = std::span(block.choices).first(block.choice_count);
-  const PartCache::Outcome outcome = setting_.cache->consult(
+  block.choice_count = setting_.cache->consult(
       site, {choices, read(all(block), site.live), block.forecast, kCachedEdge, *poll_, *workers_});
-  block.part = outcome.part;
-  block.choice_count = outcome.choices;
+  block.part = site.joined;
   block.open_edges = 0;
   std::uint64_t rows = 0;
-  for (const Choice& choice : choices.first(outcome.choices)) {
+  for (const Choice& choice : choices.first(block.choice_count)) {
     block.open_edges |= 1U << choice.edge;
     rows += choice.size();
   }

@@ -126,7 +126,7 @@ class Join {
   template <class Take>
   std::uint32_t take_rows(Block& block, const Take& take) const;
   void expand(Block& block);
-  void choose_scan(Block& block, PlanNode& node) const;
+  bool scan_at_once(Block& first, PlanNode& node);
   bool consult_cache(Block& block);
 
   // In join_steps.cpp.

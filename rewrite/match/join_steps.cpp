@@ -74,7 +74,21 @@ Join::Places Join::all(const Block& block) { return Places(kCounting).first(bloc
 // The values last until the next call.
 const Word* Join::read(Places items, std::span<const Var> vars) {
   values_.resize(items.size() * vars.size());
-  read(items, vars, values_.data());
+  if (items.size() != 1) {
+    read(items, vars, values_.data());
+    return values_.data();
+  }
+  for (Word* out = values_.data(); const Var var : vars) {
+    const auto [depth, position] = sources_[var];
+    const Block* block = &blocks_[depth_ - 1];
+    Place item = items.front();
+    for (std::uint32_t at = depth_ - 1; depth != 0 && at != depth; --at) {
+      item = block->parents[item];
+      --block;
+    }
+    *out++ = depth == 0 ? blocks_.front().own[position]
+                        : block->words()[block->rows[item] * block->width + position] & kValueMask;
+  }
   return values_.data();
 }
 
@@ -167,18 +181,20 @@ void Join::keep_parents(Block& block, const Block& next) {
 // Returns false if the join lacks the right to build it.
 inline bool Join::has_index(Step& step) {
   EGraph& graph = *setting_.graph;
-  if (step.index_version != graph.version()) [[unlikely]] {
+  const Table& table = graph.table(step.table);
+  const bool is_there = step.index_version == graph.index_version();
+  if (!is_there || step.index->covered() < table.sealed()) [[unlikely]] {
     if (right_ == Right::None) {
       wanted_ = Right::Planning;
       return false;
     }
     step.index = &graph.index(step.table, step.key_columns, *workers_, *poll_);
-    step.index_version = graph.version();
+    step.index_version = graph.index_version();
   }
   return true;
 }
 
-// Finds each item's step with the fewest rows, and looks no further once one has a single row.
+// Finds each item's step with the fewest rows, and looks no further once one has few.
 // Returns false if it lacks an index.
 bool Join::choose(Block& block, PlanNode& node) {
   std::array<Place, kMostRows> open_items;
@@ -191,7 +207,8 @@ bool Join::choose(Block& block, PlanNode& node) {
   for (Place edge = 0; !items.empty(); ++edge) {
     Step& step = *node.edges[edge].step;
     const RowRange range = setting_.ranges[step.item];
-    const std::uint32_t enough = edge + 1U == node.edges.size() ? ~0U : 1;
+    const std::uint32_t enough =
+        edge + 1U == node.edges.size() ? ~0U : setting_.search->thresholds.few_rows;
     std::size_t open = 0;
     const auto offer = [&](std::size_t k, const RowId* group, RowId begin, RowId end) {
       const auto keep = [&](const Choice best) {

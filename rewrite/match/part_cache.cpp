@@ -9,9 +9,10 @@ namespace roe {
 // Takes the answers for one key.
 class PartCache::Recorder final : public MatchSink {
  public:
-  Recorder(Shelf& shelf, const Part& part, bool skips_repeats, std::size_t& room)
-      : shelf_(shelf), width_(part.outputs.size()), room_(room) {
-    if (skips_repeats && part.hides_variables) {
+  // With no `width`, and without repeats, it wants only one.
+  Recorder(Shelf& shelf, std::size_t width, bool skips_repeats, std::size_t& room)
+      : shelf_(shelf), width_(width), room_(room) {
+    if (skips_repeats) {
       distinct_.emplace(to_u32(width_));
     }
   }
@@ -66,19 +67,37 @@ class PartCache::Recorder final : public MatchSink {
   if (skips && !search.plan.is_determined(node, site.live)) {
     site.seen.emplace(to_u32(site.live.size()));
   }
-  for (Part& part : search.plan.parts_of(node)) {
-    // An index holds the answers of one atom, and a join takes one row where any would do.
-    const bool has_repeats = search.skips_repeats && part.hides_variables;
-    if (part.is_one_atom ? has_repeats && !part.outputs.empty()
-                         : has_repeats || part.key_can_repeat) {
+  const std::span<Part> parts = search.plan.parts_of(node);
+  for (Part& part : parts) {
+    if (!is_only_tested(part) && (part.key_can_repeat || has_repeats(part))) {
       site.parts.push_back(&part);
     }
   }
-  site.credit = search.thresholds.first_credit;
+  site.joined = site.parts.empty() ? nullptr : site.parts.front();
+  for (Part& part : parts) {
+    if (is_only_tested(part) && part.key_can_repeat && parts.size() > 1) {
+      site.parts.push_back(&part);
+    }
+  }
+  site.credit = first_credit(site);
   if (site.parts.empty() && !site.seen) {
     site.least_forecast = std::numeric_limits<double>::infinity();
   }
   return site;
+}
+
+bool PartCache::has_repeats(const Part& part) const {
+  return setting_.search->skips_repeats && part.hides_variables;
+}
+
+// An index already holds the answers of one atom, and a join takes one row where any would do.
+bool PartCache::is_only_tested(const Part& part) const {
+  return part.is_one_atom && (!has_repeats(part) || part.outputs.empty());
+}
+
+std::int64_t PartCache::first_credit(const Site& site) const {
+  return setting_.search->thresholds.first_credit *
+         std::max<std::int64_t>(1, std::ssize(site.parts));
 }
 
 bool PartCache::is_repeat(Site& site, Key values) {
@@ -100,31 +119,46 @@ bool PartCache::is_repeat(Site& site, Key values) {
 // NOLINTBEGIN(misc-no-recursion): parts lie at most `cached_depth` deep.
 
 // An item with a single row does not multiply, so it is left alone.
-[[gnu::noinline]] PartCache::Outcome PartCache::consult(Site& site, const Request& request) {
+[[gnu::noinline]] std::uint32_t PartCache::consult(Site& site, const Request& request) {
   std::uint32_t kept = 0;
   for (Choice choice : request.choices) {
-    const Key values(request.values + choice.item * site.live.size(), site.live.size());
+    const std::int64_t credit = site.credit;
     const std::uint32_t rows = choice.size();
-    bool is_dropped = rows > 1 && site.credit >= 0 && is_repeat(site, values);
-    for (std::size_t i = 0; i < site.parts.size() && rows > 1 && site.credit >= 0 && !is_dropped;
-         ++i) {
-      const std::optional<RowRange> answers = recall(site, *site.parts[i], values, request);
-      is_dropped = answers && answers->size() == 0;
-      if (answers && i == 0) {
-        choice = {nullptr, answers->begin, answers->end, choice.item, request.edge};
-      }
-    }
-    if (is_dropped) {
-      site.credit += rows;
+    if (rows > 1 && credit >= 0 && !may_match(site, choice, request)) {
+      // What it would have cost is unknown, but more than finding this out.
+      site.credit += 3 * std::max<std::int64_t>(0, credit - site.credit) + rows;
     } else {
       request.choices[kept++] = choice;
     }
   }
   if (site.credit < 0) {
     site.least_forecast = 4 * request.forecast;
-    site.credit = setting_.search->thresholds.first_credit;
+    site.credit = first_credit(site);
   }
-  return {kept, site.parts.empty() ? nullptr : site.parts.front()};
+  return kept;
+}
+
+// Points the choice at the answers of the site's joined part, if it can.
+bool PartCache::may_match(Site& site, Choice& choice, const Request& request) {
+  const Key values(request.values + choice.item * site.live.size(), site.live.size());
+  if (is_repeat(site, values)) {
+    return false;
+  }
+  for (Part*& part : site.parts) {
+    const std::optional<RowRange> answers = recall(site, *part, values, request);
+    if (!answers) {
+      site.credit = -1;
+      return true;
+    }
+    if (answers->size() == 0) {
+      std::swap(part, site.parts.front());  // It is likely to fail again.
+      return false;
+    }
+    if (part == site.joined) {
+      choice = {nullptr, answers->begin, answers->end, choice.item, request.edge};
+    }
+  }
+  return true;
 }
 
 // Returns nothing if the answers do not fit.
@@ -149,7 +183,6 @@ std::optional<RowRange> PartCache::recall(Site& site, Part& part, Key values,
   const RowId first = shelf.answers;
   const std::size_t work_before = work_;
   if (room_ == 0 || !fill(shelf, part, key, request)) {
-    site.credit = -1;
     return std::nullopt;
   }
   const Entry entry{{first, shelf.answers}, static_cast<std::int64_t>(work_ - work_before)};
@@ -166,7 +199,8 @@ bool PartCache::fill(Shelf& shelf, Part& part, Key key, const Request& request) 
   joins_.resize(std::max(joins_.size(), depth_ + 1));
   Join& join = joins_[depth_];
   const ScopedValue deeper(depth_, depth_ + 1);
-  Recorder recorder(shelf, part, search.skips_repeats, room_);
+  Recorder recorder(shelf, is_only_tested(part) ? 0 : part.outputs.size(),
+                    has_repeats(part) || is_only_tested(part), room_);
   join.prepare(setting_);
   join.start(part, key, shelf.entries.size() + 1);
   for (bool wants_more = true; wants_more && !join.is_done();) {

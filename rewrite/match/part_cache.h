@@ -13,7 +13,7 @@ namespace roe {
 ///
 /// A join asks it where partial matches multiply. Each part is then joined once for each key, a
 /// partial match is dropped if any of its parts has no answer, and the others go on through the
-/// answers of the first part. So an acyclic query costs about its input and its output.
+/// answers of one part. So an acyclic query costs about its input and its output.
 ///
 /// Only the earliest unfinished join may change it, so it does the same on any number of threads.
 class PartCache {
@@ -22,6 +22,7 @@ class PartCache {
   struct Site {
     std::vector<Var> live;  ///< The bound variables that are still needed.
     std::vector<Part*> parts;
+    Part* joined = nullptr;     ///< The one through whose answers a partial match goes on.
     std::optional<Table> seen;  ///< Their values so far, if repeats may be skipped.
     std::int64_t credit = 0;    ///< The work saved, less the work spent.
     double least_forecast = 0;  ///< It only grows, so later joins can read it early.
@@ -36,14 +37,9 @@ class PartCache {
     Workers& workers;
   };
 
-  struct Outcome {
-    std::uint32_t choices;  ///< How many are left.
-    Part* part;
-  };
-
-  /// Forgets everything.
-  void begin(const JoinSetting& setting) {
-    setting_ = setting;
+  /// Call for each search, and then `clear` for each variant.
+  void prepare(const JoinSetting& setting) { setting_ = setting; }
+  void clear() {
     if (!sites_[0].empty()) {
       sites_ = {};
       shelves_.clear();
@@ -52,7 +48,9 @@ class PartCache {
 
   bool is_worth_trying(const PlanNode& node, bool is_in_part, double forecast) const;
   Site& site(PlanNode& node, bool is_in_part);
-  Outcome consult(Site& site, const Request& request);
+
+  /// Drops the choices that can lead to nothing new, and returns how many are left.
+  std::uint32_t consult(Site& site, const Request& request);
 
   /// The rows that choices of this part's answers stand for.
   const Buffer<Word>& answers(const Part& part) const { return shelves_.at(part.start.next).words; }
@@ -78,6 +76,10 @@ class PartCache {
 
   class Recorder;
 
+  bool has_repeats(const Part& part) const;
+  bool is_only_tested(const Part& part) const;
+  std::int64_t first_credit(const Site& site) const;
+  bool may_match(Site& site, Choice& choice, const Request& request);
   bool is_repeat(Site& site, Key values);
   std::optional<RowRange> recall(Site& site, Part& part, Key values, const Request& request);
   bool fill(Shelf& shelf, Part& part, Key key, const Request& request);

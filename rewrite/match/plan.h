@@ -52,7 +52,7 @@ struct Step {
   std::span<const Field> binds;
   std::span<const Field> checks;  ///< Made after the binds, which they may read.
 
-  /// The host matcher's index for a probe, and the graph's version when it was fetched.
+  /// The host matcher's index for a probe, and the graph's `index_version` when it was fetched.
   const ColumnIndex* index = nullptr;
   std::uint64_t index_version = 0;
 

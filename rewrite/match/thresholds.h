@@ -24,7 +24,8 @@ struct MatchThresholds {
   /// for each row of the search's first step.
   double cached_forecast = 2048;
   double cached_growth = 16;
-  /// What the cache costs, as work. It is given up at a step where it has lost its first credit.
+  /// What the cache costs, as work. It is given up at a step where it has lost its first credit,
+  /// which it gets for each part.
   std::int64_t recall_work = 2;
   std::int64_t miss_work = 32;
   std::int64_t first_credit = 512;
@@ -37,13 +38,15 @@ struct MatchThresholds {
   std::uint32_t small_table = 1024;
 
   /// For each atom, a semi-naive variant costs as much as a plain search of this many rows.
-  std::size_t rows_of_a_variant = 64;
+  std::size_t rows_of_a_variant = 128;
 
   /// The probes that a node offers. Each costs a lookup for a partial match that none before
   /// settles.
   std::size_t plan_choices = 12;
   /// A plan with more nodes starts afresh.
   std::size_t plan_nodes = 20000;
+  /// A partial match takes a step that has so few rows without looking at the others.
+  std::uint32_t few_rows = 3;
 };
 
 inline constexpr MatchThresholds kMatchThresholds;

@@ -82,18 +82,18 @@ TEST(Table, CompactionKeepsOrderAndAges) {
       table.seal(key / 100 + 1);
     }
   }
-  for (RowId row = 50; row < 210; ++row) {
+  for (RowId row = 50; row < 250; ++row) {
     table.kill(row);
   }
   table.seal(4);
   ASSERT_TRUE(table.compact(workers));
-  EXPECT_EQ(table.size(), 140);
+  EXPECT_EQ(table.size(), 100);
   EXPECT_EQ(table.first_after(0), 0);
   EXPECT_EQ(table.first_after(1), 50);
   EXPECT_EQ(table.first_after(2), 50);
-  EXPECT_EQ(table.first_after(3), 140);
-  EXPECT_EQ(table.find(std::array<Word, 1>{210}), 50);
-  EXPECT_EQ(table.find(std::array<Word, 1>{209}), kNoRow);
+  EXPECT_EQ(table.first_after(3), 100);
+  EXPECT_EQ(table.find(std::array<Word, 1>{250}), 50);
+  EXPECT_EQ(table.find(std::array<Word, 1>{249}), kNoRow);
 }
 
 TEST(Table, CompactsALargeTableOnManyThreads) {

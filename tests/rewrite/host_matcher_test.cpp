@@ -169,6 +169,19 @@ TEST_F(Joins, BranchesThatDoNotCauseAFailureDoNotMultiplyIt) {
   }
   EXPECT_EQ(search(tree).count, 0);
   EXPECT_LE(polls, 1);
+}
+
+// There are more branches than a node of the plan offers.
+TEST_F(Joins, ALastBranchWithNoRowIsFoundBeforeTheOthersMultiply) {
+  const TableId root = relation({{0, 0}});
+  const TableId two = relation({{0, 1}, {0, 2}});
+  std::vector<Edge> tree = {{root, 0, 0}};
+  for (std::size_t leaf = 1; leaf < 80; ++leaf) {
+    tree.push_back({two, 0, leaf});
+  }
+  tree.push_back({relation({{1, 1}, {1, 2}, {1, 3}}), 0, 80});
+  EXPECT_EQ(search(tree).count, 0);
+  EXPECT_LE(polls, 1);
   EXPECT_GT(counts.cache_hits, 0);
 }
 

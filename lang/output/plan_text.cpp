@@ -1,4 +1,4 @@
-#include "rewrite/match/plan_text.h"
+#include "lang/output/plan_text.h"
 
 #include <fmt/format.h>
 
