@@ -10,6 +10,7 @@
 #include <atomic>
 #include <bit>
 
+#include "egraph/table/slot_window.h"
 #include "egraph/table/table.h"
 
 namespace roe {
@@ -124,9 +125,10 @@ class Block {
     starts_[k] = home_slot(hash, mask_);
     tags_[k] = slot_tag(hash, mask_);
     __builtin_prefetch(slots_ + starts_[k]);
+    __builtin_prefetch(slots_ + ((starts_[k] + kWindowSlots - 1) & mask_));
   }
 
-  // Skips up to two slots whose tags rule them out. Doing so without a branch avoids most of the
+  // Skips slots whose tags rule them out. Doing so without a branch avoids most of the
   // probe's mispredictions.
   template <bool kIsShared>
   void fetch_row(std::size_t k) {
@@ -138,7 +140,8 @@ class Block {
       const std::uint32_t seen = read(at);  // Passed if its tag is neither 0 nor the item's.
       return (at + static_cast<std::uint32_t>(std::min(seen, seen ^ tag) > mask)) & mask;
     };
-    const std::uint32_t at = step(step(starts_[k]));
+    const std::uint32_t at =
+        kIsShared ? step(step(starts_[k])) : skip_slots(slots_, starts_[k], tags_[k], mask);
     const RowId id = (read(at) & mask) - 1;
     starts_[k] = at;
     __builtin_prefetch(row(std::min(id, size_)));

@@ -12,6 +12,7 @@
 #include <new>
 
 #include "egraph/table/arity.h"
+#include "egraph/table/slot_window.h"
 #include "egraph/table/table.h"
 
 namespace roe {
@@ -21,6 +22,7 @@ namespace {
 constexpr std::size_t kLeastSlots = 256;
 
 constexpr std::size_t kRegionSlots = std::size_t{1} << 16;
+constexpr std::uint32_t kNoTag = 1;
 
 struct Entry {
   std::uint32_t home;
@@ -149,7 +151,9 @@ class RegionFilling {
     const auto take = [&](const Bundle& bundle, std::size_t rows) {
       for (std::size_t i = 0; i < rows; ++i) {
         std::size_t at = bundle.offsets[i];
-        at += filled[at] != 0 ? 1U : 0U;
+        if (at + kWindowSlots < kRegionSlots) {
+          at = skip_slots(filled.data(), bundle.offsets[i], kNoTag, kRegionSlots - 1);
+        }
         while (at != kRegionSlots && filled[at] != 0) {
           ++at;
         }
