@@ -11,9 +11,11 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import NamedTuple
 
-from . import _html
+from . import _html, _native
 from ._errors import Error
 from ._sweeps import sweep
+
+_COMMAND = Path(_native.__file__).parent / "bin" / "roe"
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def _run(files: list[_File], setting: str, ablate: bool) -> list[Trial]:
         for copy, file in zip(copies, files, strict=True):
             copy.parent.mkdir()
             copy.write_bytes(file.contents)
-        words = [_command(), "compare", str(copies[-1]), "--format=json"]
+        words = [str(_COMMAND), "compare", str(copies[-1]), "--format=json"]
         words += [f"--rules={copy}" for copy in copies[:-1]]
         words += [f"--setting={setting}"] * bool(setting) + ["--ablate"] * ablate
         done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace")
@@ -101,10 +103,3 @@ def _run(files: list[_File], setting: str, ablate: bool) -> list[Trial]:
 
 def _in_json(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
-
-
-def _command() -> str:
-    """The one that was installed with this package, which need not be on the PATH."""
-    from importlib.metadata import files
-
-    return next(str(file.locate()) for file in files("roe-egraph") or () if file.match("bin/roe"))
