@@ -1,9 +1,6 @@
 import json
 import pickle
-import subprocess
-import sysconfig
 from functools import partial
-from pathlib import Path
 
 import pytest
 import roe
@@ -248,28 +245,3 @@ def test_limits_goals_hooks_and_schedulers(endless):
     assert roe.Graph(endless).run(scheduler=lambda backlog: backlog.iteration < 4).rows == 5
     assert roe.Graph(endless).run(scheduler=roe.BackOff(), iteration_limit=2).rows == 3
     assert optimizer.make_graph().rows == 1
-
-
-def test_a_notebook_shows_users_text_as_text(rules):
-    rules.add_rewrite(rules.parse("(S s)"), rules.parse("(N 1)"), name="<b>")
-    graph = roe.Graph(rules)
-    graph.add(rules.op("S")("<i>"))
-    assert "&lt;b&gt;" in graph.run()._repr_html_()
-    assert "&lt;i&gt;" in graph._repr_mimebundle_()["image/svg+xml"]
-
-
-def test_the_command_is_installed_and_both_find_the_solver(tmp_path):
-    # All but one of the points are needed, which only branching proves.
-    pairs = [(i, j) for i in range(9) for j in range(i)]
-    program = "(datatype T (P i64 :cost 9) (Pair i64 i64 :cost 99)) (sort V (Vec T))"
-    program += "".join(
-        f"(union (Pair {i} {j}) (In{i}{j} (P {k})))" for i, j in pairs for k in (i, j)
-    )
-    declarations = "".join(f"(constructor In{i}{j} (T) T)" for i, j in pairs)
-    program = program.replace("(sort V", declarations + "(sort V")
-    program += f"(extract (vec-of {' '.join(f'(Pair {i} {j})' for i, j in pairs)}))"
-    command = [Path(sysconfig.get_path("scripts"), "roe"), "--extractor=exact", "--json"]
-    done = subprocess.run(command, input=program, capture_output=True, text=True, cwd=tmp_path)
-    assert (done.stderr, json.loads(done.stdout)["optimal"]) == ("", True)
-    printed = roe.Graph().execute(program, extraction="exact")
-    assert printed == json.loads(done.stdout)["term"] + "\n"

@@ -18,6 +18,7 @@ namespace roe::python {
 namespace nb = nanobind;
 
 void bind_terms(nb::module_& module);
+void bind_comparisons(nb::module_& module, nb::class_<Term>& term);
 void bind_engine(nb::module_& module);
 void bind_optimizer(nb::module_& module);
 void bind_tensors(nb::module_& module);

@@ -14,7 +14,7 @@ SourceLocation place_of(nb::handle rule) {
 RuleOptions to_rule_options(nb::handle rule) {
   return {.name = nb::cast<std::string>(rule.attr("name")),
           .ruleset = nb::cast<std::string>(rule.attr("ruleset")),
-          .replace = nb::cast<bool>(rule.attr("replace")),
+          .replace = static_cast<bool>(nb::bool_(rule.attr("replace"))),
           .place = place_of(rule)};
 }
 

@@ -83,9 +83,10 @@ nb::object report_object(const RunReport& report) {
   for (const RunReport::Rule& rule : report.rules) {
     totals.append(tally(totals.size(), rule.total, rule.plan));
   }
-  return exported("RunReport")(totals, list_of(report.runs, [&](const RunReport::Run& run) {
-                                 return list_of(run.iterations, iteration);
-                               }));
+  const auto run_object = [&](const RunReport::Run& run) {
+    return exported("Run")(list_of(run.iterations, iteration), lenient_text(run.advice));
+  };
+  return exported("RunReport")(totals, list_of(report.runs, run_object));
 }
 
 // As `run_long`, with a report of what the work did.

@@ -46,14 +46,6 @@ Term call(const Op& op, const nb::args& arguments) {
   return op(std::move(terms));
 }
 
-// A callback is given classes, and means by `==` whether one holds a term.
-bool are_equal(const Term& a, const Term& b) {
-  const Graph* const graph = graph_of_callback();
-  const auto is = [&](Term::Kind kind) { return a.kind() == kind || b.kind() == kind; };
-  return a == b || (graph != nullptr && is(Term::Kind::Class) && !is(Term::Kind::Variable) &&
-                    a.sort() == b.sort() && graph->equal(a, b));
-}
-
 std::vector<Sort> parameters_of(const Op& op) {
   return {op.parameters().begin(), op.parameters().end()};
 }
@@ -105,11 +97,14 @@ void bind_op(nb::module_& module) {
 }
 
 void bind_term(nb::module_& module) {
-  nb::class_<Term>(module, "Term",
-                   "A call, a pattern's variable, or a class of a graph. It never changes, and is "
-                   "compared by structure; but in a callback a class equals the terms that are in "
-                   "it. Literals are plain Python values.")
-      .def_prop_ro("kind", kind_of_term)
+  nb::class_<Term> type(
+      module, "Term",
+      "A call, a pattern's variable, or a class of a graph. It never changes, and is "
+      "compared by structure; but in a callback a class equals the terms that are in "
+      "it. Comparing a pattern, as in `x != y` or `n > 0`, gives a fact for a rule. "
+      "Literals are plain Python values.");
+  bind_comparisons(module, type);
+  type.def_prop_ro("kind", kind_of_term)
       .def_prop_ro("name", name_of_term, "Of a call's op, or of a variable.")
       .def_prop_ro("op", [](const Term& term) { return term.op(); })
       .def_prop_ro("args", [](const Term& term) { return to_python(term.args()); })
@@ -120,7 +115,6 @@ void bind_term(nb::module_& module) {
       .def("with_lets", &Term::to_string_with_lets, "The text, with each shared call written once.")
       .def("__str__", &Term::to_string)
       .def("__repr__", &Term::to_string_with_lets)
-      .def("__eq__", are_equal, nb::is_operator())
       .def("__hash__", &Term::hash)
       .attr("__match_args__") = nb::make_tuple("name", "args");
 }

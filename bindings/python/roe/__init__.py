@@ -14,7 +14,7 @@ from ._native import version as __version__
 from ._optimizer import Optimizer
 from ._options import Backlog, BackOff, Budget, Options
 from ._patterns import Match, Value, any_of, eq, remove, set_value, subsume, unite
-from ._reports import Iteration, RuleInfo, RunReport, TableInfo, Tally
+from ._reports import Iteration, RuleInfo, Run, RunReport, TableInfo, Tally
 from ._results import (
     Best,
     CommandResults,
@@ -53,6 +53,7 @@ __all__ = [
     "Row",
     "RuleInfo",
     "Rules",
+    "Run",
     "RunReport",
     "RunResult",
     "Sort",

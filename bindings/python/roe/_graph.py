@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import shutil
-import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
@@ -10,7 +8,7 @@ from typing import Any, Unpack
 
 from ._native import Commands, Engine, Op, Term
 from ._options import Options, for_engine
-from ._patterns import Match, Value, refuse_text, variables_in
+from ._patterns import Match, Value, refuse_answers, refuse_text, variables_in
 from ._results import Best, CommandResults, Explanation, Proof, Row, RunResult, progress_fields
 from ._rules import Rules, SortLike, _Language
 
@@ -116,6 +114,7 @@ class Graph:
 
     def query(self, *facts: Term) -> list[Match]:
         """Every match of a pattern, or of several facts at once."""
+        refuse_answers(facts)
         variables = variables_in(facts)
         names = [variable.name for variable in variables]
         return [Match(root, names, values) for root, values in self._engine.query(facts, variables)]
@@ -198,6 +197,7 @@ class Graph:
 
     def prove(self, *facts: Term) -> Proof:
         """Why the facts have a match. It adds no term. The rules need `explanations`."""
+        refuse_answers(facts)
         return self._engine.prove(facts)
 
     def to_json(self, roots: Sequence[Term] = ()) -> str:
@@ -212,11 +212,12 @@ class Graph:
         return f"<Graph of {self.rows} rows>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        if shutil.which("dot") is None:
-            return {"text/plain": f"{self!r}; install Graphviz to see it drawn"}
-        picture = self.to_dot(node_limit=150).encode()
-        drawn = subprocess.run(["dot", "-Tsvg"], input=picture, capture_output=True, check=True)
-        return {"image/svg+xml": drawn.stdout.decode()}
+        try:
+            from pygraphviz import AGraph
+        except ModuleNotFoundError:
+            return {"text/plain": f"{self!r}; to see it drawn, pip install 'roe-egraph[notebook]'"}
+        picture = AGraph(string=self.to_dot(node_limit=150))
+        return {"image/svg+xml": picture.draw(format="svg", prog="dot").decode()}
 
     @property
     def _engine(self) -> Engine:

@@ -4,7 +4,7 @@ import copyreg
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from ._native import Op, Sort, Term, var, word
+from ._native import Condition, Op, Sort, Term, var, word
 
 Value: TypeAlias = Term | bool | int | float | str | tuple[()]
 """A term or a literal. The empty tuple is the unit value."""
@@ -72,6 +72,16 @@ def refuse_text(roots: Iterable[Value]) -> None:
             raise TypeError(f"expected a term; `rules.parse` reads one from text such as {root!r}")
 
 
+def refuse_answers(facts: Iterable[object]) -> None:
+    """Python has answered such a comparison already, whatever the graph will hold."""
+    for fact in facts:
+        if isinstance(fact, bool):
+            raise TypeError(
+                f"expected a fact, not {fact}. A comparison is a fact only if a side has a "
+                'variable; otherwise write `roe.eq(a, b)` or `rules.op("!=")(a, b)`'
+            )
+
+
 def variables_in(terms: Iterable[Term]) -> list[Term]:
     found: dict[str, Term] = {}
 
@@ -117,3 +127,4 @@ def _unflatten(entries: list[Any]) -> Term:
 
 
 copyreg.pickle(Term, _flatten)
+copyreg.pickle(Condition, _flatten)

@@ -1,5 +1,6 @@
 """What has been declared, and what each iteration and each rule did."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ._errors import Place
@@ -61,6 +62,18 @@ class Iteration(NamedTuple):
     rules: list[Tally]
 
 
+class Run(list[Iteration]):
+    """The iterations of one run.
+
+    `advice` is empty unless the graph grew large mostly by rules that only reorder and regroup
+    operands, which `Rules(modulo_ac=True)` would replace. It is then a sentence that says so.
+    """
+
+    def __init__(self, iterations: Iterable[Iteration] = (), advice: str = "") -> None:
+        super().__init__(iterations)
+        self.advice = advice
+
+
 class RunReport(NamedTuple):
     """Each rule's totals, and the iterations of each run. A command that runs rules is one run.
 
@@ -68,4 +81,4 @@ class RunReport(NamedTuple):
     """
 
     rules: list[Tally]
-    runs: list[list[Iteration]]
+    runs: list[Run]

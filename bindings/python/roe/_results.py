@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from . import _html
@@ -60,6 +61,7 @@ class RunResult(_Ended):
     def _repr_html_(self) -> str:
         return (
             self._summary()
+            + "".join(_html.text(run.advice) for run in self.report.runs if run.advice)
             + _html.table(("Rule", "Matches"), list(self.rule_matches.items())[:15])
             + _html.table(("Step", "Rows"), list(enumerate(self.growth, 1))[-15:])
         )
@@ -131,17 +133,29 @@ class Step:
     facts: list[str]
     substitution: dict[str, str]
 
+    def _row(self) -> tuple[str, ...]:
+        is_backwards = self.is_reversed and self.reason == "rule"
+        why = _why(self.reason, self.rule, self.place) + ", backwards" * is_backwards
+        return "=", self.term, why, "\n".join(self.facts)
 
-@dataclass
+
+@dataclass(repr=False)
 class Explanation:
     """A chain of equal terms, as the rule language writes them."""
 
     start: str
     steps: list[Step]
-    _text: str = field(repr=False)
+    _text: str
 
     def __str__(self) -> str:
         return self._text
+
+    def __repr__(self) -> str:
+        return self._text.rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        rows = chain([("", self.start, "", "")], map(Step._row, self.steps))
+        return _html.long_table(("", "Term", "By", "Given"), rows, len(self.steps) + 1)
 
 
 @dataclass
@@ -170,16 +184,38 @@ class ProofStep:
     premises: list[int]
     assumptions: tuple[Value, ...]
 
+    def _row(self, number: int) -> tuple[object, ...]:
+        """Steps count from 1 here, as in the proof's text."""
+        claim = "the goal" if self.reason == "goal" else repr(self.claim)
+        premises = " ".join(str(premise + 1) for premise in self.premises)
+        notes = [f"{name} = {value!r}" for name, value in self.substitution.items()]
+        notes += (f"assuming {assumption!r}" for assumption in self.assumptions)
+        return number, claim, _why(self.reason, self.name, self.place), premises, "\n".join(notes)
 
-@dataclass
+
+@dataclass(repr=False)
 class Proof:
     """Why some facts hold. The last step is the goal, and `str` gives what `prove` prints."""
 
     steps: list[ProofStep]
-    _text: str = field(repr=False)
+    _text: str
 
     def __str__(self) -> str:
         return self._text
+
+    def __repr__(self) -> str:
+        return self._text.rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        rows = (step._row(number) for number, step in enumerate(self.steps, 1))
+        return _html.long_table(("Step", "Claim", "By", "From", "With"), rows, len(self.steps))
+
+
+def _why(reason: str, name: str, place: Place | None) -> str:
+    """A notebook's cell has a long file name, so a place is shown only for want of a name."""
+    if name or place is None:
+        return f"{reason} {name}" if name else reason
+    return f"{reason} at {place.file}:{place.line}"
 
 
 def progress_fields(fields: tuple[int, int, int, Any]) -> tuple[int, int, int, Timings]:

@@ -4,6 +4,7 @@ import sys
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
@@ -11,7 +12,7 @@ from . import _patterns
 from ._errors import Error
 from ._native import Engine, Op, Sort, Term, var
 from ._options import WithGraph
-from ._patterns import Match, Value, eq, unite
+from ._patterns import Match, Value, eq, refuse_answers, unite
 from ._reports import RuleInfo, TableInfo
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class _Language(TypedDict, total=False):
 class _RuleLabel(NamedTuple):
     name: str
     ruleset: str
-    replace: bool
+    replace: bool | None
     file: str
     line: int
 
@@ -236,17 +237,20 @@ class Rules:
         name: str = "",
         ruleset: str = "",
         subsume: bool = False,
-        replace: bool = False,
+        replace: bool | None = None,
     ) -> None:
         """Unites each match of `left` and the facts in `when` with `right`, if `guard` agrees.
 
         `guard`, and `right` if it is a function, get the graph and the match. `right` may return
-        None to pass a match over. `subsume` hides the left side from rules and extraction. With
-        `replace`, the rule takes the place of the ruleset's rule of the same name.
+        None to pass a match over. `subsume` hides the left side from rules and extraction.
+
+        The rule takes the place of the ruleset's rule of the same name, if there is one. With
+        `replace=True` there must be one, and with `replace=False` there must be none.
         """
+        refuse_answers(when)
         label = _label(name, ruleset, replace)
         if guard is None and not callable(right):
-            self._engine.add_rewrite(left, right, when, subsume, label)
+            self._add(partial(self._engine.add_rewrite, left, right, when, subsume), label)
             return
         if callable(right) and subsume:
             raise Error("a rewrite with a callback cannot subsume, since it may give no term")
@@ -256,7 +260,7 @@ class Rules:
         if guard is not None:
             facts.append(self._call_on_match("guard", guard, root, facts, label))
         actions = [unite(root, right), *([_patterns.subsume(left)] if subsume else [])]
-        self._engine.add_rule(facts, actions, label)
+        self._add(partial(self._engine.add_rule, facts, actions), label)
 
     def add_rule(
         self,
@@ -266,14 +270,18 @@ class Rules:
         guard: Guard | None = None,
         name: str = "",
         ruleset: str = "",
-        replace: bool = False,
+        replace: bool | None = None,
     ) -> None:
-        """For each match of all facts, adds the terms and takes the actions, such as `unite`."""
+        """For each match of all facts, adds the terms and takes the actions, such as `unite`.
+
+        The keywords are those of `add_rewrite`.
+        """
+        refuse_answers(facts)
         label = _label(name, ruleset, replace)
         if guard is not None:
             root, facts = _with_root(facts)
             facts.append(self._call_on_match("guard", guard, root, facts, label))
-        self._engine.add_rule(facts, actions, label)
+        self._add(partial(self._engine.add_rule, facts, actions), label)
 
     def remove_rule(self, name: str, ruleset: str = "") -> None:
         """Takes the rules that `list_rules` shows with this name out of the ruleset.
@@ -325,6 +333,16 @@ class Rules:
     def _sorts(self, sorts: Sequence[SortLike]) -> list[Sort]:
         return [self.sort(sort) for sort in sorts]
 
+    # Listing the rules takes long, so it waits until a rule has been refused.
+    def _add(self, add: Callable[[_RuleLabel], None], label: _RuleLabel) -> None:
+        try:
+            return add(label)
+        except Error:
+            taken = ((rule.name, rule.ruleset) for rule in self.list_rules() if rule.is_named)
+            if label.replace is not None or (label.name, label.ruleset) not in taken:
+                raise
+        add(label._replace(replace=True))
+
     # The primitive's name comes from the rule, so that a checkpoint finds it in another process.
     def _call_on_match(
         self, role: str, function: Guard, root: Term, facts: list[Term], label: _RuleLabel
@@ -348,7 +366,7 @@ class Rules:
 _ROOT = var("@root")
 
 
-def _label(name: str, ruleset: str, replace: bool) -> _RuleLabel:
+def _label(name: str, ruleset: str, replace: bool | None) -> _RuleLabel:
     """The rule's place is the line that called the caller of this function."""
     frame = sys._getframe(2)
     return _RuleLabel(name, ruleset, replace, frame.f_code.co_filename, frame.f_lineno)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from . import _html
 from ._patterns import Value
 from ._results import Explanation
 
@@ -63,6 +64,9 @@ class Record:
 
     text: str
     data: dict[str, Any]
+
+    def _repr_html_(self) -> str:
+        return _html.text(self.text)
 
 
 Output: TypeAlias = BestTerm | Variants | VariantLists | Size | Sizes | Rows | Record | Explanation
