@@ -82,6 +82,11 @@ struct Schema {
   bool makes_terms() const { return !is_function() && extractable && !hidden; }
 };
 
+struct RowPlace {
+  TableId table;
+  RowId row;
+};
+
 /// A set of tables over one union-find, changed in transactions.
 ///
 /// Between transactions every stored word is canonical and keys are unique. During a transaction
@@ -232,6 +237,17 @@ class EGraph {
 
   /// A row's result before this transaction, or `kNoValue`. Within `commit`, its current result.
   Word read(TableId id, Key key) const;
+
+  /// Appends the live rows of constructors and relations in a class, subsumed ones too. As with
+  /// `read`, those are the committed rows, or within `commit` the current ones. There it takes time
+  /// in proportion to the transaction.
+  void list_nodes(Value a_class, std::vector<RowPlace>& rows);
+
+  /// The form in which `read` and `list_nodes` know a word.
+  Word readable_form(SortId sort, Word word) const {
+    return committing_ ? canonical(sort, word) : committed_form(sort, word);
+  }
+  bool is_committing() const { return committing_; }
 
   /// The rows that the transaction has appended so far, and its unions.
   struct Effects {

@@ -380,14 +380,48 @@ Id Evaluator::missing(Id row) {
   return kNone;
 }
 
+// A container does not say which sort it has, and neither does a fresh class.
+bool Evaluator::may_have_sort(const Frame& frame, Id value, std::string_view sort) const {
+  constexpr auto kBaseSorts = std::to_array<std::string_view>(
+      {"Unit", "bool", "i64", "f64", "String", "BigInt", "BigRat", "Rational"});
+  const Kind kind = terms_.kind(value);
+  if (kind <= Kind::Rational) {
+    return sort == kBaseSorts.at(static_cast<std::size_t>(kind));
+  }
+  const Program::Name* named = program_.find(sort, frame.command);
+  if (named == nullptr || named->is != Is::ClassSort) {
+    return is_container(kind) && (sort == "Rational" || std::ranges::count(kBaseSorts, sort) == 0);
+  }
+  const Program::Name* maker = program_.find(terms_.text(value), program_.size() + 1);
+  return kind == Kind::Call && (maker == nullptr || maker->sort == sort);
+}
+
+// Null unless the program defines the primitive.
+const Program::Name* Evaluator::definition(const Frame& frame, std::string_view name,
+                                           Ids arguments) const {
+  std::vector<const Program::Name*> overloads = program_.overloads(name, frame.command);
+  if (overloads.size() > 1) {
+    std::erase_if(overloads, [&](const Program::Name* overload) {
+      return !std::ranges::equal(arguments, overload->columns, [&](Id value, auto sort) {
+        return may_have_sort(frame, value, sort);
+      });
+    });
+  }
+  if (overloads.size() > 1) {
+    throw Error(fmt::format("the arguments of `{}` do not show which of its overloads is meant",
+                            abbreviate(name)));
+  }
+  return overloads.empty() ? nullptr : overloads.front();
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): it bounds the depth.
 Id Evaluator::primitive(const Frame& frame, Form form, std::string_view name,
                         std::vector<Id> arguments) {
   if (depth_ > kDeepestCall) {
     throw TooLarge("primitives call one another too deeply");
   }
-  const Program::Name* defined = program_.find(name, frame.command);
-  if (defined != nullptr && defined->is == Is::Primitive && defined->body) {
+  const Program::Name* defined = definition(frame, name, arguments);
+  if (defined != nullptr && defined->body) {
     std::vector<std::string> names(arguments.size());
     Frame inner{defined->command};
     for (std::size_t i = 0; i < names.size(); ++i) {

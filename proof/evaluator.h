@@ -99,6 +99,8 @@ class Evaluator {
           bool must_exist);
   Id missing(Id row);
   void assume(std::string_view that, Id row);
+  bool may_have_sort(const Frame& frame, Id value, std::string_view sort) const;
+  const Program::Name* definition(const Frame& frame, std::string_view name, Ids arguments) const;
   Id primitive(const Frame& frame, Form form, std::string_view name, std::vector<Id> arguments);
   Id noted(std::string_view name, Ids arguments, Id result);
 

@@ -53,6 +53,17 @@ bool Program::ignores_repeats(const Name& function) const {
           is_operand(merge[1]) && is_operand(merge[2]));
 }
 
+std::vector<const Program::Name*> Program::overloads(std::string_view name,
+                                                     std::uint32_t command) const {
+  std::vector<const Name*> found;
+  for (auto [entry, end] = primitives_.equal_range(name); entry != end; ++entry) {
+    if (entry->second.command < command) {
+      found.push_back(&entry->second);
+    }
+  }
+  return found;
+}
+
 void Program::add(Form command) {
   ++commands_;
   next_part_ = 0;
@@ -128,7 +139,9 @@ bool Program::add_declaration(Form form) {
   } else if (head == "function") {
     add_function(form);
   } else if (head == "primitive") {
-    declare(item_of(form, 1), Name::Is::Primitive, {}, item_of(form, 4));
+    declare(item_of(form, 1), Name::Is::Primitive);
+    primitives_.emplace(form[1].text(), Name{Name::Is::Primitive, commands_,
+                                             sorts_of(item_of(form, 2), 0), item_of(form, 4)});
   } else {
     return false;
   }
@@ -244,7 +257,9 @@ void Program::pop(std::uint64_t count) {
     if (pushes_.back().second == 0) {
       pushes_.pop_back();
     }
-    std::erase_if(names_, [push](const auto& entry) { return entry.second.command > push; });
+    const auto is_popped = [push](const auto& entry) { return entry.second.command > push; };
+    std::erase_if(names_, is_popped);
+    std::erase_if(primitives_, is_popped);
     parts_.erase(parts_.lower_bound({push, 0}), parts_.end());
     runs_.erase(runs_.lower_bound(push), runs_.end());
   }

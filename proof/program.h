@@ -57,6 +57,9 @@ class Program {
   /// Null unless a command before this one declared the name.
   const Name* find(std::string_view name, std::uint32_t command) const;
 
+  /// The primitives of this name that commands before this one defined.
+  std::vector<const Name*> overloads(std::string_view name, std::uint32_t command) const;
+
   const std::unordered_map<std::string_view, Name>& names() const { return names_; }
   const std::map<Address, Part>& parts() const { return parts_; }
   const Source& facts_of(Form input) const { return read_facts_(input); }
@@ -95,6 +98,7 @@ class Program {
   std::uint32_t commands_ = 0;
   std::uint32_t next_part_ = 0;
   std::unordered_map<std::string_view, Name> names_;
+  std::unordered_multimap<std::string_view, Name> primitives_;
   std::map<Address, Part> parts_;
   std::map<std::uint32_t, Form> runs_;
   std::vector<std::pair<std::uint32_t, std::uint64_t>> pushes_;  // Command number and count.

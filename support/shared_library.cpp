@@ -8,6 +8,9 @@
 
 #include "roe/support/error.h"
 
+// A program that cannot be given a run path, as one that Cargo links, may define this instead.
+extern "C" [[gnu::weak]] const char* roe_plugin_folder();
+
 namespace roe {
 
 SharedLibrary::SharedLibrary(const std::vector<std::string>& files, std::string_view remedy) {
@@ -28,7 +31,8 @@ SharedLibrary SharedLibrary::plugin(const char* folder, const char* file, std::s
   const std::filesystem::path own =
       std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
   const std::filesystem::path beside = own.filename() == "bin" ? own.parent_path() / folder : "";
-  return {{(beside / file).string(), file}, remedy};
+  const std::filesystem::path first = roe_plugin_folder != nullptr ? roe_plugin_folder() : beside;
+  return {{(first / file).string(), (beside / file).string(), file}, remedy};
 }
 
 std::filesystem::path SharedLibrary::folder() const {

@@ -1,3 +1,6 @@
+// Errors, and text that the caller frees.
+
+#include <algorithm>
 #include <cstring>
 
 #include "handles.h"
@@ -5,8 +8,9 @@
 namespace roe::c {
 namespace {
 
+// A limit may end a run before a callback's error has come out of it.
 struct CallbackError {
-  roe_error* error;
+  std::unique_ptr<roe_error, void (*)(roe_error*)> error;
 };
 
 // Short enough to need no memory. It is never changed or freed.
@@ -17,13 +21,24 @@ roe_error* out_of_memory() {
 
 }  // namespace
 
+// The size comes before the text.
 char* new_text(const std::string& text) {
-  return static_cast<char*>(std::memcpy(new char[text.size() + 1], text.c_str(), text.size() + 1));
+  const std::size_t size = text.size();
+  char* const block = new char[sizeof(size) + size + 1];
+  std::memcpy(block, &size, sizeof(size));
+  return static_cast<char*>(std::memcpy(block + sizeof(size), text.c_str(), size + 1));
+}
+
+void require(std::initializer_list<Needed> pointers, std::source_location caller) {
+  if (std::ranges::any_of(pointers, &Needed::is_null)) {
+    throw Error(std::string("a pointer that must not be NULL is NULL in a call of ") +
+                caller.function_name());
+  }
 }
 
 void throw_if(roe_error* error) {
   if (error != nullptr) {
-    throw CallbackError{error};
+    throw CallbackError{{error, roe_error_free}};
   }
 }
 
@@ -31,11 +46,11 @@ roe_error* current_error() noexcept {
   try {
     try {
       throw;
-    } catch (const CallbackError& thrown) {
-      return thrown.error;
+    } catch (CallbackError& thrown) {
+      return thrown.error.release();
     } catch (const Error& error) {
-      const SourceLocation place = error.location().value_or(SourceLocation{});
-      return new roe_error{error.what(), place.line, place.column};
+      return new roe_error{error.what(), error.cause(),
+                           error.location().value_or(SourceLocation{})};
     } catch (const std::bad_alloc&) {
       return out_of_memory();
     } catch (const std::exception& error) {
@@ -52,10 +67,18 @@ roe_error* current_error() noexcept {
 
 const char* roe_version() { return ROE_VERSION; }
 
-void roe_text_free(char* text) { delete[] text; }
+size_t roe_text_size(const char* text) {
+  size_t size = 0;
+  if (text != nullptr) {
+    std::memcpy(&size, text - sizeof(size), sizeof(size));
+  }
+  return size;
+}
+
+void roe_text_free(char* text) { delete[] (text != nullptr ? text - sizeof(size_t) : nullptr); }
 
 roe_error* roe_error_new(const char* message) {
-  return roe::c::guarded([&] { roe::c::throw_if(new roe_error{message}); });
+  return roe::c::guarded({message}, [&] { roe::c::throw_if(new roe_error{message}); });
 }
 
 void roe_error_free(roe_error* error) {
@@ -64,6 +87,20 @@ void roe_error_free(roe_error* error) {
   }
 }
 
-const char* roe_error_message(const roe_error* error) { return error->message.c_str(); }
-size_t roe_error_line(const roe_error* error) { return error->line; }
-size_t roe_error_column(const roe_error* error) { return error->column; }
+const char* roe_error_message(const roe_error* error) {
+  return error != nullptr ? error->message.c_str() : nullptr;
+}
+
+const char* roe_error_cause(const roe_error* error) {
+  return error != nullptr ? error->cause.c_str() : nullptr;
+}
+
+const char* roe_error_file(const roe_error* error) {
+  return error != nullptr ? error->place.file.c_str() : nullptr;
+}
+
+size_t roe_error_line(const roe_error* error) { return error != nullptr ? error->place.line : 0; }
+
+size_t roe_error_column(const roe_error* error) {
+  return error != nullptr ? error->place.column : 0;
+}

@@ -18,8 +18,9 @@ struct NamedValue {
 /// Says what the shape's limits leave out of the graph, or gives "".
 std::string describe_omissions(const EGraph& graph, const ExportShape& shape);
 
-/// The graph in the egraph-serialize format that egg, egglog and extraction-gym share. Rows that
-/// extraction leaves out are marked `"subsumed": true` or `"extractable": false`.
+/// The graph in the egraph-serialize format that egg, egglog and extraction-gym share, with
+/// egglog's node ids and ops. Rows that extraction leaves out are marked `"subsumed": true` or
+/// `"extractable": false`.
 std::string to_serialized_json(const EGraph& graph, std::span<const NamedValue> roots,
                                const ExportShape& shape = {});
 

@@ -1,6 +1,7 @@
 #include "extract/formats/graph_listing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "egraph/values/value_text.h"
 #include "extract/tree/live_graph.h"
@@ -54,11 +55,14 @@ std::vector<std::size_t> GraphListing::shown_rows(const EGraph& graph, const Exp
 }
 
 GraphListing::GraphListing(const EGraph& graph, std::span<const NamedValue> roots,
-                           const ExportShape& shape)
+                           const ExportShape& shape, ValueOp value_op)
     : graph_(graph) {
   const std::vector<std::size_t> shown = shown_rows(graph, shape);
   for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
     add_rows(TableId{index}, shown[index], shape.splits_values);
+  }
+  for (std::size_t index = 0, end = classes_.size(); index < end; ++index) {
+    split_class(index, shape.split_tables);
   }
   for (const auto& [name, value] : roots) {
     const std::size_t index = include(value);
@@ -66,11 +70,32 @@ GraphListing::GraphListing(const EGraph& graph, std::span<const NamedValue> root
     names += names.empty() ? name : ", " + name;
   }
   for (std::size_t next = 0; next != classes_.size();) {
-    add_value_node(next++);
+    add_value_node(next++, value_op);
+  }
+  if (shape.rename) {
+    for (Class& listed : classes_) {
+      for (Node& node : listed.nodes) {
+        node.op = shape.rename(node.op);
+      }
+    }
   }
   std::size_t rounds = 0;
   while (rounds < shape.inlinings && inline_leaves()) {
     ++rounds;
+  }
+}
+
+void GraphListing::split_class(std::size_t index, std::span<const std::string> tables) {
+  std::vector<Node>& nodes = classes_[index].nodes;
+  const auto found = std::ranges::find_first_of(nodes, tables, {}, &Node::op);
+  const Value value = classes_[index].value;
+  if (found == nodes.end() || !graph_.values().sort(value.sort).is_class()) {
+    return;
+  }
+  const Node shared = *found;
+  nodes.erase(found);
+  for (Node& other : std::exchange(nodes, {shared})) {
+    classes_.push_back({.value = value, .nodes = {shared, std::move(other)}, .is_split = true});
   }
 }
 
@@ -118,15 +143,15 @@ std::size_t GraphListing::include(Value value) {
 void GraphListing::add_rows(TableId id, std::size_t most, bool splits_values) {
   const Table& table = graph_.table(id);
   const Schema& schema = graph_.schema(id);
-  for (RowId row = 0; most != 0; ++row) {
+  for (RowId row = 0, position = 0; position != most; ++row) {
     if (!table.is_dead(row)) {
-      --most;
       Node node{schema.name,
                 {},
                 LiveGraph::declared_cost(graph_, {id, row}),
                 table.is_subsumed(row),
                 schema.extractable && schema.kind != TableKind::Function,
-                std::pair(id, row)};
+                std::pair(id, row),
+                position++};
       for (std::uint32_t column = 0; column < table.arity(); ++column) {
         node.children.push_back(include({schema.columns[column], table.value(row, column)}));
       }
@@ -134,24 +159,24 @@ void GraphListing::add_rows(TableId id, std::size_t most, bool splits_values) {
       const bool is_split = splits_values && !graph_.values().sort(result.sort).is_class();
       const std::size_t owner = is_split ? classes_.size() : include(result);
       if (is_split) {
-        classes_.push_back({result});
+        classes_.push_back({.value = result, .is_split = true});
       }
       classes_[owner].nodes.push_back(std::move(node));
     }
   }
 }
 
-void GraphListing::add_value_node(std::size_t index) {
+void GraphListing::add_value_node(std::size_t index, ValueOp value_op) {
   const Values& values = graph_.values();
   const auto [sort, word] = classes_[index].value;
   Node node{"[...]", {}, 1, true};  // Stands in for the rows of a class that shows none.
   if (values.sort(sort).is_container()) {
-    node = {container_head(values, sort, word), {}, 0};
+    node = {value_op(values, sort, word), {}, 0};
     for_each_element(values, sort, word, [&](SortId element_sort, Word element) {
       node.children.push_back(include({element_sort, element}));
     });
   } else if (!values.sort(sort).is_class()) {
-    node = {base_value_text(values, sort, word), {}};
+    node = {value_op(values, sort, word), {}};
   } else if (!classes_[index].nodes.empty()) {
     return;
   }

@@ -20,6 +20,7 @@ class GraphListing {
     bool subsumed = false;
     bool extractable = true;
     std::optional<std::pair<TableId, RowId>> row = {};
+    RowId position = 0;  ///< Of a row, among those that its table shows.
     /// Once an argument has been inlined: the op as it was, and each argument's text, or "" for one
     /// that is still a child.
     std::string head = {};
@@ -30,9 +31,14 @@ class GraphListing {
     Value value;
     std::vector<Node> nodes = {};
     std::string names = {};
+    bool is_split = false;  ///< Its first node is one row's own copy of a value or a row.
   };
 
-  GraphListing(const EGraph& graph, std::span<const NamedValue> roots, const ExportShape& shape);
+  /// Gives the op of a base value or a container.
+  using ValueOp = std::string (*)(const Values& values, SortId sort, Word word);
+
+  GraphListing(const EGraph& graph, std::span<const NamedValue> roots, const ExportShape& shape,
+               ValueOp value_op);
 
   /// By table, how many of its rows are listed.
   static std::vector<std::size_t> shown_rows(const EGraph& graph, const ExportShape& shape);
@@ -46,8 +52,9 @@ class GraphListing {
  private:
   std::size_t include(Value value);
   void add_rows(TableId id, std::size_t most, bool splits_values);
+  void split_class(std::size_t index, std::span<const std::string> tables);
   bool inline_leaves();
-  void add_value_node(std::size_t index);
+  void add_value_node(std::size_t index, ValueOp value_op);
 
   const EGraph& graph_;
   std::vector<Class> classes_;

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "egraph/values/value_text.h"
 #include "extract/formats/graph_listing.h"
 #include "extract/tree/live_graph.h"
 #include "support/source.h"
@@ -26,6 +27,11 @@ std::string dot_string(std::string_view text) {
     }
   }
   return quoted + '"';
+}
+
+std::string value_label(const Values& values, SortId sort, Word word) {
+  return values.sort(sort).is_container() ? container_head(values, sort, word)
+                                          : base_value_text(values, sort, word);
 }
 
 using RowSet = std::set<std::pair<TableId, RowId>>;
@@ -58,7 +64,7 @@ class Picture {
  public:
   Picture(const EGraph& graph, std::span<const NamedValue> names, const PictureOptions& options)
       : graph_(graph),
-        listing_(graph, names, options.shape),
+        listing_(graph, names, options.shape, value_label),
         classes_(listing_.classes()),
         marked_(rows_of_best_terms(graph, options)),
         shown_(classes_.size()),

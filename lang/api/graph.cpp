@@ -23,8 +23,8 @@ namespace {
 // Runs the statements that `write` compiles. Returns whether the graph changed.
 template <class Write>
 bool change(Session& session, std::string_view reason, const Write& write) {
-  session.require(Session::Activity::Hook);
-  GroundTerms ground = session.ground_terms(true);
+  session.require(Session::Activity::Writing);
+  GroundTerms ground = session.ground_terms(session.may_change());
   write(ground, ground.compiler());
   return session.change(ground.compiler().finish_action(), reason).changed;
 }
@@ -45,16 +45,17 @@ Term Graph::add(const Term& term) { return std::move(add(std::vector{term}).fron
 
 std::vector<Term> Graph::add(const std::vector<Term>& terms) {
   Session& session = Access::session(rules_);
-  session.require(Session::Activity::Hook);
-  GroundTerms ground = session.ground_terms(true);
+  session.require(Session::Activity::Writing);
+  GroundTerms ground = session.ground_terms(session.may_change());
   std::vector<NodeId> roots(terms.size());
   std::ranges::transform(terms, roots.begin(), [&](const Term& term) { return ground.add(term); });
   const std::vector<Word> registers = session.change(ground.compiler().finish_action()).registers;
   std::vector<Term> added(terms.size());
   std::ranges::transform(roots, added.begin(), [&](NodeId root) {
     const auto [sort, word] = ground.value_of(root, registers);
-    const Word value = session.store().canonical(sort, word);
-    if (session.store().has_sums() && session.store().values().sort(sort).is_class()) {
+    const Word value = session.store().readable_form(sort, word);
+    if (session.store().has_sums() && session.may_change() &&
+        session.store().values().sort(sort).is_class()) {
       session.context().engine.laws.closure.name(value);  // It may also be a part of another term.
     }
     return session.handles().term_of({sort, value});
@@ -133,28 +134,6 @@ bool Graph::equal(const Term& a, const Term& b) const {
   return session.find(b, first.sort).word == first.word && first.word != kNoValue;
 }
 
-std::vector<Term> Graph::nodes(const Term& term) const {
-  Session& session = Access::tidy_session(rules_);
-  EGraph& store = session.store();
-  const Value value = session.find(term);
-  std::vector<Term> found;
-  for (std::uint32_t index = 0; index < store.table_count() && value.word != kNoValue; ++index) {
-    const TableId id{index};
-    const Table& table = store.table(id);
-    if (store.schema(id).is_function() || store.schema(id).result() != value.sort ||
-        table.sealed() == 0) {
-      continue;
-    }
-    Workers alone;
-    for (const RowId row : store.index(id, std::array{table.arity()}, alone, {}).find(value.word)) {
-      if (row < table.sealed() && !table.is_dead(row) && !table.is_subsumed(row)) {
-        found.push_back(session.handles().node_of(id, row));
-      }
-    }
-  }
-  return found;
-}
-
 std::vector<Term> Graph::classes(const Sort& sort) const {
   Session& session = Access::session(rules_);
   const EGraph& store = session.store();
@@ -163,10 +142,10 @@ std::vector<Term> Graph::classes(const Sort& sort) const {
   for (std::uint32_t index = 0; index < store.table_count(); ++index) {
     const Schema& schema = store.schema(TableId{index});
     const Table& table = store.table(TableId{index});
-    for (RowId row = 0; !schema.is_function() && schema.result() == wanted && row < table.sealed();
-         ++row) {
+    const RowId end = store.is_committing() ? table.size() : table.sealed();
+    for (RowId row = 0; !schema.is_function() && schema.result() == wanted && row < end; ++row) {
       if (!table.is_dead(row)) {
-        ids.push_back(table.result(row));
+        ids.push_back(store.readable_form(wanted, table.result(row)));
       }
     }
   }
@@ -174,25 +153,6 @@ std::vector<Term> Graph::classes(const Sort& sort) const {
   std::vector<Term> found(ids.size());
   std::ranges::transform(ids, found.begin(),
                          [&](Word id) { return session.handles().term_of({wanted, id}); });
-  return found;
-}
-
-std::vector<TableRow> Graph::table(const Op& op) const {
-  Session& session = Access::session(rules_);
-  const Handles& handles = session.handles();
-  const std::optional<TableId> id = handles.table_of(op);
-  if (!id) {
-    throw Error(fmt::format("`{}` is a primitive, which has no rows", abbreviate(op.name())));
-  }
-  const Table& rows = session.store().table(*id);
-  const SortId result = session.store().schema(*id).result();
-  std::vector<TableRow> found;
-  for (RowId row = 0; row < rows.sealed(); ++row) {
-    if (!rows.is_dead(row)) {
-      found.push_back({handles.node_of(*id, row), handles.term_of({result, rows.result(row)}),
-                       rows.is_subsumed(row)});
-    }
-  }
   return found;
 }
 

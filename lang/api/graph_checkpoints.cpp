@@ -30,13 +30,20 @@ Op op_of(Session& session, const Declaration& callback) {
   return {callback.name, {sorts.begin(), sorts.end() - 1}, sorts.back()};
 }
 
-std::string signature(const Op& op, bool reads_graph) {
+PrimitiveOptions options_of(const Declaration& callback) {
+  return {callback.kind != Declaration::Kind::PureCallback, false, callback.description,
+          callback.kind == Declaration::Kind::WritingCallback};
+}
+
+std::string signature(const Op& op, const PrimitiveOptions& options) {
   std::string text;
   for (const Sort& sort : op.parameters()) {
     text += sort.name() + ' ';
   }
   return on_one_line(fmt::format("{}-> {} on {}", text, op.result().value_or(Sort::unit()).name(),
-                                 reads_graph ? "terms" : "plain values"));
+                                 options.writes_graph  ? "terms, with changes"
+                                 : options.reads_graph ? "terms"
+                                                       : "plain values"));
 }
 
 // The callbacks of other rules. Where several fit, they are taken in the order in which they were
@@ -51,16 +58,19 @@ CallbackSource callbacks_of(Session& source) {
     if (fitting.empty() || options.description.empty()) {
       fail_missing(on_one_line(options.description));
     }
-    const Declaration& given = *fitting.front();
-    fitting.pop_front();
-    const std::string wanted = signature(op, options.reads_graph);
-    const std::string found =
-        signature(op_of(source, given), given.kind == Declaration::Kind::Callback);
-    if (found != wanted) {
+    const std::string wanted = signature(op, options);
+    const auto signature_of = [&](const Declaration* given) {
+      return signature(op_of(source, *given), options_of(*given));
+    };
+    const auto given = std::ranges::find(fitting, wanted, signature_of);
+    if (given == fitting.end()) {
       throw Error(fmt::format("it needs {} as `{}`, and the rules that were given have it as `{}`",
-                              on_one_line(options.description), wanted, found));
+                              on_one_line(options.description), wanted,
+                              signature_of(fitting.front())));
     }
-    return source.callback(given.name);
+    Rules::Primitive code = source.code_of(**given);
+    fitting.erase(given);
+    return code;
   };
   const auto analysis = [&source](const Sort& sort, std::size_t position) {
     const auto* same = source.context().scope.names.find<SortId>(sort.name());
@@ -82,8 +92,7 @@ void bind(Session& session, const CallbackSource& source, const Declaration& wan
     session.add_analysis(
         sort, source.analysis({info.name, info.kind}, session.analyses().of_sort(sort).size()));
   } else if (wanted.kind != Declaration::Kind::Analysis && source.primitive) {
-    const PrimitiveOptions options{wanted.kind == Declaration::Kind::Callback, false,
-                                   wanted.description};
+    const PrimitiveOptions options = options_of(wanted);
     session.add_primitive(wanted.name, wanted.sorts,
                           source.primitive(op_of(session, wanted), options), options);
   } else {
@@ -114,8 +123,7 @@ std::string Graph::to_bytes() const {
     }
   }
   for (const Declaration& declared : session.context().journal) {
-    if (!declared.description.empty() &&
-        session.context().scope.catalog.overloads(declared.name).front().repeated != 0) {
+    if (!declared.description.empty() && session.overload_of(declared).repeated != 0) {
       throw Error(fmt::format("a checkpoint cannot keep {}, which is variadic",
                               on_one_line(declared.description)));
     }

@@ -79,8 +79,8 @@ void Handles::note_undone() {
   }
 }
 
-std::uint64_t Handles::bits_of(Word id) const {
-  const auto after = std::ranges::upper_bound(generations_, id, {}, &Generation::first);
+std::uint64_t class_bits(std::span<const detail::Generation> generations, Word id) {
+  const auto after = std::ranges::upper_bound(generations, id, {}, &detail::Generation::first);
   return std::uint64_t{std::prev(after)->number} << 32 | id;
 }
 
@@ -128,12 +128,7 @@ Op Handles::op(std::string_view name) const {
   const std::span<const Overload> overloads = scope.catalog.overloads(name);
   if (overloads.size() == 1 && overloads.front().primitive.native &&
       overloads.front().repeated == 0) {
-    const Primitive& primitive = overloads.front().primitive;
-    detail::OpData data{.name = std::string(name), .result = sort(primitive.result)};
-    for (const SortId parameter : primitive.parameters) {
-      data.parameters.push_back(sort(parameter));
-    }
-    return Access::op(std::move(data));
+    return op(overloads.front().primitive);
   }
   if (!overloads.empty() || name == "unstable-fn") {
     return Op::overloaded(std::string(name));
@@ -141,6 +136,14 @@ Op Handles::op(std::string_view name) const {
   std::vector<std::string_view> known = scope.names.all<TableId>();
   std::ranges::copy(scope.catalog.names(), std::back_inserter(known));
   throw Error(fmt::format("unknown function `{}`{}", abbreviate(name), suggestion(name, known)));
+}
+
+Op Handles::op(const Primitive& primitive) const {
+  detail::OpData data{.name = std::string(primitive.name), .result = sort(primitive.result)};
+  for (const SortId parameter : primitive.parameters) {
+    data.parameters.push_back(sort(parameter));
+  }
+  return Access::op(std::move(data));
 }
 
 SortId Handles::id_of(const Sort& wanted) const {
@@ -166,7 +169,11 @@ std::optional<TableId> Handles::find_table(const Op& wanted) const {
 
 std::optional<TableId> Handles::table_of(const Op& wanted) const {
   const std::optional<TableId> table = find_table(wanted);
-  if (!table && !Access::data(wanted).is_overloaded && op(wanted.name()) != wanted) {
+  const auto is_wanted = [&](const Overload& overload) {
+    return overload.primitive.native && op(overload.primitive) == wanted;
+  };
+  if (!table && !Access::data(wanted).is_overloaded && op(wanted.name()) != wanted &&
+      std::ranges::none_of(context_.scope.catalog.overloads(wanted.name()), is_wanted)) {
     throw Error(fmt::format("these rules declare `{}` with another signature than the term has",
                             abbreviate(wanted.name())));
   }
@@ -180,7 +187,8 @@ Term Handles::leaf_term(Value value) const {
   };
   switch (values.sort(value.sort).kind) {
     case SortKind::Class:
-      return Access::with_bits(first_classes_[index_of(value.sort)], bits_of(value.word));
+      return Access::with_bits(first_classes_[index_of(value.sort)],
+                               class_bits(generations_, value.word));
     case SortKind::Bool:
       return value.word != 0;
     case SortKind::I64:
@@ -273,12 +281,13 @@ Value Handles::value_of(const Term& a_class) const {
   if (!is_ours) {
     throw Error(fmt::format("{} is a class of another graph", brief(a_class)));
   }
-  if (id >= context_.graph().classes().size() || bits_of(id) != Access::bits(a_class)) {
+  if (id >= context_.graph().classes().size() ||
+      class_bits(generations_, id) != Access::bits(a_class)) {
     throw Error(fmt::format("{} no longer exists: a `pop`, or the end of an `optimize`, undid it",
                             brief(a_class)));
   }
   const SortId of = id_of(node.sort);
-  return {of, context_.graph().committed_form(of, id)};
+  return {of, context_.graph().readable_form(of, id)};
 }
 
 }  // namespace roe

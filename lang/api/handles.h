@@ -11,6 +11,9 @@
 
 namespace roe {
 
+/// What a class's term holds: its id, and above that its generation.
+std::uint64_t class_bits(std::span<const detail::Generation> generations, Word id);
+
 /// The public handles on one engine's sorts, tables and classes, and the way back from them.
 class Handles {
  public:
@@ -49,7 +52,13 @@ class Handles {
   /// A row's call.
   Term node_of(TableId table, RowId row) const;
 
-  /// As of the last commit. Throws `Error` for a class of another graph, or one that was popped.
+  std::span<const detail::Generation> generations() const { return generations_; }
+
+  /// The op with exactly this primitive's signature.
+  Op op(const Primitive& primitive) const;
+
+  /// In its `EGraph::readable_form`. Throws `Error` for a class of another graph, or one that was
+  /// popped.
   Value value_of(const Term& a_class) const;
 
  private:
@@ -58,14 +67,8 @@ class Handles {
     std::size_t classes;
   };
 
-  // The e-classes from `first` on were made after the graph had gone back `number` times.
-  struct Generation {
-    std::size_t first;
-    std::uint32_t number;
-  };
+  using Generation = detail::Generation;
 
-  // What a class's term holds: its id, and above that its generation.
-  std::uint64_t bits_of(Word id) const;
   void add_sort(SortId id);
   void add_opaque(SortId id);
   void add_op(TableId id);

@@ -282,8 +282,11 @@ Op Rules::add_primitive(std::string_view name, const std::vector<Sort>& paramete
   std::vector<SortId> sorts(parameters.size() + 1, session.handles().id_of(result));
   std::ranges::transform(parameters, sorts.begin(),
                          [&](const Sort& sort) { return session.handles().id_of(sort); });
-  return op(
-      session.add_primitive(std::string(name), std::move(sorts), std::move(primitive), options));
+  session.add_primitive(std::string(name), std::move(sorts), std::move(primitive), options);
+  return options.is_variadic
+             ? op(name)
+             : session.handles().op(
+                   session.context().scope.catalog.overloads(name).back().primitive);
 }
 
 void Rules::add_rewrite(const Term& left, const Term& right, const RuleOptions& options,

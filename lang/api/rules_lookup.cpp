@@ -67,7 +67,7 @@ std::vector<TableInfo> Rules::list_tables() const {
     if (schema.rows_per_class == 0 && !op.is_opaque() &&
         !session.context().scope.names.kind_of(schema.name).empty()) {
       tables.push_back({op, schema.is_function(), schema.hidden, schema.extractable, schema.cost,
-                        session.store().table(id).live()});
+                        session.store().table(id).live(), schema.kind == TableKind::Relation});
     }
   }
   return tables;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "lang/api/term_text.h"
+#include "lang/check/overloads.h"
 #include "lang/commands/order_blindness.h"
 #include "lang/commands/schedule_forms.h"
 
@@ -19,12 +20,13 @@ Word call_embedder_primitive(const Call& call) {
   const auto& code = static_cast<const EmbedderPrimitive&>(*call.primitive.native);
   std::vector<Term> arguments(call.args.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    arguments[i] = session.handles().term_of({call.primitive.parameters[i], call.args[i]});
+    const SortId sort = call.primitive.parameters[i];
+    arguments[i] = session.handles().term_of({sort, call.graph.is_committing()
+                                                        ? call.graph.canonical(sort, call.args[i])
+                                                        : call.args[i]});
   }
-  const std::optional<Term> result = call_embedder([&] {
-    const auto busy = session.doing(Session::Activity::Busy);
-    return code.callback(session.view(), arguments);
-  });
+  const std::optional<Term> result =
+      session.call_primitive(code.callback, arguments, call.primitive.effect == Effect::Writes);
   if (!result || call.in_query || result->kind() != Term::Kind::Call) {
     return result ? session.find(*result, call.primitive.result, true).word : kNoValue;
   }
@@ -177,7 +179,11 @@ Value Session::find(const Term& term, SortId expected, bool is_called_back) {
   GroundTerms ground = ground_terms(false);
   const NodeId root = ground.add(term, expected);
   const auto look_up = [&] { return ground.value_of(root, ground.look_up(root)); };
-  return is_called_back ? look_up() : passing_failures(look_up);
+  Value found = is_called_back ? look_up() : passing_failures(look_up);
+  if (found.word != kNoValue && store().is_committing()) {
+    found.word = store().canonical(found.sort, found.word);
+  }
+  return found;
 }
 
 Value Session::require_found(const Term& term) {
@@ -206,6 +212,8 @@ void Session::require(Activity most) const {
   if (activity_ > most) {
     throw Error(activity_ == Activity::Hook
                     ? "a hook can add and unite terms, but cannot declare, load or run"
+                : activity_ == Activity::Writing
+                    ? "a primitive can change terms, but cannot declare, run, copy or export"
                     : "a callback can read the graph that calls it, but cannot change or copy it");
   }
 }
@@ -245,6 +253,9 @@ Session::Outcome Session::perform(const Action& action, std::string_view reason,
 }
 
 Session::Outcome Session::change(const Action& action, std::string_view reason) {
+  if (activity_ == Activity::Writing) {
+    return passing_failures([&] { return join_transaction(action); });
+  }
   require(Activity::Hook);
   const auto busy = doing(Activity::Busy);
   return passing_failures([&] {
@@ -253,6 +264,41 @@ Session::Outcome Session::change(const Action& action, std::string_view reason) 
     analyses_.settle(*this);
     return outcome;
   });
+}
+
+Session::Outcome Session::join_transaction(const Action& action) {
+  const auto busy = doing(Activity::Busy);
+  Outcome outcome{false, std::vector<Word>(action.code().size())};
+  try {
+    if (!interruption_) {
+      action.run(store(), {}, outcome.registers);
+      return outcome;
+    }
+  } catch (const Stop&) {
+    interruption_ = std::current_exception();
+  } catch (const std::bad_alloc&) {
+    interruption_ = std::current_exception();
+  }
+  throw Error("a limit has ended the run, so the primitive can change nothing more");
+}
+
+std::optional<Term> Session::call_primitive(const PrimitiveCallback& code,
+                                            std::span<const Term> arguments, bool writes) {
+  const auto rethrow_interruption = [this] {
+    if (interruption_) {
+      std::rethrow_exception(std::exchange(interruption_, {}));
+    }
+  };
+  const auto within = doing(writes ? Activity::Writing : Activity::Busy);
+  std::optional<Term> result;
+  try {
+    result = code(view_, arguments);
+  } catch (...) {
+    rethrow_interruption();
+    throw CallbackFailure{std::current_exception()};
+  }
+  rethrow_interruption();
+  return result;
 }
 
 std::string Session::add_primitive(std::string name, std::vector<SortId> sorts,
@@ -274,31 +320,39 @@ std::string Session::add_primitive(std::string name, std::vector<SortId> sorts,
     name = fmt::format("callback@{}", ++unnamed_primitives_);
   }
   scope.names.check_free({name});
-  if (!scope.catalog.overloads(name).empty()) {
-    throw Error(fmt::format("`{}` is already the name of a primitive", abbreviate(name)));
-  }
+  using Kind = Declaration::Kind;
+  const auto [effect, kind] = options.writes_graph
+                                  ? std::pair(Effect::Writes, Kind::WritingCallback)
+                              : options.reads_graph ? std::pair(Effect::Calls, Kind::Callback)
+                                                    : std::pair(Effect::None, Kind::PureCallback);
   auto code = std::make_shared<EmbedderPrimitive>();
   code->name = name;
   code->callback = std::move(callback);
-  Overload& overload = scope.catalog.add(code->name, {sorts.begin(), sorts.end() - 1}, sorts.back(),
-                                         call_embedder_primitive,
-                                         options.reads_graph ? Effect::Calls : Effect::None);
-  overload.primitive.native = code;
-  overload.repeated = options.is_variadic ? 1 : 0;
-  context().journal.push_back(
-      {options.reads_graph ? Declaration::Kind::Callback : Declaration::Kind::PureCallback,
-       {},
-       std::move(sorts),
-       name,
-       std::move(options.description)});
+  Overload overload{{code->name,
+                     call_embedder_primitive,
+                     {sorts.begin(), sorts.end() - 1},
+                     sorts.back(),
+                     effect,
+                     code},
+                    options.is_variadic ? 1U : 0U};
+  check_new_overload(scope.catalog, {name}, overload);
+  scope.catalog.add(std::move(overload.primitive)).repeated = overload.repeated;
+  context().journal.push_back({kind, {}, std::move(sorts), name, std::move(options.description)});
   note_embedder();
   can_rewind_ = false;
   return name;
 }
 
-const PrimitiveCallback& Session::callback(std::string_view primitive) {
-  const Overload& overload = context().scope.catalog.overloads(primitive).front();
-  return static_cast<const EmbedderPrimitive&>(*overload.primitive.native).callback;
+const Overload& Session::overload_of(const Declaration& callback) {
+  const auto parameters = std::span(callback.sorts).first(callback.sorts.size() - 1);
+  return *std::ranges::find_if(
+      context().scope.catalog.overloads(callback.name), [&](const Overload& overload) {
+        return std::ranges::equal(overload.primitive.parameters, parameters);
+      });
+}
+
+const PrimitiveCallback& Session::code_of(const Declaration& callback) {
+  return static_cast<const EmbedderPrimitive&>(*overload_of(callback).primitive.native).callback;
 }
 
 void Session::add_analysis(SortId sort, ErasedAnalysis analysis) {

@@ -55,7 +55,8 @@ class Session final : public Embedder {
   /// What the session is in the middle of, which decides whether a callback may read or change it.
   enum class Activity : std::uint8_t {
     Idle,
-    Hook,  ///< Between the iterations of a run: terms may change, and declarations may not.
+    Hook,     ///< Between the iterations of a run: terms may change, and declarations may not.
+    Writing,  ///< In a primitive that may change terms, as part of a transaction.
     Busy,
   };
 
@@ -96,7 +97,7 @@ class Session final : public Embedder {
   void note_run() { is_host_behind_ = runner().is_host_behind(); }
 
   /// What callbacks are given.
-  const Graph& view() const { return view_; }
+  Graph& view() { return view_; }
 
   void warn(const std::string& message) const;
   bool hears_warnings() const { return options_.on_warning != nullptr; }
@@ -118,14 +119,23 @@ class Session final : public Embedder {
   /// Runs an action as a transaction, wholly or not at all, and records it for explanations.
   Outcome perform(const Action& action, std::string_view reason = {}, bool is_by_analysis = false);
 
-  /// The same for a change by the embedder. It also brings the analyses up to date.
+  /// The same for a change by the embedder. It also brings the analyses up to date. A primitive's
+  /// change joins the transaction that is under way, and never counts as `changed`.
   Outcome change(const Action& action, std::string_view reason = {});
 
   /// A primitive that calls the embedder. `sorts` has its parameters, then its result. If `name` is
   /// empty, it gets one, and needs a description. Returns the name.
   std::string add_primitive(std::string name, std::vector<SortId> sorts, PrimitiveCallback callback,
                             PrimitiveOptions options);
-  const PrimitiveCallback& callback(std::string_view primitive);
+
+  /// The overload that a journal's entry for a callback declared, and its code.
+  const Overload& overload_of(const Declaration& callback);
+  const PrimitiveCallback& code_of(const Declaration& callback);
+
+  /// Runs an embedder's primitive. If a limit was met within it, that ends the call whatever the
+  /// primitive made of it.
+  std::optional<Term> call_primitive(const PrimitiveCallback& code, std::span<const Term> arguments,
+                                     bool writes);
 
   /// Call these two within `declare`.
   void add_analysis(SortId sort, ErasedAnalysis analysis);
@@ -185,6 +195,7 @@ class Session final : public Embedder {
  private:
   InterpreterOptions interpreter_options();
   void note_iteration(const IterationReport& report);
+  Outcome join_transaction(const Action& action);
 
   LanguageOptions options_;
   MakeAccelerator make_accelerator_;
@@ -195,6 +206,7 @@ class Session final : public Embedder {
   Analyses analyses_;
   Graph view_;
   Activity activity_ = Activity::Idle;
+  std::exception_ptr interruption_;  // What ended a primitive's change, if no `Error` did.
   Listeners listeners_;
   Pace pace_;
   std::vector<std::shared_ptr<PreparedQuery>> prepared_queries_;

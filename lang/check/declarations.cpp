@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lang/check/laws.h"
+#include "lang/check/overloads.h"
 #include "lang/check/rule_compiler.h"
 #include "rewrite/rule/defined_primitive.h"
 
@@ -184,12 +185,11 @@ void declare(Context& context, const RulesetDeclaration& ruleset) {
 void declare(Context& context, const PrimitiveDeclaration& primitive) {
   const std::string_view name = primitive.name.text;
   context.scope.names.check_free(primitive.name);
-  if (!context.scope.catalog.overloads(name).empty() || name == "unstable-fn" ||
-      name == "unstable-fresh!") {
-    primitive.name.fail(fmt::format("`{}` is already the name of a primitive", abbreviate(name)));
-  }
-  refuse_recursion(name, primitive.body);
   std::vector<SortId> parameters = sorts_named(context, primitive.parameters);
+  check_new_overload(context.scope.catalog, primitive.name, {{name, nullptr, parameters}});
+  if (context.scope.catalog.overloads(name).empty()) {
+    refuse_recursion(name, primitive.body);
+  }
   std::vector<std::string> parameter_names(parameters.size());
   RuleCompiler compiler(context, true);
   for (std::size_t i = 0; i < parameters.size(); ++i) {

@@ -27,6 +27,7 @@ struct Declaration {
     ClassList = 9,     ///< Of `sorts[0]`.
     /// `form` combines a ruleset that is not declared yet. As a `Command` that has failed.
     EarlyCombination = 10,
+    WritingCallback = 11,  ///< As `Callback`, and it may change the graph.
   };
 
   Kind kind;

@@ -27,6 +27,7 @@ std::string missing_sort_hint(std::string_view name) {
   declare(Vec, {term}, "(Vec DATATYPE)");
   declare(Set, {text}, "(Set ...)");
   declare(Map, {text, text}, "(Map ...)");
+  declare(Map, {term, term}, "(Map DATATYPE DATATYPE)");
   declare(Maybe, {text}, "(Maybe ...)");
   declare(Pair, {text, text}, "(Pair ...)");
   const SortId bag = declare(MultiSet, {text}, "(MultiSet ...)");

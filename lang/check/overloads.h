@@ -6,6 +6,7 @@
 #include <span>
 
 #include "rewrite/primitives/primitive_catalog.h"
+#include "syntax/reader.h"
 
 namespace roe {
 
@@ -23,5 +24,9 @@ bool may_fit(const Overload& overload, CallSorts call);
 /// The overload with the exact sorts of this call. Nothing unless it may fit, and the call gives
 /// its generic positions exactly one sort.
 std::optional<Primitive> resolve(const Overload& overload, CallSorts call);
+
+/// Throws `Error` unless a program may add a primitive of this name with these parameters. The name
+/// must be new, or belong to the program's own primitives, none of which takes the same arguments.
+void check_new_overload(const PrimitiveCatalog& catalog, Symbol name, const Overload& added);
 
 }  // namespace roe

@@ -266,6 +266,16 @@ Primitive RuleCompiler::checked_primitive(NodeId id) const {
         "`{}` reads a function, a global or a size, so only a rule marked :naive can use it",
         abbreviate(primitive.name)));
   }
+  if (primitive.function == substitute && !may_read_ && id >= query_nodes_) {
+    nodes_[id].fail("`unstable-subst` reads the graph, so only a rule marked :naive can use it");
+  }
+  if (context_.engine.history && primitive.effect == Effect::Writes &&
+      (primitive.function == substitute || primitive.native)) {
+    nodes_[id].fail(fmt::format(
+        "nothing can explain or prove what `{}` adds, so it cannot be used while explanations or "
+        "proofs are recorded",
+        abbreviate(primitive.name)));
+  }
   return primitive;
 }
 

@@ -37,7 +37,7 @@ void write_declarations(ByteWriter& out, std::span<const Declaration> declaratio
 Declaration read_declaration(ByteReader& in, Interpreter& interpreter) {
   using enum Declaration::Kind;
   const Values& values = interpreter.context().values();
-  Declaration declaration{in.kind(EarlyCombination), {}, in.list<SortId>()};
+  Declaration declaration{in.kind(WritingCallback), {}, in.list<SortId>()};
   const bool is_command = declaration.kind == Command || declaration.kind == StrictCommand ||
                           declaration.kind == EarlyCombination;
   const auto is_known = [&](SortId sort) { return index_of(sort) < values.sort_count(); };

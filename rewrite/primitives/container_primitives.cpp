@@ -144,7 +144,12 @@ void add_set(PrimitiveCatalog& catalog, SortId set, SortId element) {
   catalog.add("set-length", {set}, kI64Sort, length);
 }
 
-void add_map(PrimitiveCatalog& catalog, SortId map, SortId key, SortId value) {
+void add_map(PrimitiveCatalog& catalog, const Values& values, SortId map) {
+  const SortId key = values.sort(map).parameters[0];
+  const SortId value = values.sort(map).parameters[1];
+  if (key == value && values.sort(key).is_class()) {
+    catalog.add("unstable-subst", {kAnySort, map}, kAnySort, substitute, Effect::Writes);
+  }
   catalog.add("map-of", {key, value}, map, pack_unordered).repeated = 2;
   catalog.add("map-empty", {}, map, pack);
   catalog.add("map-insert", {map, key, value}, map, [](const Call& c) {
@@ -213,7 +218,7 @@ void add_container_primitives(PrimitiveCatalog& catalog, const Values& values, S
       add_set(catalog, sort, parts[0]);
       break;
     case SortKind::Map:
-      add_map(catalog, sort, parts[0], parts[1]);
+      add_map(catalog, values, sort);
       break;
     case SortKind::MultiSet:
       add_multiset_primitives(catalog, values, sort);

@@ -116,6 +116,9 @@ Word make_function_value(const Call& call);
 Word count_rows(const Call& call);
 Word count_nodes(const Call& call);
 
+/// `unstable-subst`.
+Word substitute(const Call& call);
+
 /// `value-eq`.
 Word words_equal(const Call& call);
 

@@ -82,11 +82,11 @@ std::vector<std::string_view> PrimitiveCatalog::names() const {
   return names;
 }
 
-void PrimitiveCatalog::add(Primitive primitive) {
+Overload& PrimitiveCatalog::add(Primitive primitive) {
   if (listed_ && std::ranges::count(kHigherOrderNames, primitive.name) != 0) {
     listed_ = std::make_shared<Listed>();
   }
-  push({std::move(primitive)});
+  return push({std::move(primitive)});
 }
 
 Overload& PrimitiveCatalog::push(Overload overload) {

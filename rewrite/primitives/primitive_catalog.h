@@ -51,7 +51,7 @@ class PrimitiveCatalog {
   /// `name` must outlive the catalog.
   Overload& add(std::string_view name, std::vector<SortId> parameters, SortId result,
                 PrimitiveFunction function, Effect effect = Effect::None);
-  void add(Primitive primitive);
+  Overload& add(Primitive primitive);
 
   /// Counts of what has been added. `take_back` removes all that came later.
   struct Mark {

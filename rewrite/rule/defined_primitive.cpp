@@ -60,9 +60,10 @@ Effect note_call(Definition& definition, const Primitive& called) {
     definition.adds_terms |= inner->adds_terms;
   }
   definition.reads_graph |= called.function == count_rows || called.function == count_nodes ||
-                            (called.native && called.effect == Effect::Calls);
+                            called.function == substitute ||
+                            (called.native && called.effect >= Effect::Calls);
   if (called.native) {
-    return Effect::Calls;  // That keeps it on the embedder's thread.
+    return std::max(called.effect, Effect::Calls);  // That keeps it on the embedder's thread.
   }
   return called.effect == Effect::Packs ? Effect::None : called.effect;
 }

@@ -31,7 +31,7 @@ bool can_retract(const Action& action) {
 // A callback that reads tables may give a new result for an old match, so the rule must be naive.
 bool has_native_reads(const Rule& rule) {
   const auto reads = [](const Primitive& called) {
-    return called.native && called.effect == Effect::Calls;
+    return called.native && called.effect >= Effect::Calls;
   };
   return std::ranges::any_of(rule.query.computations, reads, &Query::Computation::primitive) ||
          std::ranges::any_of(rule.action.code(), [&](const Action::Instruction& instruction) {

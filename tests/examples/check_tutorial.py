@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+PAGES = ("embedding.md", "c.md", "rust.md")
 
 
 def squeeze(text: str) -> str:
@@ -14,15 +15,16 @@ def squeeze(text: str) -> str:
 
 
 def main() -> None:
-    tutorial = "".join((ROOT / "docs" / page).read_text() for page in ("embedding.md", "c.md"))
+    tutorial = "".join((ROOT / "docs" / page).read_text() for page in PAGES)
     blocks = re.findall(r"^```(\w+)\n(.*?)^```$", tutorial, re.MULTILINE | re.DOTALL)
     output = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True).stdout
     if ("text", output) not in blocks:
         sys.exit(f"docs/ does not show this output:\n{output}")
 
-    code = squeeze(" ".join(path.read_text() for path in (ROOT / "examples").rglob("*.c*")))
+    sources = [*(ROOT / "examples").rglob("*.c*"), *(ROOT / "examples/rust").glob("*.rs")]
+    code = squeeze(" ".join(path.read_text() for path in sources))
     for language, block in blocks:
-        if language in ("c", "cpp") and squeeze(block) not in code:
+        if language in ("c", "cpp", "rust") and squeeze(block) not in code:
             sys.exit(f"docs/ quotes code that no example has:\n{block}")
 
 

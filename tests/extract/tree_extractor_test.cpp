@@ -97,5 +97,32 @@ TEST(GraphExport, KeepsNamesAsTextAndEveryChildResolves) {
   EXPECT_THAT(to_dot(interpreter.engine().graph, {}), testing::HasSubstr(R"([label="a\"&amp;b"])"));
 }
 
+TEST(GraphExport, HasEgglogsNodeIdsAndOps) {
+  Interpreter interpreter({});
+  interpreter.run({"test.egg", R"((sort V (Vec f64)) (sort P (Pair BigInt BigRat))
+      (datatype T (S String) (L V P) (Gone)) (sort F (UnstableFn (String) T)) (relation r (T F))
+      (S "a") (delete (S "a")) (let $b (S "b\t")) (r (Gone) (unstable-fn "S")) (delete (Gone))
+      (L (vec-of 1e16 0.0001 -0.00001 2.0) (pair (bigint 12) (bigrat (bigint 1) (bigint 2))))
+      (L (vec-empty) (pair (bigint 12) (bigrat (bigint 1) (bigint 2)))))"});
+  const auto json =
+      nlohmann::json::parse(to_serialized_json(interpreter.engine().graph, interpreter.globals()));
+  std::vector<std::string> nodes;
+  for (const auto& [id, node] : json["nodes"].items()) {
+    const std::string eclass = node["eclass"];
+    const bool is_row = id.starts_with("function-");
+    EXPECT_TRUE(is_row || id.ends_with(eclass)) << id;
+    nodes.push_back((is_row ? id : id.substr(0, id.rfind('-'))) + ' ' +
+                    node["op"].get<std::string>());
+    EXPECT_EQ(eclass.starts_with("@rSort-"), node["op"] == "r");
+  }
+  EXPECT_THAT(
+      nodes,
+      testing::UnorderedElementsAre(
+          "function-0-S S", "function-0-L L", "function-1-L L", "function-0-r r", "dummy-T [...]",
+          R"(primitive-String "b\t")", "primitive-F S", "primitive-V vec-of", "primitive-V vec-of",
+          "primitive-f64 1e16", "primitive-f64 0.0001", "primitive-f64 -1e-5", "primitive-f64 2.0",
+          "primitive-P P", "primitive-BigInt 12", "primitive-BigRat Ratio { numer: 1, denom: 2 }"));
+}
+
 }  // namespace
 }  // namespace roe::test

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace roe {
 
@@ -13,6 +16,10 @@ struct ExportShape {
   bool splits_values = false;
   /// How many times to fold each class that is one leaf node into the names of its users.
   std::size_t inlinings = 0;
+  /// In a class with a row of one of these tables, each other row gets a class with a copy of that.
+  std::vector<std::string> split_tables = {};
+  /// Gives the text to show for a node's op.
+  std::function<std::string(const std::string& op)> rename = {};
 };
 
 }  // namespace roe

@@ -17,6 +17,7 @@
 #include "roe/extract/export_shape.h"
 #include "roe/lang/options.h"
 #include "roe/lang/proof.h"
+#include "roe/lang/row_list.h"
 #include "roe/lang/rules.h"
 #include "roe/lang/run_report.h"
 #include "roe/lang/term.h"
@@ -35,13 +36,6 @@ struct Best {
   std::vector<Term> terms;  ///< One for each root. They share their subterms.
   double cost = 0;          ///< Of all roots: by tree for `Tree`, and otherwise by DAG.
   bool is_optimal = false;  ///< The graph is known to hold nothing cheaper.
-};
-
-/// One row of a table. Its call has classes for arguments.
-struct TableRow {
-  Term call;
-  Term value;
-  bool is_subsumed;
 };
 
 /// Gives a checkpoint that is being read the code of each callback that it needs. Each function
@@ -98,6 +92,10 @@ class Graph {
 
   /// The rows of a constructor, function or relation.
   std::vector<TableRow> table(const Op& op) const;
+
+  /// The same rows in a compact form; and those of a term's class, with the subsumed ones.
+  RowList rows_of(const Op& op) const;
+  RowList rows_of(const Term& term) const;
 
   /// Every match of a pattern, or of several facts at once.
   std::vector<Match> query(const Term& pattern) const;

@@ -4,7 +4,8 @@
 // has declared, and C++ finds what text has declared through `sort` and `op`.
 //
 // A callback runs on the thread that called roe, never on a worker or a device. It may read the
-// graph that it is given but not change it. What it throws comes out unchanged.
+// graph that it is given, and only a primitive with `writes_graph` may change it. What it throws
+// comes out unchanged.
 
 #include <cstdint>
 #include <filesystem>
@@ -71,6 +72,7 @@ struct TableInfo {
   bool is_extractable;
   std::uint64_t cost;
   std::size_t rows;
+  bool is_relation = false;
 };
 
 struct LanguageOptions {
@@ -111,6 +113,10 @@ struct PrimitiveOptions {
   bool is_variadic = false;
   /// What errors call it, and what `Graph::load` finds it by. By default, its name serves.
   std::string description = {};
+  /// It may also `add`, `unite`, `set`, `subsume` and `remove`, so no query can call it. Its
+  /// changes are part of the iteration, and it cannot read them back. It counts as reading the
+  /// graph.
+  bool writes_graph = false;
 };
 
 struct RuleOptions {
@@ -227,7 +233,7 @@ class Rules {
   }
 
   /// A primitive on any sorts, which may read the graph. In a query, the term that it returns is
-  /// only looked up.
+  /// only looked up. The program's own primitives may share a name if their parameters differ.
   Op add_primitive(std::string_view name, const std::vector<Sort>& parameters, const Sort& result,
                    Primitive primitive, const PrimitiveOptions& options = {});
 

@@ -165,6 +165,12 @@ class Term {
   const std::string& as_string() const;
   const std::string& variable_name() const;
 
+  /// A class's number in its graph, for a reader's own arrays, and nothing for any other term. Two
+  /// classes that the graph has handed out since it last changed are equal just if these are.
+  std::optional<std::uint32_t> class_id() const {
+    return kind_ == Kind::Class ? std::optional(static_cast<std::uint32_t>(bits_)) : std::nullopt;
+  }
+
   /// The term in the rule language. Written in full, a DAG can be exponentially long: over 2 GiB
   /// is an `Error`. With `let`s, each shared call is written once.
   std::string to_string() const;

@@ -23,7 +23,7 @@ namespace roe::detail {
 class Session;
 
 using PrimitiveCallback =
-    std::function<std::optional<Term>(const Graph& graph, std::span<const Term> arguments)>;
+    std::function<std::optional<Term>(Graph& graph, std::span<const Term> arguments)>;
 
 struct ErasedPrimitive {
   std::vector<Sort> parameters;
