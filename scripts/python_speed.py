@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import roe
 
@@ -82,7 +83,32 @@ def array_api() -> None:
     jit(lda)
 
 
-PROGRAMS = {"polynomials": polynomials, "array_api": array_api}
+SUMS = """(datatype T (N i64) (Add T T))
+(rewrite (Add a b) (Add b a)) (rewrite (Add a (Add b c)) (Add (Add a b) c))
+(let $sum (Add (N 1) (Add (N 2) (Add (N 3) (Add (N 4) (Add (N 5) (Add (N 6) (Add (N 7)
+  (Add (N 8) (Add (N 9) (N 10)))))))))))
+(run 20)"""
+
+
+def on_large_graph(name: str) -> tuple[float, float]:
+    """Seconds to serialize 57,000 rows as egglog's Python does, or to extract by a cost model."""
+    from egglog import bindings
+
+    graph = bindings.EGraph()
+    graph.run_program(*graph.parse_program(SUMS))
+    sort, root = graph.eval_expr(bindings.Var(bindings.RustSpan("", 1, 1), "$sum"))
+    start = time.perf_counter()
+    if name == "serializing":
+        serialized = graph.serialize([])
+        serialized.split_classes(graph, set())
+        serialized.map_ops({"Add": "+"})
+        serialized.to_json()
+    else:
+        model = bindings.CostModel(
+            lambda _, own, below: own + sum(below), lambda *_: 1, lambda *_: 0, lambda *_: 1
+        )
+        bindings.Extractor([sort], graph, model).extract_best(graph, bindings.TermDag(), root, sort)
+    return (seconds := time.perf_counter() - start), seconds
 
 
 def time_program(program: Callable[[], None]) -> tuple[float, float]:
@@ -107,6 +133,14 @@ def time_program(program: Callable[[], None]) -> tuple[float, float]:
     return time.perf_counter() - start, in_engine
 
 
+PROGRAMS = {
+    "polynomials": partial(time_program, polynomials),
+    "array_api": partial(time_program, array_api),
+    "serializing": partial(on_large_graph, "serializing"),
+    "cost_model": partial(on_large_graph, "cost_model"),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bench", default="build/bin/roe_bench")
@@ -115,7 +149,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.only:
         os.environ["SCIPY_ARRAY_API"] = "1"  # scikit-learn asks for it.
-        print(*time_program(PROGRAMS[arguments.only]))
+        print(*PROGRAMS[arguments.only]())
         return
     rounds = range(arguments.runs)
     rates = [

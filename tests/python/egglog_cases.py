@@ -4,6 +4,7 @@ test_egglog.py runs this on egglog's own engine and on roe, in an empty folder.
 """
 
 import json
+import re
 from pathlib import Path
 
 from egglog import EGraph, f64, i64, relation, rule, var
@@ -63,7 +64,14 @@ PROGRAMS = [
     f'{T} (output "out.txt" (N 1) 2) (N 1) (print-function N :file "rows.txt")',
     "(fail (fail (check (= 1 2))))",
     "(print-size missing)",
+    f"{TWO} (print-table-stats Add)",
+    f"(datatype D (A :cost {2**53 + 1}) (B :cost {2**53}) (P D D)) (union (A) (B)) "
+    "(extract (P (A) (A))) (extract (P (A) (A)) :extractor greedy-dag)",
 ]
+SERIALIZED = (
+    f"{T} (sort V (Vec T)) (constructor P (PyObject f64 V) T) (relation r (T)) "
+    '(let $x (P (py-from-int 3) 1e30 (vec-of (Add (N 1) (N 2)) (S "a\\n")))) (r $x)'
+)
 NAMES = ["_", "0", "1.5", "true", "NaN", "a b", "f(x)", ";", '"', "\\", "é\n", ":name", "@", '@"a"']
 WORDS = ["union", "set", "let", "run", "seq", "panic", "sort", "check", "extract", "delete"]
 AT = b.RustSpan("cases", 1, 1)
@@ -83,6 +91,8 @@ def shown(output):
             return [term(output.term), output.cost]
         case "ExtractVariants":
             return sorted(map(term, output.terms), key=str)
+        case "UserDefinedOutput" if output.output.as_multi_extract() is None:
+            return str(output)
         case "UserDefinedOutput":
             output = output.output.as_multi_extract()
             return [sorted(map(term, terms), key=str) for terms in output.terms]
@@ -149,6 +159,42 @@ def fires(name, row):
     return graph.check_bool(hit(1))
 
 
+def serialized(change, **limits):
+    """Each node's id, op, sort and children's sorts, without the numbers, which are an engine's own."""
+    graph = b.EGraph()
+    graph.run_program(*graph.parse_program(SERIALIZED))
+    written = graph.serialize([], **limits)
+    graph.run_program(*graph.parse_program("(N 9)"))
+    change(written, graph)
+    text = json.loads(written.to_json())
+    nodes, data = text["nodes"], text["class_data"]
+    seen = [
+        [re.sub(r"\d+", "", key), node["op"], data[node["eclass"]]["type"]]
+        + [data[nodes[child]["eclass"]]["type"] for child in node["children"]]
+        for key, node in nodes.items()
+    ]
+    names = sorted(fields["let"] for fields in data.values() if "let" in fields)
+    return [sorted(seen), names, text["root_eclasses"], written.truncated_functions]
+
+
+def serializations():
+    def renamed_and_inlined(written, _):
+        written.map_ops({"N": "Number"})
+        written.inline_leaves()
+        written.inline_leaves()
+
+    graph = b.EGraph()
+    graph.run_program(*graph.parse_program(f"{T} (let $x (F (N 1)))"))
+    rooted = json.loads(graph.serialize([b.Call(AT, "N", [b.Lit(AT, b.Int(1))])]).to_json())
+    return [
+        serialized(lambda *_: None),
+        serialized(lambda *_: None, max_calls_per_function=1),
+        serialized(renamed_and_inlined),
+        [rooted["class_data"][root] for root in rooted["root_eclasses"]],
+        [fields for fields in rooted["class_data"].values() if "let" in fields],
+    ]
+
+
 def main():
     Path("more.egg").write_text("(rule ((N 1)) ((N 2))) (N 1) (run 1) (extract (N 2)) (run 1)")
     Path("data").mkdir()
@@ -163,6 +209,7 @@ def main():
         for name in NAMES + WORDS:
             cases[f"name of a {role}: {name}"] = with_names(**{role: name})
     cases["variables"] = [fires("_", (1, 2)), fires("0", (7, 7))]
+    cases["serialized"] = serializations()
     cases["zero"] = str(EGraph().extract(f64(-0.0)).value)
     print(json.dumps(cases))
 

@@ -237,3 +237,19 @@ def test_what_the_last_release_pickled_and_saved_still_loads():
         assert (loaded.extract(term).term, loaded.data(term)) == (n(1), 1)
         assert loaded.data(f(n(3))) == 2
     assert optimizer.optimize(f(f(f(n(4))))).terms == (f(n(1)),)
+
+
+def test_primitives_that_share_a_name_keep_their_own_functions(tmp_path):
+    def with_overloads(*overloads):
+        rules = roe.Rules()
+        for sort, function in overloads:
+            rules.add_primitive("size", [sort], int, function)
+        return rules
+
+    graph = roe.Graph(with_overloads((int, abs), (str, len)))
+    graph.save(tmp_path / "graph")
+    loaded = roe.Graph.load(tmp_path / "graph", with_overloads((str, len), (int, abs)))
+    for each in (graph, loaded, pickle.loads(pickle.dumps(graph))):
+        assert each.execute('(extract (size -7)) (extract (size "ab"))') == "7\n2\n"
+    with pytest.raises(roe.Error, match="which the rules that were given do not have"):
+        roe.Graph.load(tmp_path / "graph", with_overloads((int, abs)))

@@ -105,12 +105,11 @@ def test_a_term_deeper_than_pythons_stack():
     assert best.cost == graph.extract_value(graph.eval_expr(term)[1], "T")[2] == depth + 1
 
 
-@pytest.mark.parametrize("text", ["(print-table-stats)", "(prove (= 1 1))"])
-def test_what_is_missing_says_so(text):
+def test_what_is_missing_says_so():
     from roe.egglog._engine import EGraph
 
     with pytest.raises(NotImplementedError, match="roe gives egglog's Python no"):
-        EGraph().parse_and_run_program(text)
+        EGraph().parse_and_run_program("(prove (= 1 1))")
 
 
 def test_egglogs_examples_run():
@@ -121,6 +120,20 @@ def test_egglogs_examples_run():
 
 
 def test_another_version_is_refused(monkeypatch):
-    monkeypatch.setattr(importlib.metadata, "version", lambda _: "13.2.0")
-    with pytest.raises(roe.Error, match="this is egglog 13.2.0"):
+    monkeypatch.setattr(importlib.metadata, "version", lambda _: "13.1.0")
+    with pytest.raises(roe.Error, match="this is egglog 13.1.0"):
         roe.egglog.install()
+
+
+def test_a_split_gives_each_other_row_a_class_with_a_copy():
+    from roe.egglog._engine import EGraph
+
+    graph = EGraph()
+    graph.parse_and_run_program("(datatype T (A) (B) (C)) (union (A) (B)) (union (A) (C))")
+    written = graph.serialize([])
+    written.split_classes(graph, {"B"})
+    classes = {}
+    for node in json.loads(written.to_json())["nodes"].values():
+        classes.setdefault(node["eclass"], []).append(node["op"])
+    assert sorted(classes.values()) == [["B"], ["B", "A"], ["B", "C"]]
+    assert written.to_dot().count("subgraph") == 3

@@ -10,8 +10,12 @@ nb::object analysis_of(const std::string& sort) {
   return Caller::current().callbacks[nb::make_tuple("analysis", sort)];
 }
 
+bool has_callback(nb::handle key) {
+  return nb::borrow<nb::dict>(Caller::current().callbacks).contains(key);
+}
+
 void require_callback(nb::handle key, const std::string& description) {
-  if (!nb::borrow<nb::dict>(Caller::current().callbacks).contains(key)) {
+  if (!has_callback(key)) {
     throw Error("it needs " + description + ", which the rules that were given do not have");
   }
 }
@@ -53,17 +57,25 @@ bool Fact::operator==(const Fact& other) const {
   return nb::handle(value.get()).equal(nb::handle(other.value.get()));
 }
 
-Rules::Primitive python_primitive(const Op& primitive, bool reads_graph) {
-  return [name = primitive.name(), sort = primitive.result().value_or(Sort::unit()), reads_graph](
-             const Graph& graph, std::span<const Term> arguments) {
+std::string signature_of(const Op& primitive) {
+  std::string signature = primitive.name();
+  for (const Sort& parameter : primitive.parameters()) {
+    signature += '\0' + parameter.name();
+  }
+  return signature;
+}
+
+Rules::Primitive python_primitive(std::string key, const Sort& result, bool reads_graph) {
+  return [key = std::move(key), sort = result, reads_graph](const Graph& graph,
+                                                            std::span<const Term> arguments) {
     const nb::gil_scoped_acquire gil;
-    const nb::object function = Caller::current().callbacks[nb::cast(name)];
-    const nb::object result = reads_graph ? function(LentGraph(graph).get(), *to_python(arguments))
+    const nb::object function = Caller::current().callbacks[nb::cast(key)];
+    const nb::object answer = reads_graph ? function(LentGraph(graph).get(), *to_python(arguments))
                                           : function(*to_python(arguments));
-    if (nb::isinstance<nb::bool_>(result) && sort.kind() == SortKind::Unit) {
-      return nb::cast<bool>(result) ? std::optional(Term()) : std::nullopt;
+    if (nb::isinstance<nb::bool_>(answer) && sort.kind() == SortKind::Unit) {
+      return nb::cast<bool>(answer) ? std::optional(Term()) : std::nullopt;
     }
-    return result.is_none() ? std::nullopt : std::optional(to_term(result, &sort));
+    return answer.is_none() ? std::nullopt : std::optional(to_term(answer, &sort));
   };
 }
 
@@ -91,8 +103,14 @@ Analysis<Fact> python_analysis(const Sort& sort) {
 CallbackSource python_callbacks() {
   return {[](const Op& primitive, const PrimitiveOptions& options) {
             const nb::gil_scoped_acquire gil;
-            require_callback(nb::cast(primitive.name()), options.description);
-            return python_primitive(primitive, options.reads_graph);
+            // A pickle that an earlier release wrote has its callbacks under their names alone.
+            const bool is_named = has_callback(nb::cast(primitive.name()));
+            const std::string signature = signature_of(primitive);
+            const std::string& key =
+                is_named && !has_callback(nb::cast(signature)) ? primitive.name() : signature;
+            require_callback(nb::cast(key), options.description);
+            return python_primitive(key, primitive.result().value_or(Sort::unit()),
+                                    options.reads_graph);
           },
           [](const Sort& sort, std::size_t /*position*/) {
             const nb::gil_scoped_acquire gil;

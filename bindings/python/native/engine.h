@@ -108,7 +108,11 @@ struct Fact {
   std::shared_ptr<PyObject> value;
 };
 
-Rules::Primitive python_primitive(const Op& primitive, bool reads_graph);
+/// Calls the `Caller`'s callback under `key`.
+Rules::Primitive python_primitive(std::string key, const Sort& result, bool reads_graph);
+
+/// The name with the parameters' sorts, which tells overloads apart.
+std::string signature_of(const Op& primitive);
 Analysis<Fact> python_analysis(const Sort& sort);
 CallbackSource python_callbacks();
 

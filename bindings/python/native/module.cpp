@@ -57,4 +57,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   roe::python::bind_engine(module);
   roe::python::bind_optimizer(module);
   roe::python::bind_tensors(module);
+  roe::python::bind_egglog_values(module);
+  roe::python::bind_egglog_cost_models(module);
+  roe::python::bind_egglog_serializing(module);
 }

@@ -22,6 +22,9 @@ void bind_comparisons(nb::module_& module, nb::class_<Term>& term);
 void bind_engine(nb::module_& module);
 void bind_optimizer(nb::module_& module);
 void bind_tensors(nb::module_& module);
+void bind_egglog_values(nb::module_& module);
+void bind_egglog_cost_models(nb::module_& module);
+void bind_egglog_serializing(nb::module_& module);
 
 // A literal is a plain Python value, and Unit is the empty tuple. An int serves as an f64 where
 // `expected` is that.

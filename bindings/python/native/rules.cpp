@@ -56,11 +56,13 @@ void bind_declaring(nb::class_<Engine>& engine) {
       .def("add_primitive",
            [](Self self, const std::string& name, const std::string& description,
               const std::vector<Sort>& parameters, const Sort& result, bool reads_graph,
-              bool is_variadic) {
-             return Use(self).rules().add_primitive(
-                 name, parameters, result,
-                 python_primitive(Op(name, parameters, result), reads_graph),
-                 {reads_graph, is_variadic, description});
+              bool is_variadic, const nb::object& function) {
+             const std::string key = signature_of(Op(name, parameters, result));
+             Op added = Use(self).rules().add_primitive(name, parameters, result,
+                                                        python_primitive(key, result, reads_graph),
+                                                        {reads_graph, is_variadic, description});
+             self.p->callbacks[nb::cast(key)] = function;
+             return added;
            })
       .def("add_analysis", [](Self self, const Sort& sort) {
         const Use graph(self);

@@ -220,12 +220,13 @@ class Rules:
         """Declares a pure function that rules can call. It returns None where it has no value.
 
         With the result None it is a test, and returns a bool. With `reads_graph` it gets the graph
-        first, and a rule that uses it takes all its matches again in each iteration.
+        first, and a rule that uses it takes all its matches again in each iteration. Several
+        primitives may have one name if the sorts of their parameters differ.
         """
-        sorts = self._sorts(parameters)
-        op = self._engine.add_primitive(name, "", sorts, self.sort(result), reads_graph, False)
-        self._engine.callbacks[name] = WithGraph(function) if reads_graph else function
-        return op
+        sorts, call = self._sorts(parameters), WithGraph(function) if reads_graph else function
+        return self._engine.add_primitive(
+            name, "", sorts, self.sort(result), reads_graph, False, call
+        )
 
     def add_rewrite(
         self,
@@ -357,9 +358,9 @@ class Rules:
         is_guard = role == "guard"
         sorts = [root_sort, *self._sorts([variable.sort for variable in variables])]
         result = self.sort(None if is_guard else root_sort)
-        op = self._engine.add_primitive(name, description, sorts, result, True, False)
-        names = [variable.name for variable in variables]
-        self._engine.callbacks[name] = WithGraph(_OnMatch(function, names, is_guard))
+        call = WithGraph(_OnMatch(function, [variable.name for variable in variables], is_guard))
+        op = self._engine.add_primitive(name, description, sorts, result, True, False, call)
+        self._engine.callbacks[name] = call  # The name is now taken, whatever the sorts.
         return op(root, *variables)
 
 

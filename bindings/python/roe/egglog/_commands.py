@@ -11,9 +11,9 @@ from egglog import bindings
 from .. import _native, printed
 from .._errors import Error
 from .._reports import Iteration
+from ._extraction import ROUNDED_FROM, Extraction
 from ._reports import run_report
-from ._syntax import syntax_of
-from ._values import add_to_dag
+from ._syntax import LARGEST_INTEGER, syntax_of
 
 _FAILURES_OF_A_RUN = ("check failed", "panic", "no term to extract", "expected this", "no `push`")
 
@@ -27,21 +27,30 @@ class PrintFunctionOutput:
 
 
 @dataclass(frozen=True)
-class UserDefinedOutput:
-    """What `multi-extract` gives. It stands for each of egglog's three layers."""
-
+class MultiExtractOutput:
     termdag: bindings.TermDag
     terms: list[list[int]]
 
-    @property
-    def output(self) -> "UserDefinedOutput":
-        return self
 
-    def as_multi_extract(self) -> "UserDefinedOutput":
-        return self
+@dataclass(frozen=True)
+class UserDefinedCommandOutput:
+    """The terms of `multi-extract`, or the text of `print-table-stats`."""
+
+    _content: MultiExtractOutput | str
+
+    def as_multi_extract(self) -> MultiExtractOutput | None:
+        return None if isinstance(self._content, str) else self._content
+
+    def __repr__(self) -> str:
+        return str(self._content)
 
 
-MultiExtractOutput = UserDefinedOutput
+@dataclass(frozen=True)
+class UserDefinedOutput:
+    output: UserDefinedCommandOutput
+
+    def __str__(self) -> str:
+        return str(self.output)
 
 
 def _place_of(command: object) -> str:
@@ -63,12 +72,14 @@ def as_egglog_error(error: Error, command: object = None) -> Exception:
     is_replayable = isinstance(command, bindings.RunSchedule | bindings.UserDefined) or any(
         words in error.cause for words in _FAILURES_OF_A_RUN
     )
-    return bindings.EggSmolError(message, is_replayable)  # type: ignore[no-any-return]
+    more = [is_replayable] if hasattr(bindings.EggSmolError, "replayable_by_fail") else []
+    return bindings.EggSmolError(message, *more)  # type: ignore[no-any-return]
 
 
 @dataclass
 class Commands:
     engine: _native.Engine
+    extraction: Extraction
     seminaive: bool
     fact_directory: Path
     threads: int
@@ -80,6 +91,7 @@ class Commands:
         options = {"threads": self.threads, "first_pass_only": True}
         commands = _native.Commands(syntax_of(command, self.seminaive))
         results = self.engine.run_commands(commands, options, False, self.fact_directory)
+        self.extraction.note(command)
         iterations = [step for run in results.report.runs for step in run]
         self.iterations += iterations
         if isinstance(command, bindings.Fail):
@@ -92,17 +104,21 @@ class Commands:
 
     def _view(self, output: printed.Output, command: object) -> object:
         dag = bindings.TermDag()
-        add = partial(add_to_dag, dag)
+        add = partial(_native.add_to_dag, dag)
         # egglog's own output classes copy the DAG, so their terms are added first.
         match output:
-            case printed.BestTerm(term, cost):
+            case printed.BestTerm(term, cost, lower_bound):
+                as_dag = lower_bound is not None
+                if cost >= (ROUNDED_FROM if as_dag else LARGEST_INTEGER):
+                    cost, term = self.extraction.best_exactly(term, as_dag=as_dag)
                 root = add(term)
                 return bindings.ExtractBest(dag, cost, root)
             case printed.Variants(terms):
                 roots = list(map(add, terms))
                 return bindings.ExtractVariants(dag, roots)
             case printed.VariantLists(lists):
-                return UserDefinedOutput(dag, [list(map(add, terms)) for terms in lists])
+                multi = MultiExtractOutput(dag, [list(map(add, terms)) for terms in lists])
+                return UserDefinedOutput(UserDefinedCommandOutput(multi))
             case printed.Size():
                 return bindings.PrintFunctionSize(output.rows)
             case printed.Sizes():
@@ -111,6 +127,8 @@ class Commands:
                 pairs = [(dag.app(name, list(map(add, key))), add(value)) for key, value in rows]
                 mode = getattr(command, "mode", bindings.DefaultPrintFunctionMode())
                 return PrintFunctionOutput(SimpleNamespace(name=lambda: name), dag, pairs, mode)
-        if isinstance(command, bindings.PrintOverallStatistics):
-            return bindings.OverallStatistics(run_report(self.iterations, True))
-        raise NotImplementedError("roe gives egglog's Python no table statistics")
+            case printed.Record(text, {"command": "print-table-stats"}):
+                return UserDefinedOutput(UserDefinedCommandOutput(text))
+            case printed.Record(_, {"command": "print-stats"}):
+                return bindings.OverallStatistics(run_report(self.iterations, True))
+        raise NotImplementedError("roe gives egglog's Python no proofs")

@@ -10,10 +10,12 @@ from egglog import bindings
 from egglog.bindings import EGraph as StockEGraph
 
 from .._errors import Error
-from .._native import Engine
+from .._native import Engine, add_to_dag, arguments_of
 from . import _contents, _py_objects
 from ._commands import Commands, as_egglog_error
-from ._values import Value, add_to_dag, arguments_of, term_of
+from ._extraction import ROUNDED_FROM, Extraction
+from ._serializing import SerializedEGraph
+from ._values import Value, result_value, term_of
 
 
 @cache
@@ -44,7 +46,9 @@ class EGraph:
         no_decomp: bool = False,
     ) -> None:
         self.engine = _blank_engine().copy()
-        self._commands = Commands(self.engine, seminaive, Path(fact_directory or ""), num_threads)
+        self.extraction = Extraction(self.engine)
+        facts = Path(fact_directory or "")
+        self._commands = Commands(self.engine, self.extraction, seminaive, facts, num_threads)
         self._recorded: list[str] | None = [] if record else None
         self._no_decomp = no_decomp
         self._parser: Any = None
@@ -96,20 +100,22 @@ class EGraph:
 
     def eval_expr(self, expr: object, **_tracing: object) -> tuple[str, Value]:
         with _egglog_errors():
-            value = Value.of_result(self.engine, self.engine.add([term_of(self.engine, expr)])[0])
+            value = result_value(self.engine, self.engine.add([term_of(self.engine, expr)])[0])
         return value.sort, value
 
     def lookup_function(self, name: str, key: list[Value]) -> Value | None:
         with _egglog_errors():
             found = self.engine.find(self.engine.op(name)(*(value.raw for value in key)))
-        return None if found is None else Value.of_result(self.engine, found)
+        return None if found is None else result_value(self.engine, found)
 
     def extract_value(self, value: Value, sort: str, **_tracing: object) -> tuple[Any, int, int]:
         with _egglog_errors():
             self.engine.sort(sort)
             (term,), cost, _ = self.engine.extract([value.raw], {})
+        if cost >= ROUNDED_FROM:
+            cost, term = self.extraction.best_exactly(term, as_dag=False)
         dag = bindings.TermDag()
-        return dag, add_to_dag(dag, term), min(int(cost), 2**64 - 1)
+        return dag, add_to_dag(dag, term), int(cost)
 
     def serialize(
         self,
@@ -119,11 +125,9 @@ class EGraph:
         max_calls_per_function: int | None = None,
         include_temporary_functions: bool = False,
         **_tracing: object,
-    ) -> _contents.SerializedEGraph:
+    ) -> SerializedEGraph:
         roots = [self.eval_expr(root)[1] for root in root_eclasses]
-        return _contents.SerializedEGraph(
-            self.engine, roots, max_functions, max_calls_per_function, include_temporary_functions
-        )
+        return SerializedEGraph(self.engine, roots, max_functions, max_calls_per_function)
 
     def freeze(self) -> _contents.FrozenEGraph:
         return _contents.freeze(self.engine)

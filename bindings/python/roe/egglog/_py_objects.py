@@ -11,7 +11,11 @@ from .._native import Engine, Op, Term
 
 
 def load(value: Term) -> object:
-    return cloudpickle.loads(base64.b64decode(str(value.args[0])))
+    return unpickle(str(value.args[0]))
+
+
+def unpickle(text: str) -> object:
+    return cloudpickle.loads(base64.b64decode(text))
 
 
 def _execute(code: str, globals_: dict[str, Any], locals_: dict[str, Any]) -> dict[str, Any]:
@@ -69,9 +73,10 @@ def _on_pickles(name: str, function: Callable[..., Any], wrap: Op | None) -> Cal
 
 def declare(engine: Engine) -> None:
     sort = engine.add_text_sort("PyObject")
-    engine.add_primitive("py-object", "", [engine.sort("String")], sort, False, False)
-    engine.callbacks["py-object"] = wrap = engine.op("PyObject")
+    wrap = engine.op("PyObject")
+    engine.add_primitive("py-object", "", [engine.sort("String")], sort, False, False, wrap)
     for name, (parameters, result, function) in _PRIMITIVES.items():
         sorts = [engine.sort(parameter) for parameter in parameters.rstrip("*").split()]
-        engine.add_primitive(name, "", sorts, engine.sort(result), False, parameters.endswith("*"))
-        engine.callbacks[name] = _on_pickles(name, function, wrap if result == "PyObject" else None)
+        call = _on_pickles(name, function, wrap if result == "PyObject" else None)
+        is_variadic = parameters.endswith("*")
+        engine.add_primitive(name, "", sorts, engine.sort(result), False, is_variadic, call)

@@ -29,7 +29,7 @@ def run_report(iterations: Sequence[Iteration], is_settled: bool) -> bindings.Ru
         reports.append(bindings.IterationReport(ruleset_report, rebuild))
     updated = any(step.changed for step in iterations)
     merging = dict.fromkeys(searching, timedelta())
-    can_stop = is_settled and not updated
+    can_stop = [is_settled and not updated] if hasattr(bindings.RunReport, "can_stop") else []
     return bindings.RunReport(
-        reports, updated, by_rule, matches, searching, merging, rebuilding, can_stop
+        reports, updated, by_rule, matches, searching, merging, rebuilding, *can_stop
     )

@@ -32,6 +32,7 @@ _KEYWORDS = (
 )
 _HOLD_SCHEDULES = ("run-schedule", "seq", "saturate", "repeat", "let-scheduler")
 _LEFT = "@left side"
+LARGEST_INTEGER = 2**63 - 1  # egglog's counts and costs are unsigned, and go further.
 
 
 def syntax_of(command: object, seminaive: bool) -> Syntax:
@@ -53,7 +54,7 @@ def syntax_of(command: object, seminaive: bool) -> Syntax:
         elif kind is egg.Lit:
             syntax.literal(literal_value(part.value))
         elif kind is int:
-            syntax.literal(min(part, 2**63 - 1))  # egglog's counts and costs are unsigned.
+            syntax.literal(min(part, LARGEST_INTEGER))
         elif kind is egg.String:
             syntax.literal(part.value)
         elif kind is _Word:
@@ -66,6 +67,11 @@ def syntax_of(command: object, seminaive: bool) -> Syntax:
         else:
             pending.append(_inner(part) or _declaration(part) or _command(part, seminaive))
     return syntax
+
+
+def _newer(node: object, field: str) -> Any:  # noqa: ANN401
+    """A field that version 13 of egglog does not have."""
+    return getattr(node, field, None)
 
 
 def _form(word: str, *parts: object) -> list[object]:
@@ -134,7 +140,8 @@ def _declaration(node: object) -> object:
         case egg.Sort():
             container = node.presort_and_args
             body = _form(container[0], *container[1]) if container else ()
-            return _form("sort", node.name, body, _option(":internal-uf", node.uf and node.uf[0]))
+            table, *_ = _newer(node, "uf") or [None]
+            return _form("sort", node.name, body, _option(":internal-uf", table))
         case egg.Variant():
             flag = _option(":unextractable", node.unextractable)
             return [node.name, *node.types, _option(":cost", node.cost), flag]
@@ -152,7 +159,7 @@ def _declaration(node: object) -> object:
             return _table("constructor", node, _option(":cost", node.cost))
         case egg.FunctionCommand():
             merge = _option(":merge", node.merge) or _Word(":no-merge")
-            view = _option(":internal-term-constructor", node.term_constructor)
+            view = _option(":internal-term-constructor", _newer(node, "term_constructor"))
             return _table("function", node, merge, view)
         case egg.Relation():
             return _form("relation", node.name, node.inputs)
@@ -164,8 +171,8 @@ def _declaration(node: object) -> object:
 
 
 def _table(word: str, table: egg.Constructor | egg.FunctionCommand, *options: object) -> object:
-    hidden = _option(":internal-hidden", table.hidden or table.let_binding)
-    flags = (hidden, _option(":unextractable", table.unextractable))
+    hidden = _option(":internal-hidden", _newer(table, "hidden") or _newer(table, "let_binding"))
+    flags = (hidden, _option(":unextractable", _newer(table, "unextractable")))
     return _form(word, table.name, table.schema.input, table.schema.output, options, flags)
 
 
@@ -216,13 +223,15 @@ def _default_name(command: object) -> str:
 
 def _rule(command: egg.RuleCommand, seminaive: bool) -> object:
     rule = command.rule
-    is_naive = isinstance(rule.eval_mode, egg.Naive) or not seminaive
-    is_unsafe = isinstance(rule.eval_mode, egg.UnsafeSeminaive) and not is_naive
+    mode = type(_newer(rule, "eval_mode")).__name__
+    is_naive = mode == "Naive" or not seminaive
+    # Version 13 has no modes, and lets every rule's actions read functions.
+    is_unsafe = mode in ("UnsafeSeminaive", "NoneType") and not is_naive
     options = (
         _label(rule.name or _default_name(command), rule.ruleset),
         _option(":naive", is_naive),
         _option(":unsafe-seminaive", is_unsafe),
-        _option(":internal-include-subsumed", rule.include_subsumed),
+        _option(":internal-include-subsumed", _newer(rule, "include_subsumed")),
     )
     return _form("rule", rule.body, rule.head, options)
 
