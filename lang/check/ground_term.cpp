@@ -88,7 +88,8 @@ class GroundTermCompiler {
         return std::nullopt;
       }
     }
-    return only != nullptr ? resolve(*only, call) : std::nullopt;
+    const bool needs_checks = only == nullptr || only->primitive.effect == Effect::Writes;
+    return needs_checks ? std::nullopt : resolve(*only, call);
   }
 
   bool push(SortId sort, SortId wanted, Register result) {

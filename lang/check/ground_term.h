@@ -9,8 +9,8 @@ namespace roe {
 /// Compiles a term of calls, literals and globals in one pass from its form, and appends it to
 /// `action`. Returns its sort, and its register in place of a word.
 ///
-/// Returns nothing if the term is wrong, or if a primitive's overload takes inference. The caller
-/// then gives it to a `RuleCompiler`, which also words the errors.
+/// Returns nothing if the term is wrong, or a primitive writes or its overload takes inference. The
+/// caller then gives it to a `RuleCompiler`, which also words the errors.
 std::optional<Value> compile_ground_term(Context& context, Form term, std::optional<SortId> sort,
                                          Action& action);
 

@@ -212,6 +212,7 @@ TEST(Optimizers, DoNotGrowWithTheNumberOfCalls) {
   if (in_use() == 0) {
     GTEST_SKIP() << "the sanitizer's allocator keeps no such count";
   }
+  call_many(0);  // Buffers and plans are kept, and take a while to reach their sizes.
   const std::size_t warm = call_many(1);
   EXPECT_LT(call_many(2), warm + 20'000);
 }

@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import signal
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -28,10 +29,12 @@ def test_threads_and_processes_give_the_serial_results(rules):
 def test_dask_gives_the_serial_results_though_a_worker_is_killed(rules, tmp_path):
     terms, parent, mark = sums(rules, 200), os.getpid(), tmp_path / "killed"
 
+    # The worker dies in its first task. Dask's executor can fail if it loses a finished result.
     def cost(graph, node):
-        if node.args == (100,) and os.getpid() != parent and not mark.exists():
-            mark.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+        if os.getpid() != parent:
+            with suppress(FileExistsError):
+                mark.touch(exist_ok=False)
+                os.kill(os.getpid(), signal.SIGKILL)
         return 2
 
     optimizer = roe.Optimizer(rules, cost=cost)

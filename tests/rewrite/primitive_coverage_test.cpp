@@ -34,7 +34,8 @@ constexpr const char* kContainerPrimitives =
     "set-remove set-union unstable-app unstable-catch unstable-maybe-match "
     "unstable-multiset-clear-index unstable-multiset-fill-index unstable-multiset-filter "
     "unstable-multiset-filter-not unstable-multiset-flat-map unstable-multiset-map "
-    "unstable-multiset-reduce unstable-vec-map vec-append vec-contains vec-empty vec-get "
+    "unstable-multiset-reduce unstable-subst unstable-vec-map vec-append vec-contains vec-empty "
+    "vec-get "
     "vec-length vec-not-contains vec-of vec-pop vec-push vec-range vec-remove vec-set vec-union";
 
 class PrimitiveCoverage : public testing::Test {
@@ -175,7 +176,9 @@ TEST_F(PrimitiveCoverage, OfTheProofChecker) {
     }
     return !oracle.was_asked;
   };
-  expect_unsupported(knows, {{"String", "get-size!"}, {"nothing", "get-node-size!"}});
+  expect_unsupported(
+      knows,
+      {{"String", "get-size!"}, {"containers", "unstable-subst"}, {"nothing", "get-node-size!"}});
 }
 
 TEST_F(PrimitiveCoverage, OfTheSolver) {
