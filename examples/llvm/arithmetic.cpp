@@ -7,8 +7,8 @@
 // - Undefined behaviour. Shifts and divisions are lifted, and written, only with a constant that
 //   makes them total.
 // - Undef. Each use of an undef may differ, so a leaf that may be one is frozen if it is reused.
-// - Dominance. The parts of an expression dominate its root, and new instructions go just before
-//   the root. An expression stays within one block, so no work moves into a loop.
+// - Dominance. The adapter puts new instructions just before the root, and uses only values that
+//   come before it. An expression stays within one block, so no work moves into a loop.
 
 #include "arithmetic.h"
 
@@ -81,8 +81,10 @@ class Expression {
       return false;
     }
     const roe::Term best = optimizer.optimize(term).term;
-    Value* replacement = ir_.lower(
-        best, [this](const roe::Term& node, auto operands) { return build(node, operands); });
+    const auto build_here = [this](const roe::Term& node, auto operands, Value* /*root*/) {
+      return build(node, operands);
+    };
+    Value* replacement = ir_.place({&root_}, {best}, dominates, build_here).front();
     if (replacement == &root_) {
       return false;
     }
@@ -99,7 +101,7 @@ class Expression {
 
  private:
   roe::Term describe(Value* value) {
-    const unsigned width = value->getType()->getIntegerBitWidth();
+    const roe::Term width = width_of(value);
     if (const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(value)) {
       return ops_.constant(width, constant->getSExtValue());
     }
@@ -113,25 +115,33 @@ class Expression {
     const roe::Op& op = *ops_.op_for(instruction->getOpcode());
     Value* first = instruction->getOperand(0);
     return instruction->isCast()
-               ? op(width, first->getType()->getIntegerBitWidth(), ir_.operand(first))
+               ? op(width, width_of(first), ir_.operand(first))
                : op(width, ir_.operand(first), ir_.operand(instruction->getOperand(1)));
+  }
+
+  roe::Term width_of(const Value* value) {
+    return types_.term_of(value->getType(),
+                          [](const llvm::Type* type) { return type->getIntegerBitWidth(); });
+  }
+
+  // A value from another block dominates the instruction that uses it, and so its whole block.
+  static bool dominates(const Value* value, const Value* root) {
+    const auto* defined = llvm::dyn_cast<Instruction>(value);
+    const auto* user = llvm::cast<Instruction>(root);
+    return defined == nullptr || defined->getParent() != user->getParent() ||
+           defined->comesBefore(user);
   }
 
   // Unreachable code may use a value before it is defined, even in a cycle.
   static bool comes_too_late(const Instruction& user) {
-    return std::ranges::any_of(user.operands(), [&](const Value* operand) {
-      const auto* defined = llvm::dyn_cast<Instruction>(operand);
-      return defined != nullptr && defined->getParent() == user.getParent() &&
-             !defined->comesBefore(&user);
-    });
+    return std::ranges::any_of(user.operands(),
+                               [&](const Value* operand) { return !dominates(operand, &user); });
   }
 
   Value* build(const roe::Term& node, std::span<Value* const> operands) {
-    if (const std::optional<Value*> unchanged = ir_.original(node)) {
-      return *unchanged;
-    }
-    auto* type =
-        llvm::IntegerType::get(root_.getContext(), static_cast<unsigned>(node[0].as_i64()));
+    llvm::Type* type = types_.value_of(node[0], [this](const roe::Term& width) {
+      return llvm::IntegerType::get(root_.getContext(), static_cast<unsigned>(width.as_i64()));
+    });
     if (node.is(ops_.constant)) {
       return llvm::ConstantInt::getSigned(type, node[1].as_i64());
     }
@@ -209,6 +219,7 @@ class Expression {
   const Bitvectors& ops_;
   Instruction& root_;
   roe::Adapter<Value*> ir_;
+  roe::AttributeMap<llvm::Type*> types_;
   std::vector<Instruction*> lifted_;
   std::vector<Instruction*> built_;
 };

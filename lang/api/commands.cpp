@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "lang/api/term_text.h"
 #include "lang/commands/command.h"
 #include "syntax/text_file.h"
@@ -62,6 +64,23 @@ Commands Commands::operator[](std::size_t position) const {
   one.begin_ += position;
   one.end_ = one.begin_ + 1;
   return one;
+}
+
+std::vector<std::string_view> Commands::words() const {
+  std::vector<std::string_view> found;
+  std::vector<Form> pending = document_->forms().items(begin_, end_);
+  std::ranges::reverse(pending);
+  while (!pending.empty()) {
+    const Form form = pending.back();
+    pending.pop_back();
+    if (form.is_name()) {
+      found.push_back(form.text());
+    }
+    for (std::size_t item = form.size(); item-- > 0;) {
+      pending.push_back(form[item]);
+    }
+  }
+  return found;
 }
 
 std::vector<CommandHelp> command_help() {

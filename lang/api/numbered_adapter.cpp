@@ -20,7 +20,30 @@ Error foreign_term(const Term& term) {
   return Error(fmt::format("{} did not come from this adapter", brief(term)));
 }
 
+void require_extracted(const Term& term) {
+  if (term.kind() > Term::Kind::Call) {
+    throw Error(fmt::format("cannot lower {}; extract a term first", brief(term)));
+  }
+}
+
+void include(std::vector<Op>& ops, const Op& op) {
+  if (std::ranges::count(ops, op) == 0) {
+    ops.push_back(op);
+  }
+}
+
 }  // namespace
+
+Term NumberedAdapter::leaf(std::size_t node, const Op& constructor, std::vector<Term> attributes) {
+  include(leaf_constructors_, constructor);
+  attributes.insert(attributes.begin(), node);
+  return constructor(std::move(attributes));
+}
+
+Term NumberedAdapter::result(const Op& projection, std::size_t index, Term whole) {
+  include(projections_, projection);
+  return projection(index, std::move(whole));
+}
 
 Term NumberedAdapter::operand(std::size_t node) const {
   const std::optional<Term>& lifted = lifted_[node];
@@ -48,7 +71,10 @@ Term NumberedAdapter::lift(std::size_t root, const Describe& describe) {
     } else if (const auto found = open.find(node); found != open.end()) {
       const Term term = intern({&found->second, 1}).front();
       open.erase(found);
-      originals_.try_emplace(term, node);
+      originals_[term].push_back(node);
+      if (std::ranges::any_of(projections_, [&](const Op& op) { return term.is(op); })) {
+        originals_[term[1]].push_back(node);
+      }
       lifted_[node] = term;
     } else {
       const Term& described = open.emplace(node, describe(node)).first->second;
@@ -115,45 +141,119 @@ bool NumberedAdapter::is_node(const Term& call) const {
   return sort && sort->is_class() && std::ranges::count(attribute_sorts_, *sort) == 0;
 }
 
+void NumberedAdapter::require_node(const Term& root) const {
+  require_extracted(root);
+  if (root.kind() != Term::Kind::Call || !is_node(root)) {
+    throw Error(fmt::format("cannot lower {}: it is not a node of the IR", brief(root)));
+  }
+}
+
+std::optional<std::size_t> NumberedAdapter::leaf_node(const Term& call) const {
+  if (!call.op().is_opaque() && std::ranges::count(leaf_constructors_, call.op()) == 0) {
+    return std::nullopt;
+  }
+  const auto node = static_cast<std::size_t>(call[0].as_i64());
+  if (node >= lifted_.size()) {
+    throw foreign_term(call);
+  }
+  return node;
+}
+
+std::vector<std::size_t> NumberedAdapter::nodes_in(std::span<const Term> terms,
+                                                   const Lowered& lowered) {
+  std::vector<std::size_t> found;
+  for (const Term& term : terms) {
+    require_extracted(term);
+    if (term.kind() == Term::Kind::Call) {
+      std::ranges::copy(lowered.at(Access::node(term)), std::back_inserter(found));
+    }
+  }
+  return found;
+}
+
 std::vector<std::size_t> NumberedAdapter::lower(std::span<const Term> roots, const Build& build) {
   const std::vector<Term> interned = intern(roots);
-  // A call's own node; or, for a container or an attribute, the nodes within it.
-  std::unordered_map<const TermNode*, std::vector<std::size_t>> nodes;
-  const auto nodes_in = [&](std::span<const Term> terms) {
-    std::vector<std::size_t> found;
-    for (const Term& term : terms) {
-      if (term.kind() > Term::Kind::Call) {
-        throw Error(fmt::format("cannot lower {}; extract a term first", brief(term)));
-      }
-      if (term.kind() == Term::Kind::Call) {
-        std::ranges::copy(nodes.at(Access::node(term)), std::back_inserter(found));
-      }
-    }
-    return found;
-  };
+  std::ranges::for_each(interned, [this](const Term& root) { require_node(root); });
+  Lowered lowered;
   for (const Term& call : subterms(interned)) {
-    std::vector<std::size_t> within = nodes_in(call.args());
-    if (call.op().is_opaque()) {
-      within = {static_cast<std::size_t>(call[0].as_i64())};
-      if (within.front() >= lifted_.size()) {
-        throw foreign_term(call);
-      }
+    std::vector<std::size_t> within = nodes_in(call.args(), lowered);
+    if (const std::optional<std::size_t> leaf = leaf_node(call)) {
+      within = {*leaf};
     } else if (is_node(call)) {
       within = {build(call, within)};
     }
-    nodes.emplace(Access::node(call), std::move(within));
+    lowered.emplace(Access::node(call), std::move(within));
   }
-  for (const Term& root : interned) {
-    if (root.kind() != Term::Kind::Call || !is_node(root)) {
-      throw Error(fmt::format("cannot lower {}: it is not a node of the IR", brief(root)));
+  return nodes_in(interned, lowered);
+}
+
+std::vector<std::size_t> NumberedAdapter::place(std::span<const std::size_t> roots,
+                                                std::span<const Term> terms,
+                                                const Dominates& dominates,
+                                                const BuildBefore& build) {
+  if (roots.size() != terms.size()) {
+    throw Error(fmt::format("cannot place {} terms at {} roots", terms.size(), roots.size()));
+  }
+  const std::vector<Term> interned = intern(terms);
+  std::ranges::for_each(interned, [this](const Term& term) { require_node(term); });
+  Candidates candidates;
+  for (const auto& [term, nodes] : originals_) {
+    candidates.emplace(Access::node(term), nodes);
+  }
+  // A root that is replaced will go, so no later one may be replaced by it.
+  std::unordered_map<std::size_t, std::size_t> replaced;
+  std::vector<std::size_t> placed(roots.size());
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    const std::size_t found =
+        place_one(roots[i], interned[i], candidates, dominates, build).value_or(roots[i]);
+    const auto successor = replaced.find(found);
+    placed[i] = successor != replaced.end() ? successor->second : found;
+    replaced.emplace(roots[i], placed[i]);
+  }
+  return placed;
+}
+
+std::optional<std::size_t> NumberedAdapter::place_one(std::size_t root, const Term& term,
+                                                      Candidates& candidates,
+                                                      const Dominates& dominates,
+                                                      const BuildBefore& build) const {
+  Lowered lowered;
+  bool has_failed = false;
+  const auto is_at_hand = [&](const Term& call) {
+    if (has_failed || lowered.contains(Access::node(call))) {
+      return true;
     }
-  }
-  return nodes_in(interned);
+    const std::optional<std::size_t> leaf = leaf_node(call);
+    const std::span<const std::size_t> nodes =
+        leaf ? std::span(&*leaf, 1) : std::span<const std::size_t>(candidates[Access::node(call)]);
+    const auto found =
+        std::ranges::find_if(nodes, [&](auto node) { return dominates(node, root); });
+    if (found != nodes.end()) {
+      lowered[Access::node(call)] = {*found};
+    }
+    has_failed = found == nodes.end() && (leaf || (&call == &term && lifted_[root] == term));
+    return has_failed || found != nodes.end();
+  };
+  for_each_call(term, is_at_hand, [&](const Term& call) {
+    if (has_failed) {
+      return;
+    }
+    std::vector<std::size_t> within = nodes_in(call.args(), lowered);
+    if (is_node(call)) {
+      const std::optional<std::size_t> built = build(call, within, root);
+      has_failed = !built;
+      if (built) {
+        within = {candidates[Access::node(call)].emplace_back(*built)};
+      }
+    }
+    lowered.emplace(Access::node(call), std::move(within));
+  });
+  return has_failed ? std::nullopt : std::optional(lowered.at(Access::node(term)).front());
 }
 
 std::optional<std::size_t> NumberedAdapter::original(const Term& term) const {
   const auto found = originals_.find(term);
-  return found != originals_.end() ? std::optional(found->second) : std::nullopt;
+  return found != originals_.end() ? std::optional(found->second.front()) : std::nullopt;
 }
 
 }  // namespace roe::detail

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "roe/lang/attribute_map.h"
 #include "roe/lang/detail/numbered_adapter.h"
 #include "roe/lang/term.h"
 
@@ -38,6 +39,18 @@ class Adapter {
   /// A leaf that rules cannot look into, and that is lowered to `leaf` itself.
   Term opaque(const Node& leaf, const Sort& sort) { return sort.opaque()(number(leaf)); }
 
+  /// The same with attributes that rules can read, such as its type. The term is
+  /// `(constructor number attributes...)`, and the constructor may serve nothing else.
+  Term opaque(const Node& leaf, const Op& constructor, std::vector<Term> attributes) {
+    return core_.leaf(number(leaf), constructor, std::move(attributes));
+  }
+
+  /// For `describe`: the term `(projection index whole)`, for one result of an op that has several.
+  /// Any one of those results stands for the whole op, in `original` and in what `build` gives.
+  Term result(const Op& projection, std::size_t index, Term whole) {
+    return core_.result(projection, index, std::move(whole));
+  }
+
   /// The node for `root`. `build(term, operands)` is called once for each distinct subterm that is
   /// not opaque, operands first, and returns its node. It finds attributes in `term`; `operands`
   /// has the nodes for the other arguments in order, those within containers too.
@@ -57,6 +70,37 @@ class Adapter {
     std::vector<Node> lowered;
     gather(core_.lower(roots, build_numbered), lowered);
     return lowered;
+  }
+
+  /// For an IR in SSA form: a node to replace each of `roots`, which were lifted, by its term. List
+  /// a root after those that dominate it.
+  ///
+  /// An old node, or one built for an earlier root, is used only if `dominates(node, root)`. For
+  /// any other subterm, `build(term, operands, root)` makes a node just before the root, or gives
+  /// nothing to refuse. The answer is the root itself if its term has not changed, if `build`
+  /// refuses, or if it needs a leaf that does not dominate it. Nodes that were built for it by then
+  /// may have no use.
+  template <class Dominates, class Build>
+  std::vector<Node> place(const std::vector<Node>& roots, const std::vector<Term>& terms,
+                          Dominates&& dominates, Build&& build) {
+    std::vector<std::size_t> numbered_roots;
+    numbered_roots.reserve(roots.size());
+    for (const Node& root : roots) {
+      numbered_roots.push_back(number(root));
+    }
+    std::vector<Node> operands;
+    const auto build_numbered = [&](const Term& term, std::span<const std::size_t> numbers,
+                                    std::size_t root) -> std::optional<std::size_t> {
+      gather(numbers, operands);
+      const std::optional<Node> built = build(term, std::span<const Node>(operands), node(root));
+      return built ? std::optional(number(*built)) : std::nullopt;
+    };
+    const auto dominates_numbered = [&](std::size_t at, std::size_t root) -> bool {
+      return dominates(node(at), node(root));
+    };
+    std::vector<Node> placed;
+    gather(core_.place(numbered_roots, terms, dominates_numbered, build_numbered), placed);
+    return placed;
   }
 
   /// For `build`: a node that was lifted to this very term, to reuse what has not changed.

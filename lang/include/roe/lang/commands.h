@@ -61,6 +61,10 @@ class Commands {
   /// One of them. Throws `Error` if there is none at that position.
   Commands operator[](std::size_t position) const;
 
+  /// Every word, keyword and name in them, as often and in the order that they are written. The
+  /// views last as long as these commands or a copy.
+  std::vector<std::string_view> words() const;
+
  private:
   friend class CommandRunner;
 
