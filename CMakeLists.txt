@@ -8,6 +8,7 @@ option(ROE_BUILD_COMMAND "Build the roe command" ${PROJECT_IS_TOP_LEVEL})
 option(ROE_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 option(ROE_INSTALL "Add the rules for installing and for CPack" ${PROJECT_IS_TOP_LEVEL})
 option(ROE_PYTHON_MODULE "Build the Python package's module, as `pip install` does" OFF)
+option(ROE_MLIR "Build the MLIR plug-in, which needs the headers of MLIR 19" OFF)
 option(ROE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(ROE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 
@@ -52,6 +53,9 @@ if(NOT ROE_EGRAPH_ONLY)
 endif()
 if(ROE_PYTHON_MODULE)
   add_subdirectory(bindings/python)
+endif()
+if(ROE_MLIR)
+  add_subdirectory(bindings/mlir)
 endif()
 
 # As the installed package does, for a parent project.

@@ -28,6 +28,7 @@ check(packaging "scripts/check-packaging")
 check(rust "scripts/check-rust ../shared/corpus/egglog/tests/{eggcc-2m[m],math-microbenchmar[k]}.egg")
 check(races "scripts/check-races")
 check(differential "scripts/differential.py --large --programs 40")
+check_alone(mlir "scripts/check-mlir")  # It adds the plug-in to build/.
 check_alone(rules "scripts/check_rules.py ${roe}")
 
 # The public corpus is not part of the repository. It is checked where it lies beside the checkout.
