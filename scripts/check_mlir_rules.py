@@ -44,7 +44,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "meaning.smt2").write_text(meaning)
         Path(folder, "wrong.egg").write_text("" if arguments.wide else WRONG)
-        words = [RULES / "mlir_arith.egg", f"{folder}/wrong.egg", "--json"]
+        words = [f"{RULES}/mlir_arith.egg", f"{folder}/wrong.egg", "--json"]
         words += [
             f"--meaning={folder}/meaning.smt2",
             f"--time-limit={2 if arguments.wide else 120}",

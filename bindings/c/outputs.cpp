@@ -19,8 +19,9 @@ class OutputList : public roe_outputs {
   void add(const printed::Output& output, const roe::Rules& rules) {
     rules_ = &rules;
     const std::vector<roe_entry>& entries = entries_.emplace_back();
-    const roe_output_kind kind = std::visit([this](const auto& one) { return add_entries(one); },
-                                            originals_.emplace_back(output));
+    const roe_output_kind kind =
+        std::visit([this](const auto& one) { return this->add_entries(one); },
+                   originals_.emplace_back(output));
     views_.push_back({kind, entries.size(), entries.data()});
   }
 

@@ -18,7 +18,7 @@ roe_rules* new_rules(roe::Rules rules) {
 // `call` takes the graph, the arguments, their number, and where to put the result.
 template <class Call>
 void add_primitive(roe::Rules& rules, const char* name, std::span<const char* const> parameters,
-                   const char* result, const roe::PrimitiveOptions& options, Call call) {
+                   const char* result, const roe::PrimitiveOptions& options, const Call& call) {
   if (!parameters.empty() &&
       (parameters.data() == nullptr || std::ranges::count(parameters, nullptr) != 0)) {
     throw roe::Error("the name of a parameter's sort is NULL");

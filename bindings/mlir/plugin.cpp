@@ -186,7 +186,7 @@ class RoePass : public mlir::PassWrapper<RoePass, mlir::OperationPass<>> {
   }
 
   template <class T>
-  Option<T> option(const char* name, const char* meaning, T initial = {}) {
+  Option<T> option(const char* name, const char* meaning, const T& initial = {}) {
     return {*this, name, llvm::cl::desc(meaning), llvm::cl::init(initial)};
   }
 

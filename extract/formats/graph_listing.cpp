@@ -92,7 +92,7 @@ void GraphListing::split_class(std::size_t index, std::span<const std::string> t
   if (found == nodes.end() || !graph_.values().sort(value.sort).is_class()) {
     return;
   }
-  const Node shared = *found;
+  const Node shared = std::move(*found);
   nodes.erase(found);
   for (Node& other : std::exchange(nodes, {shared})) {
     classes_.push_back({.value = value, .nodes = {shared, std::move(other)}, .is_split = true});

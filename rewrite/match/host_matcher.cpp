@@ -112,7 +112,8 @@ bool HostMatcher::run_queue(const Search& search, bool may_share, MatchSink& sin
     if (may_share && work >= thresholds.solo_work && list_runnable(search)) {
       run_listed(search);
     } else {
-      const std::size_t fuel = std::min(work + 2 * thresholds.block_rows, thresholds.fuel);
+      const std::size_t fuel =
+          std::min(work + (std::size_t{2} * thresholds.block_rows), thresholds.fuel);
       work += run_alone(queue_.front(), fuel, Join::Right::Caching, search);
     }
     for (;; spares_.splice(spares_.begin(), queue_, queue_.begin())) {

@@ -1,6 +1,7 @@
 // Divides what is left of a query at one node of its plan into connected parts.
 
 #include <algorithm>
+#include <ranges>
 
 #include "rewrite/match/plan.h"
 #include "support/distinct.h"
@@ -103,8 +104,8 @@ class PartFinder {
     for (const Var var : vars_of(items)) {
       is_own[var] = true;
     }
-    for (auto tail = tails_.rbegin(); tail != tails_.rend(); ++tail) {
-      const Query::Computation& call = query_.computations[*tail - query_.atoms.size()];
+    for (const auto tail : std::views::reverse(tails_)) {
+      const Query::Computation& call = query_.computations[tail - query_.atoms.size()];
       const bool enlarges = may_enlarge_key && call.primitive.name != "!=";
       const auto is_known = [&](Var var) {
         return is_own[var] || var < query_.givens.size() || (enlarges && bound_[var] != 0);
@@ -114,7 +115,7 @@ class PartFinder {
           std::ranges::any_of(arguments, [&](Var var) { return bound_[var] == 0; }) &&
           (bound_[call.vars.back()] == 0 || is_known(call.vars.back()))) {
         is_own[call.vars.back()] = true;
-        items.push_back(*tail);
+        items.push_back(tail);
       }
     }
     return items;

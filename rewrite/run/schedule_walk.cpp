@@ -96,9 +96,9 @@ bool ScheduleWalk::holds(const Query& until) {
     return false;
   }
   Condition& condition = conditions_.try_emplace(&until, until).first->second;
-  if (const Key givens = run_.state().values_of(until.givens);
-      !std::ranges::equal(givens, condition.givens) || !until.is_pure()) {
-    condition.givens.assign(givens.begin(), givens.end());
+  if (std::vector<Word> givens = run_.state().values_of(until.givens);
+      givens != condition.givens || !until.is_pure()) {
+    condition.givens = std::move(givens);
     condition.failed_at = 0;
   }
   const Epoch now = run_.state().epoch();

@@ -92,6 +92,11 @@ TEST(AttributeMap, GivesBackWhatItWasGivenAndBuildsTheRest) {
   EXPECT_EQ(names.value_of(3, stars), "***");
   EXPECT_EQ(names.term_of("***", length), Term(3));
   EXPECT_ERROR(names.term_of("cd", length), "two different attributes have the term 2");
+  const std::function<std::string(const Term&)> endless = [&](const Term& term) {
+    return names.value_of(term.as_i64() + 1, endless);
+  };
+  EXPECT_ERROR(names.value_of(9, endless), "may nest at most 500 deep");
+  EXPECT_EQ(names.value_of(9, stars), "*********");
 }
 
 TEST(CommandWords, AreTheNamesInOrderWithoutLiteralsOrComments) {

@@ -1,10 +1,11 @@
 """The shipped rules."""
 
+import random
 import re
 
 import pytest
 from kernels import KERNELS, lowered, with_main
-from random_programs import random_program
+from random_programs import WIDTHS, edge_value, random_program
 from tools import CLEAN_UP, op_names, opt, run
 
 
@@ -145,6 +146,18 @@ def test_random_programs_print_the_same_from_a_tenth_fewer_ops(seed):
         assert old == new
     functions = opt(random_program(seed, 20, calls=0), CLEAN_UP)
     assert len(op_names(opt(functions, "roe"))) <= 0.9 * len(op_names(functions))
+
+
+def test_code_that_is_poison_or_traps_is_no_error():
+    def spoil(constant):
+        return f"arith.constant {edge_value(draw, WIDTHS[constant[1]])} : {constant[1]}"
+
+    draw = random.Random(0)
+    text = re.sub(r"arith.constant \S+ : (\w+)", spoil, random_program(0, 60, calls=0))
+    text = re.sub(r"(arith.(addi|subi|muli|shli) %\w+, %\w+) +:", r"\1 overflow<nsw, nuw> :", text)
+    text = re.sub(r"step %\w+", "step %one", text)
+    text = re.sub(r"(@f\d+.*{)", r"\1 %one = arith.constant 1 : index", text)
+    assert len(op_names(opt(text, "roe"))) < len(op_names(text))
 
 
 def test_threads_and_anchors_change_nothing():

@@ -91,7 +91,7 @@ def test_nested_regions_see_outer_values_and_effects_keep_their_order(apply):
       }
       return }"""
     after = apply(CANCEL, text)
-    assert re.findall(r"(?:memref|arith)\.(\w+)", after) == ["load", "store", "load", "subi", "store"]
+    assert " ".join(re.findall(r"(?:memref|arith)\.(\w+)", after)) == "load store load subi store"
     assert "arith.subi %arg0, %1" in after
 
 
@@ -133,7 +133,8 @@ def test_a_named_op_of_linalg_is_built_though_the_module_has_none(apply):
       return %0 : tensor<3x2xf32> }"""
     rules = """(constructor toy_transpose (Op Type) Op :cost 9)
       (rewrite (toy_transpose a t)
-               (linalg_transpose_2 a (tensor_empty_0 t) (DenseIntArrayAttr 2 (vec-of 1 0) (I64)) t))"""
+               (linalg_transpose_2 a (tensor_empty_0 t)
+                                   (DenseIntArrayAttr 2 (vec-of 1 0) (I64)) t))"""
     assert names(apply(rules, text, "pure=toy")) == "tensor.empty linalg.transpose"
 
 
@@ -147,7 +148,9 @@ ATTRIBUTES = {
         "(ArrayAttr (vec-of (UnitAttr) (TypeAttr (Tuple (vec-of (SInt 8) (Complex (F64)))))))"
     ),
     "tensor<?x2xindex>": "(TypeAttr (RankedTensor (vec-of -9223372036854775808 2) (Index)))",
-    "tensor<*xvector<4xbf16>>": '(TypeAttr (UnrankedTensor (Vector (vec-of 4) (OpaqueType "bf16"))))',
+    "tensor<*xvector<4xbf16>>": (
+        '(TypeAttr (UnrankedTensor (Vector (vec-of 4) (OpaqueType "bf16"))))'
+    ),
     "array<i32: 1, 2>": "(DenseIntArrayAttr 2 (vec-of 1 2) (I32))",
     "dense<5.000000e-01> : vector<3xf32>": (
         "(DenseFPElementsAttr (vec-of 0.5) (Vector (vec-of 3) (F32)))"

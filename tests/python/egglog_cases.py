@@ -160,7 +160,7 @@ def fires(name, row):
 
 
 def serialized(change, **limits):
-    """Each node's id, op, sort and children's sorts, without the numbers, which are an engine's own."""
+    """Each node's id, op and sorts, without the numbers, which are an engine's own."""
     graph = b.EGraph()
     graph.run_program(*graph.parse_program(SERIALIZED))
     written = graph.serialize([], **limits)

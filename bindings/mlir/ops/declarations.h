@@ -11,12 +11,6 @@
 
 namespace roe::mlir_pass {
 
-/// The declarations of sorts, types and attributes, for rules that do not bring their own.
-extern const std::string_view kPrelude;
-
-/// What an op needs beside those, which DialEgg's files lack.
-extern const std::array<std::pair<std::string_view, std::string_view>, 2> kAdditions;
-
 struct OpShape {
   mlir::OperationName name;
   unsigned operands = 0;

@@ -10,6 +10,31 @@
 namespace roe::mlir_pass {
 namespace {
 
+// The declarations of sorts, types and attributes, for rules that do not bring their own.
+constexpr std::string_view kPrelude = R"((sort IntVec (Vec i64))
+(sort FloatVec (Vec f64))
+(datatype*
+  (sort TypeVec (Vec Type))
+  (Type (I1) (I4) (I8) (I16) (I32) (I64) (Int i64) (SInt i64) (UInt i64) (Index)
+        (F16) (F32) (F64) (F80) (F128) (None) (Complex Type) (Tuple TypeVec)
+        (Vector IntVec Type) (RankedTensor IntVec Type) (UnrankedTensor Type)
+        (OpaqueType String))
+  (sort AttrVec (Vec Attr))
+  (Attr (NoAttr) (UnitAttr) (IntegerAttr i64 Type) (FloatAttr f64 Type) (StringAttr String)
+        (TypeAttr Type) (SymbolRefAttr String) (ArrayAttr AttrVec)
+        (DenseIntArrayAttr i64 IntVec Type) (DenseFPElementsAttr FloatVec Type)
+        (OpaqueAttr String))
+  (AttrPair (NamedAttr String Attr))
+  (Region (Body i64))
+  (Op (Value i64 Type) (Result i64 Op)))
+)";
+
+// What DialEgg's files lack of those.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 2> kAdditions = {{
+    {"Body", "(constructor Body (i64) Region)"},
+    {"Result", "(constructor Result (i64 Op) Op)"},
+}};
+
 // Of two programs that are otherwise alike, the one with fewer constants wins.
 constexpr double kShareOfConstant = 1.0 / 1024;
 

@@ -46,7 +46,7 @@ class FunctionOptimizer {
     bool was_held_back = false;
   };
 
-  void visit(mlir::Operation* parent) {
+  void visit(mlir::Operation* parent) {  // NOLINT(misc-no-recursion): as deep as MLIR's own walks.
     for (mlir::Region& region : parent->getRegions()) {
       for (mlir::Block& block : region) {
         if (encoding_.needs_one_root()) {
@@ -169,8 +169,12 @@ class FunctionOptimizer {
                                 << "; it cannot be named, because " << error.cause();
       return;
     }
-    std::ranges::stable_partition(
-        rules, [&](const Proof::Step& rule) { return !is_suspect(rule.claim, invalid.fact); });
+    const auto suspect = std::find_if(rules.rbegin(), rules.rend(), [&](const Proof::Step& rule) {
+      return is_suspect(rule.claim, invalid.fact);
+    });
+    if (suspect != rules.rend()) {
+      std::rotate(rules.rbegin(), suspect, suspect + 1);
+    }
     mlir::InFlightDiagnostic error = mlir::emitError(location, "roe: ");
     error << (rules.empty() ? "the input" : name_of(rules.back())) << " " << invalid.cause;
     llvm::StringSet<> seen;

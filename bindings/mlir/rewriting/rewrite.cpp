@@ -185,8 +185,8 @@ void Rewrite::account() {
       staying.insert(op);
     }
   }
-  for (std::size_t next = 0; next < staying.size(); ++next) {
-    llvm::for_each(staying[next]->getOperands(), keep);
+  for (std::size_t next = 0; next != staying.size();) {
+    llvm::for_each(staying[next++]->getOperands(), keep);
   }
   for (const auto& [op, cost] : costs_) {
     const bool stays = staying.contains(op);

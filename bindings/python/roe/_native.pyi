@@ -142,7 +142,7 @@ class Engine:
         result: Sort,
         reads_graph: bool,
         is_variadic: bool,
-        function: Callable[..., _Value | None],
+        function: Callable[..., object],
         /,
     ) -> Op: ...
     def add_analysis(self, sort: Sort, /) -> None: ...
