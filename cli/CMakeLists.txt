@@ -1,5 +1,5 @@
 roe_add_library(cli EXCEPT main.cpp TOGETHER commands report terminal
-  USES roe::pass roe::verify CLI11::CLI11)
+  USES roe::pass roe::verify CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Nothing here is hot, and CLI11 takes long to optimize.
 target_compile_options(roe_cli PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -17,6 +17,8 @@ void add_exec(CommandLine& line);
 void add_snapshot(CommandLine& line);
 void add_bench(CommandLine& line);
 void add_compare(CommandLine& line);
+void add_check(CommandLine& line);
+void add_lsp(CommandLine& line);
 void add_verify(CommandLine& line);
 void add_check_proof(CommandLine& line);
 

@@ -15,6 +15,8 @@ int main(int argc, char** argv) {
     cli::add_snapshot(line);
     cli::add_bench(line);
     cli::add_compare(line);
+    cli::add_check(line);
+    cli::add_lsp(line);
     cli::add_verify(line);
     cli::add_check_proof(line);
     const cli::ExitStatus status = line.dispatch({argv + 1, argv + argc});

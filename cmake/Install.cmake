@@ -26,7 +26,7 @@ if(ROE_HAS_CUDA)
 endif()
 install(DIRECTORY rules/ DESTINATION "${ROE_RULES_DIR}")
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY docs editors examples TYPE DOC)
 
 set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/roe")
 string(REGEX MATCH "^[0-9]+" ROE_FMT_MAJOR "${fmt_VERSION}")

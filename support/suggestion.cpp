@@ -39,6 +39,18 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+// It is asked of many pairs, so it does not fill a table of distances.
+bool is_one_slip(std::string_view a, std::string_view b) {
+  for (; !a.empty() && !b.empty() && alike(a.front(), b.front()); b.remove_prefix(1)) {
+    a.remove_prefix(1);
+  }
+  for (; !a.empty() && !b.empty() && alike(a.back(), b.back()); b.remove_suffix(1)) {
+    a.remove_suffix(1);
+  }
+  return std::max(a.size(), b.size()) <= 1 ||
+         (a.size() == 2 && b.size() == 2 && alike(a[0], b[1]) && alike(a[1], b[0]));
+}
+
 std::string suggestion(std::string_view typed, std::span<const std::string_view> names) {
   std::pair<std::size_t, std::string_view> best = {(typed.size() + 1) / 3 + 1, ""};
   for (const std::string_view name : names) {

@@ -43,6 +43,23 @@ auto device_json(const DeviceActivity& device, JsonWriter& json) {
   };
 }
 
+auto why_not_json(const WhyNot& answer, JsonWriter& json) {
+  return [&] {
+    json.object(
+        {{"reason", name_of(answer.reason)}, {"cause", answer.cause}, {"text", answer.text}});
+  };
+}
+
+std::string cycle_text(const RunReport& log, const std::vector<std::size_t>& cycle) {
+  std::string text;
+  for (const std::size_t rule : cycle) {
+    text += abbreviate(distinct_name(log.rules[rule])) + " feeds ";
+  }
+  return text +
+         (cycle.size() == 1 ? "itself" : abbreviate(distinct_name(log.rules[cycle.front()]))) +
+         '\n';
+}
+
 void write_iteration(const RunReport::Iteration& iteration, JsonWriter& json) {
   constexpr std::array<std::string_view, 3> kPlacements = {"host", "device_matching", "resident"};
   const bool used_device =
@@ -72,7 +89,11 @@ void write_report(const RunReport& log, const std::string& error, JsonWriter& js
     json.object({{"name", distinct_name(rule)},
                  {"place", rule.place},
                  {"text", rule.text},
-                 {"plan", rule.plan}},
+                 {"plan", rule.plan},
+                 {"searches", rule.searches},
+                 {"matches_before_conditions", rule.matches_before_conditions},
+                 {"why_not", why_not_json(rule.why_not.value_or(WhyNot()), json),
+                  rule.why_not.has_value()}},
                 tally_fields(rule.total, json));
   });
   const auto runs = json.each(log.runs, [&](const RunReport::Run& run) {
@@ -81,6 +102,7 @@ void write_report(const RunReport& log, const std::string& error, JsonWriter& js
         {{"place", run.place},
          {"stop_reason", run.stop_reason ? name_of(*run.stop_reason) : "error"},
          {"advice", run.advice, !run.advice.empty()},
+         {"cycles", run.cycles, !run.cycles.empty()},
          {"write_back", device_json(run.write_back, json), run.write_back.synchronisations != 0},
          {"iterations",
           json.each(run.iterations, [&](const auto& one) { write_iteration(one, json); })}});
@@ -132,8 +154,11 @@ std::string profile_table(const RunReport& log) {
   const auto never_fired = std::ranges::count(
       log.rules, 0U, [](const RunReport::Rule& rule) { return rule.total.matches; });
   const std::optional<double> serial = log.serial_share;
-  const std::string advice =
-      log.runs.empty() || log.runs.back().advice.empty() ? "" : log.runs.back().advice + '\n';
+  const RunReport::Run last = log.runs.empty() ? RunReport::Run() : log.runs.back();
+  std::string advice = last.advice.empty() ? "" : last.advice + '\n';
+  for (const std::vector<std::size_t>& cycle : last.cycles) {
+    advice += cycle_text(log, cycle);
+  }
   return table.to_text() + advice +
          fmt::format(
              "{} rules, of which {} never fired; {} iterations; {:.1f} ms "

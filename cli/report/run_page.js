@@ -98,6 +98,26 @@ function charts() {
     bars("Milliseconds by phase", phases.map(([name, colour]) => ({ name, colour, value: step => 1000 * step[`${name}_seconds`] })), false));
 }
 
+const wholeIfKnown = number => number === null ? "" : whole(number);
+
+function cycles() {
+  const found = report.runs.findLast(run => run.cycles)?.cycles;
+  if (!found) return null;
+  const line = cycle => cycle.length === 1 ? `${rules[cycle[0]].name} feeds itself` : [...cycle, cycle[0]].map(index => rules[index].name).join(" \u2192 ");
+  return html("div", { id: "cycles" }, html("h2", {}, "What keeps it growing"),
+    html("p", { class: "dim" }, "In each cycle, a rule makes what the next one matches. The first adds the most rows, but may live off another."),
+    found.map(cycle => html("div", { class: "culprit" }, line(cycle), cycle.length === 1 ? html("code", {}, rules[cycle[0]].text) : null)));
+}
+
+function idleTable(idle) {
+  const why = answer => answer ? html("details", {},
+    html("summary", {}, html("strong", {}, answer.reason.replace("_", " ")), `: ${answer.cause}`), html("div", {}, html("pre", { class: "marked" }, answer.text))) : "";
+  return html("table", { id: "idle" },
+    html("thead", {}, html("tr", {}, ["Rule", "Searches", "Before conditions"].map(name => html("th", {}, name)), html("th", { class: "words" }, "Why"))),
+    html("tbody", {}, idle.map(rule => html("tr", {}, ruleCell(rule), html("td", {}, whole(rule.searches)),
+      html("td", {}, wholeIfKnown(rule.matches_before_conditions)), html("td", { class: "words why" }, why(rule.why_not))))));
+}
+
 function ruleCell(rule) {
   return html("td", {}, html("details", {},
     html("summary", {}, rule.colour ? swatch(rule.colour) : null, html("span", { class: "name" }, rule.name), html("code", {}, rule.text)),
@@ -106,7 +126,8 @@ function ruleCell(rule) {
 }
 
 function ruleTable(fired) {
-  const columns = [["Rule", "index"], ["Rows added", "rows_added", whole], ["Matches", "matches", whole], ["Unions", "unions", whole],
+  const columns = [["Rule", "index"], ["Rows added", "rows_added", whole], ["Searches", "searches", whole],
+    ["Before conditions", "matches_before_conditions", wholeIfKnown], ["Matches", "matches", whole], ["Unions", "unions", whole],
     ["Search ms", "search_seconds", milliseconds], ["Apply ms", "apply_seconds", milliseconds], ["Total ms", "seconds", milliseconds]];
   const highest = Object.fromEntries(columns.map(([, key]) => [key, most(fired.map(rule => rule[key])) || 1]));
   const bar = fraction => `background:linear-gradient(to left, #8c9fcf55 ${100 * fraction}%, transparent 0)`;
@@ -144,11 +165,11 @@ const fired = rules.filter(rule => rule.matches > 0);
 const idle = rules.filter(rule => rule.matches === 0);
 const ranOnDevice = iterations.some(step => step.placement !== "host");
 build(document.querySelector("main"), {}, [
-  heading(), culprits(), iterations.length ? charts() : null,
+  heading(), culprits(), cycles(), iterations.length ? charts() : null,
   fired.length ? [html("h2", {}, "Rules"),
     html("p", { class: "dim" }, "Click a heading to sort, or a rule for its join plan. Rows are counted as they are added, before equal ones merge.",
       ranOnDevice ? " A device works on all rules at once, so its time is in the chart and not in this table." : null), ruleTable(fired)] : null,
   html("h2", {}, `${counted(idle.length, "rule")} never fired`),
-  html("table", { id: "idle" }, idle.map(rule => html("tr", {}, ruleCell(rule)))),
+  idle.length ? idleTable(idle) : null,
   report.runs.length ? [html("h2", {}, "Runs"), runTable()] : null,
 ]);

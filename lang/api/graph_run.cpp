@@ -80,11 +80,30 @@ RunResult Graph::run(const Options& options) {
   return result;
 }
 
-void Graph::start_report(bool is_detailed) {
+WhyNot Graph::why_not(std::string_view rule, const std::optional<Term>& term) {
+  Session& session = Access::session(rules_);
+  session.require(Session::Activity::Idle);
+  const Pool::Keeping literals = session.context().keep_literals();
+  const std::optional<Value> value = term ? std::optional(session.find(*term)) : std::nullopt;
+  const Limited limited(session, options(), kUnlimited, {});
+  const auto busy = session.doing(Session::Activity::Busy);
+  try {
+    std::vector<WhyNot> answers =
+        passing_failures([&] { return ask_why_not(session.interpreter(), rule, value); });
+    const auto unfired = std::ranges::find_if(
+        answers, [](const WhyNot& answer) { return answer.reason != WhyNot::Reason::Fired; });
+    return std::move(unfired != answers.end() ? *unfired : answers.front());
+  } catch (const Stop& stop) {
+    throw LimitError(Error("`why_not` was given up: " + std::string(describe_limit(stop.reason))));
+  }
+}
+
+void Graph::start_report(bool is_detailed, bool has_reasons) {
   Session& session = Access::resident_session(rules_);
   session.require(Session::Activity::Idle);
-  session.report() =
-      std::make_unique<ReportWriter>(session.context().engine, session.runner(), is_detailed);
+  session.report() = std::make_unique<ReportWriter>(
+      session.context().engine, session.runner(), session.context().journal,
+      session.interpreter().totals(), is_detailed, has_reasons);
   session.set_detail();
 }
 

@@ -158,8 +158,15 @@ const Schema* RuleCompiler::schema_of(NodeId node) const {
              : nullptr;
 }
 
-Rule RuleCompiler::finish(const std::vector<NodeId>& wanted) {
+void RuleCompiler::solve() {
   nodes_.solve();
+  if (context_.on_solved) {
+    context_.on_solved(nodes_);
+  }
+}
+
+Rule RuleCompiler::finish(const std::vector<NodeId>& wanted) {
+  solve();
   build_query();
   for (const NodeId node : wanted) {
     outputs_.push_back(vars_[node]);
@@ -171,7 +178,7 @@ Rule RuleCompiler::finish(const std::vector<NodeId>& wanted) {
 }
 
 Action RuleCompiler::finish_action() {
-  nodes_.solve();
+  solve();
   emit_action();
   return std::move(rule_.action);
 }
@@ -237,7 +244,7 @@ void RuleCompiler::build_query() {
       }
       vars_.push_back(query_.compute(std::move(primitive), std::move(arguments), node.place));
     } else if (node.kind == Node::Kind::Table) {
-      vars_.push_back(query_.atom(TableId{node.subject}, std::move(arguments)));
+      vars_.push_back(query_.atom(TableId{node.subject}, std::move(arguments), node.place));
     } else if (node.kind == Node::Kind::Constant) {
       vars_.push_back(query_.given(node.constant));
     } else {

@@ -73,6 +73,7 @@ class RuleCompiler {
   void push(Statement::Kind kind, Span place, NodeId first, NodeId second = 0);
   const Schema* schema_of(NodeId node) const;
 
+  void solve();
   void build_query();
   void finish_query();
   void emit_action();

@@ -20,6 +20,8 @@
 
 namespace roe {
 
+class Expressions;
+
 struct Global {
   GlobalId id;
   SortId sort;
@@ -41,6 +43,7 @@ class Names {
   /// How many have been declared. `take_back` frees all but the first `count`.
   std::size_t size() const { return entries_.size(); }
   void take_back(std::size_t count);
+  const std::string& name_at(std::size_t position) const { return entries_[position].name; }
 
   /// Null if the name means nothing, or something of another kind.
   template <class T>
@@ -144,6 +147,8 @@ struct Context {
   bool expects_failure = false;
   /// A combined ruleset may name one that is declared later.
   bool combines_later_rulesets = true;
+  /// Sees the expressions of each rule or command once their sorts are known.
+  std::function<void(const Expressions&)> on_solved = {};
 
   EGraph& graph() const { return engine.graph; }
   Values& values() const { return engine.graph.values(); }

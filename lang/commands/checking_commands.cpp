@@ -44,7 +44,7 @@ std::string note_on_side(Interpreter& in, std::span<const Form> before, Form sid
 }
 
 // Notes on the first fact that has no match together with those before it.
-std::string why_not(Interpreter& in, const Prove& goal) {
+std::string notes_on_failure(Interpreter& in, const Prove& goal) {
   if (goal.table) {
     return fmt::format("note: `{}` has no row\n", abbreviate(goal.table->text));
   }
@@ -60,9 +60,11 @@ std::string why_not(Interpreter& in, const Prove& goal) {
   for (const Form side : facts[held].items(facts[held].head() == "=" ? 1 : kAnySize)) {
     notes += note_on_side(in, facts.first(held), side);
   }
-  return !notes.empty() ? notes
-                        : fmt::format("note: {} has no match{}\n", brief_form(facts[held]),
-                                      held == 0 ? "" : " together with the facts before it");
+  return (facts.size() > 1 || notes.empty()
+              ? fmt::format("note: {} has no match{}\n", brief_form(facts[held]),
+                            held == 0 ? "" : " together with the facts before it")
+              : "") +
+         notes;
 }
 
 // Returns false if a limit came first.
@@ -82,8 +84,7 @@ bool require_match(Interpreter& in, Form form, const Prove& goal, const Query& q
   }
   const Error error = error_at(form.span(), cause);
   try {
-    throw in.engine().history && !in.failures().are_expected ? with_notes(error, why_not(in, goal))
-                                                             : error;
+    throw !in.failures().are_expected ? with_notes(error, notes_on_failure(in, goal)) : error;
   } catch (const Stop&) {
     in.provenance().forget_replays();
     throw Error(error);
@@ -155,7 +156,7 @@ Execution Fail::check(Interpreter& in, Form form) const {
 }
 
 Execution Explain::check(Interpreter& in, Form form) const {
-  if (!in.engine().history) {
+  if (!in.engine().history && !in.options().only_checks) {
     form.fail("`explain` needs a record of what the rules did; run with --explain");
   }
   Evaluation sides(in, {{left}, {right}});
@@ -178,7 +179,7 @@ Prove Prove::read(Form form) {
 }
 
 Execution Prove::check(Interpreter& in, Form form) const {
-  if (!in.engine().history) {
+  if (!in.engine().history && !in.options().only_checks) {
     form[0].fail(
         fmt::format("`{}` needs a record of what the rules did; run with --proofs", form.head()));
   }

@@ -170,6 +170,21 @@ struct Prove {
   Execution check(Interpreter& in, Form form) const;
 };
 
+// In diagnosing_commands.cpp.
+
+struct AskWhyNot {
+  Form rule;
+  std::optional<Form> term;
+  static AskWhyNot read(Form form);
+  Execution check(Interpreter& in, Form form) const;
+};
+
+struct CheckSteps {
+  std::vector<Form> terms;
+  static CheckSteps read(Form form) { return {form.items(1)}; }
+  Execution check(Interpreter& in, Form form) const;
+};
+
 // In extracting_commands.cpp.
 
 struct Extract {
@@ -287,11 +302,11 @@ struct Retired {
   Execution check(Interpreter& in, Form form) const;
 };
 
-using Body =
-    std::variant<Declare, AddRule, WithRuleset, RemoveRule, For, Run, RunSchedule, LetScheduler,
-                 ChangeScope, Let, Act, Eval, Check, Fail, Explain, Prove, Extract, ExtractTop,
-                 MultiExtract, KeepBest, PrintSize, PrintFunction, PrintStats, PrintTableStats,
-                 Include, Input, Output, DeclareConstant, QueryExtract, Simplify, Retired>;
+using Body = std::variant<Declare, AddRule, WithRuleset, RemoveRule, For, Run, RunSchedule,
+                          LetScheduler, ChangeScope, Let, Act, Eval, Check, Fail, Explain, Prove,
+                          AskWhyNot, CheckSteps, Extract, ExtractTop, MultiExtract, KeepBest,
+                          PrintSize, PrintFunction, PrintStats, PrintTableStats, Include, Input,
+                          Output, DeclareConstant, QueryExtract, Simplify, Retired>;
 
 }  // namespace command
 

@@ -31,6 +31,7 @@ Interpreter::Interpreter(const Interpreter& original, InterpreterOptions options
   given_advice_ = original.given_advice_;
   laws_noted_ = original.laws_noted_;
   rule_files_ = original.rule_files_;
+  totals_ = original.totals_;
 }
 
 Interpreter::Interpreter(InterpreterOptions options, const Interpreter* original)
@@ -65,7 +66,7 @@ RunnerOptions Interpreter::runner_options() {
     }
   };
   options.on_iteration = [this](const IterationReport& report) {
-    totals_.add(report);
+    totals_.add(report, engine_.rules);
     if (report.changed) {
       printer_.kept().forget_if_outdated();
     }

@@ -40,6 +40,8 @@ struct InterpreterOptions {
   std::vector<std::string> distinct_literals = {};
   /// Skips all commands but declarations, rules, `let`, `include`, `push` and `pop`.
   bool declares_only = false;
+  /// No command will run, so one that needs a history is checked without it.
+  bool only_checks = false;
   bool allow_files = true;  ///< `include`, `input`, `output` and `:file`.
   std::filesystem::path fact_directory = {};
   /// Lets go of text that has run, but for its declarations. Without this, every `Form` and `Span`
@@ -127,6 +129,7 @@ class Interpreter {
   Provenance& provenance() { return provenance_; }
   RuleFiles& rule_files() { return rule_files_; }
   RunTotals& totals() { return totals_; }
+  Probe probe() { return {engine_, runner_, runner_.work_poll(), true}; }
 
   // The rest is for the commands.
 
@@ -205,6 +208,9 @@ class Interpreter {
   RunTotals totals_;
   std::optional<StopReason> cut_short_;
 };
+
+/// An answer for each rule of this name. See `why_not`.
+std::vector<WhyNot> ask_why_not(Interpreter& in, std::string_view rule, std::optional<Value> term);
 
 /// Runs `union` commands that follow one another with a single rebuild. Returns false, having done
 /// nothing, if they must run one by one.

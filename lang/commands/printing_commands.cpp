@@ -67,8 +67,10 @@ Execution PrintFunction::check(Interpreter& in, Form /*form*/) const {
 PrintStats PrintStats::read(Form form) { return {file_option({form, 1, {":file"}})}; }
 
 Execution PrintStats::check(Interpreter& in, Form /*form*/) const {
-  return print_or_write(in, file, printed::to_json,
-                        [&in] { return in.totals().statistics(in.engine().rules); });
+  return print_or_write(in, file, printed::to_json, [&in] {
+    return in.totals().statistics(Probe(in.engine(), in.runner(), in.runner().work_poll(), false),
+                                  in.context().journal);
+  });
 }
 
 Execution PrintTableStats::check(Interpreter& in, Form /*form*/) const {

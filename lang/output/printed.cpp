@@ -25,6 +25,7 @@ void write_block(const std::vector<TermText>& items, const std::string& indent,
 
 std::string text_of(const Explanation& explanation) { return explanation.to_text(); }
 std::string text_of(const proof::ProofText& proof) { return proof.to_text(); }
+std::string text_of(const WhyNot& answer) { return answer.text; }
 std::string text_of(const Size& size) { return fmt::format("{}\n", size.rows); }
 
 std::string text_of(const Sizes& sizes) {
@@ -45,8 +46,9 @@ std::string text_of(const Statistics& statistics) {
                     totals.apply_seconds, totals.rebuild_seconds);
   }
   for (const Statistics::Rule& rule : statistics.rules) {
-    text += fmt::format("Rule {}: search and apply {:.3f}s, num matches {}\n", rule.name,
-                        rule.seconds, rule.matches);
+    text += fmt::format(
+        "Rule {}: search and apply {:.3f}s, num matches {}, before conditions {}, searches {}\n",
+        rule.name, rule.seconds, rule.matches, rule.matches_before_conditions, rule.searches);
   }
   return text;
 }
@@ -186,7 +188,11 @@ void write_json_of(const Statistics& statistics, JsonWriter& json) {
                  {"rebuild_seconds", totals.rebuild_seconds}});
   });
   const auto rules = json.each(statistics.rules, [&](const Statistics::Rule& rule) {
-    json.object({{"rule", rule.name}, {"matches", rule.matches}, {"seconds", rule.seconds}});
+    json.object({{"rule", rule.name},
+                 {"matches", rule.matches},
+                 {"seconds", rule.seconds},
+                 {"searches", rule.searches},
+                 {"matches_before_conditions", rule.matches_before_conditions}});
   });
   json.object({{"command", "print-stats"}, {"rulesets", rulesets}, {"rules", rules}});
 }
@@ -241,6 +247,18 @@ void write_json_of(const Explanation& explanation, JsonWriter& json) {
                  {"substitution", step.substitution}});
   });
   json.object({{"command", "explain"}, {"start", explanation.start}, {"steps", steps}});
+}
+
+void write_json_of(const WhyNot& answer, JsonWriter& json) {
+  json.object({{"command", "why-not"},
+               {"rule", answer.rule},
+               {"reason", name_of(answer.reason)},
+               {"cause", answer.cause},
+               {"part", answer.part},
+               {"place", answer.place},
+               {"matched", answer.matched},
+               {"bindings", answer.bindings},
+               {"instead", answer.instead}});
 }
 
 std::string collect(void (*write_form)(const Output&, const Writer&), const Output& output) {

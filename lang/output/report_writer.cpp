@@ -25,11 +25,12 @@ RuleInfo rule_info(const RuleBook& rules, RuleId id) {
           std::string(rule.span.text())};
 }
 
-// A `pop` discards the graph that the rules' plans depend on.
+// A `pop` discards the graph that the rules' plans and reasons depend on.
 void ReportWriter::begin(const std::optional<Form>& command) {
   catch_up();
   if (command && command->head() == "pop") {
     note_plans();
+    note_reasons();
   }
   command_ = command;
   is_run_open_ = false;
@@ -39,7 +40,7 @@ void ReportWriter::begin(const std::optional<Form>& command) {
 void ReportWriter::catch_up() {
   const std::size_t known = listings_.size();
   listings_.resize(engine_.rules.rule_count());
-  for (std::size_t id = known; is_detailed_ && id < listings_.size(); ++id) {
+  for (std::size_t id = known; (is_detailed_ || has_reasons_) && id < listings_.size(); ++id) {
     position_of(RuleId{to_u32(id)});
   }
   if (Accelerator* device = runner_.options().accelerator) {
@@ -74,6 +75,54 @@ void ReportWriter::note_plans() {
   }
 }
 
+void ReportWriter::within_bounds(const std::function<void(const Probe&)>& ask) {
+  constexpr std::size_t kMostPollsAtOnce = 2048;
+  std::size_t polls = std::min(polls_left_, kMostPollsAtOnce);
+  polls_left_ -= polls;
+  try {
+    ask(Probe(engine_, runner_, bounded(runner_.work_poll(), polls), false));
+  } catch (const Stop&) {   // NOLINT(bugprone-empty-catch): the report does without this answer.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
+  polls_left_ += polls;
+}
+
+// A rule is asked about again only if it has searched since, or has only now been run.
+void ReportWriter::note_reasons() {
+  for (std::uint32_t index = 0; has_reasons_ && index < listings_.size(); ++index) {
+    const RuleId id{index};
+    RunReport::Rule& rule = report_.rules[position_of(id)];
+    const bool was_idle = rule.why_not && rule.why_not->reason == WhyNot::Reason::NeverRun;
+    if (!std::exchange(listings_[index].lacks_reasons, false) &&
+        !(was_idle && totals_.activity_of(engine_, id).has_been_run)) {
+      continue;
+    }
+    const std::uint64_t matches = rule.total.matches;
+    rule.why_not.reset();
+    rule.matches_before_conditions = rule.searches == 0 ? std::optional(matches) : std::nullopt;
+    within_bounds([&](const Probe& probe) {
+      if (is_detailed_ && matches == 0) {
+        rule.why_not = why_not(probe, journal_, id, totals_.activity_of(engine_, id));
+      }
+      const std::size_t most = is_detailed_ || matches == 0 ? kMostRefusedCounted : 0;
+      if (const auto refused = rule.searches != 0
+                                   ? count_refused(probe, journal_, id, matches, most)
+                                   : std::nullopt) {
+        rule.matches_before_conditions = matches + *refused;
+      }
+    });
+  }
+}
+
+void ReportWriter::note_cycles() {
+  within_bounds([&](const Probe& probe) {
+    for (const std::vector<RuleId>& cycle : feeding_.cycles(probe)) {
+      std::ranges::transform(cycle, std::back_inserter(open_run().cycles.emplace_back()),
+                             [this](RuleId id) { return position_of(id); });
+    }
+  });
+}
+
 void ReportWriter::add_iteration(const IterationReport& iteration, double analysis_seconds) {
   RunReport::Iteration& logged = open_run().iterations.emplace_back(RunReport::Iteration{
       std::string(iteration.ruleset), std::string(iteration.backend), iteration.placement,
@@ -90,7 +139,12 @@ void ReportWriter::add_iteration(const IterationReport& iteration, double analys
     total = {total.matches + tally.matches, total.rows_added + tally.rows_added,
              total.unions + tally.unions, total.search_seconds + tally.search_seconds,
              total.apply_seconds + tally.apply_seconds};
+    ++report_.rules[position].searches;
     listings_[index_of(rule.rule)].lacks_plan |= rule.matches != 0;
+    listings_[index_of(rule.rule)].lacks_reasons = true;
+  }
+  if (is_detailed_ && has_reasons_) {
+    feeding_.add(iteration, runner_.state().epoch());
   }
 }
 
@@ -103,12 +157,17 @@ void ReportWriter::end_run(StopReason reason) {
           index_of(id) < listings_.size() ? listings_[index_of(id)].position : kUnlisted;
       return position == kUnlisted ? 0 : report_.rules[position].total.matches;
     });
+    if (reason != StopReason::Saturated && reason != StopReason::Goal &&
+        reason != StopReason::Cancelled) {
+      note_cycles();
+    }
   }
   is_run_open_ = false;
 }
 
 RunReport::Run& ReportWriter::open_run() {
   if (!std::exchange(is_run_open_, true)) {
+    feeding_ = {};
     report_.runs.push_back({command_ ? std::optional(locate(command_->span())) : std::nullopt});
   }
   return report_.runs.back();
@@ -123,6 +182,7 @@ RunReport ReportWriter::finish() && {
   }
   catch_up();
   note_plans();
+  note_reasons();
   return std::move(report_);
 }
 

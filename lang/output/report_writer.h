@@ -4,7 +4,8 @@
 
 #include <vector>
 
-#include "rewrite/run/runner.h"
+#include "lang/diagnose/feeding.h"
+#include "lang/output/run_totals.h"
 #include "roe/lang/run_report.h"
 #include "syntax/reader.h"
 
@@ -15,9 +16,15 @@ RuleInfo rule_info(const RuleBook& rules, RuleId id);
 /// Fills a `RunReport` from what an engine's runner does.
 class ReportWriter {
  public:
-  /// Both must outlive it.
-  ReportWriter(const Engine& engine, Runner& runner, bool is_detailed)
-      : engine_(engine), runner_(runner), is_detailed_(is_detailed) {}
+  /// All that it is given must outlive it.
+  ReportWriter(Engine& engine, Runner& runner, const Journal& journal, const RunTotals& totals,
+               bool is_detailed, bool has_reasons)
+      : engine_(engine),
+        runner_(runner),
+        journal_(journal),
+        totals_(totals),
+        is_detailed_(is_detailed),
+        has_reasons_(has_reasons) {}
 
   bool is_detailed() const { return is_detailed_; }
 
@@ -35,16 +42,26 @@ class ReportWriter {
   struct Listing {
     std::size_t position = kUnlisted;
     bool lacks_plan = true;
+    bool lacks_reasons = true;
   };
 
   void catch_up();
   std::size_t position_of(RuleId id);
   void note_plans();
+  void note_reasons();
+  void note_cycles();
+  /// Gives `ask` a probe of bounded work, and goes on if that or a limit runs out.
+  void within_bounds(const std::function<void(const Probe&)>& ask);
   RunReport::Run& open_run();
 
-  const Engine& engine_;
+  Engine& engine_;
   Runner& runner_;
+  const Journal& journal_;
+  const RunTotals& totals_;
   bool is_detailed_;
+  bool has_reasons_;
+  Feeding feeding_;  // Of the open run.
+  std::size_t polls_left_ = std::size_t{1} << 18U;
   RunReport report_;
   std::vector<Listing> listings_;  // By rule.
   std::optional<KeptForm> command_;

@@ -50,7 +50,7 @@ bool HostMatcher::join_ground_atoms(const EGraph& graph, const Search& search) {
   constants_.clear();
   constants_.append(search.givens);
   for (const std::uint32_t atom : search.plan.ground_atoms()) {
-    const auto& [id, vars] = query.atoms[atom];
+    const auto& [id, vars, span] = query.atoms[atom];
     const Table& table = graph.table(id);
     const RowId row = table.find_sealed_by([&](std::uint32_t i) { return constants_[vars[i]]; });
     if (row == kNoRow || (table.is_subsumed(row) && !query.sees_subsumed)) {

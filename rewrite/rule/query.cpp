@@ -54,9 +54,9 @@ Var QueryBuilder::add_result(std::vector<Var>& arguments) {
   return arguments.emplace_back(fresh());
 }
 
-Var QueryBuilder::atom(TableId table, std::vector<Var> arguments) {
+Var QueryBuilder::atom(TableId table, std::vector<Var> arguments, Span span) {
   const Var result = add_result(arguments);
-  query_.atoms.push_back({table, std::move(arguments)});
+  query_.atoms.push_back({table, std::move(arguments), span});
   return result;
 }
 

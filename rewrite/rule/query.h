@@ -46,6 +46,7 @@ struct Query {
   struct Atom {
     TableId table;
     std::vector<Var> vars;  ///< The arguments, then the result.
+    Span span = {};
   };
 
   struct Computation {
@@ -96,7 +97,7 @@ class QueryBuilder {
   Var given(Given value);
 
   /// Each returns the variable of its result, and throws `Error` if the query grows too large.
-  Var atom(TableId table, std::vector<Var> arguments);
+  Var atom(TableId table, std::vector<Var> arguments, Span span = {});
   Var compute(Primitive primitive, std::vector<Var> arguments, Span span);
 
   void equate(Var a, Var b);

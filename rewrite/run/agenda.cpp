@@ -17,6 +17,7 @@ RuleList& Agenda::list_of(RulesetId ruleset) {
       std::erase_if(rules, std::ref(run_.options.leaves_out));
     }
     list = list_of(std::move(rules));
+    list.ruleset = ruleset;
   }
   return list;
 }

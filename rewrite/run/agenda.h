@@ -13,6 +13,7 @@ namespace roe {
 /// The rules of one iteration, with their combined properties and statistics.
 struct RuleList {
   std::vector<RuleId> rules;
+  std::optional<RulesetId> ruleset;
   bool direct = true;  ///< See `Applier::begin`.
   bool has_naive = false;
   bool can_retract = false;

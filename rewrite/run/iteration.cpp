@@ -176,7 +176,8 @@ void Iteration::fire_known_matches(RuleId id, Epoch since) {
 void Iteration::fire_if_admitted(RuleId id, bool direct, RuleScheduler& scheduler) {
   RuleScheduler::RuleState& state = scheduler.state(id);
   const std::optional<Epoch> since = agenda_.unseen_since(id, state.progress);
-  begin_rule(reporter_.add_rule(id), direct);
+  RuleReport& report = reporter_.add_rule(id);
+  begin_rule(report, direct);
   state.missed_search = since && state.held_back;
   if (since && !state.held_back) {
     const bool has_matched = search(id, *since, state.progress, state.waiting, false);
@@ -193,6 +194,7 @@ void Iteration::fire_if_admitted(RuleId id, bool direct, RuleScheduler& schedule
     applier_.take(words, admitted);
     state.waiting.drop_first(admitted);
   }
+  report.is_held_back = state.waiting.count != 0 || state.missed_search;
   end_rule();
 }
 

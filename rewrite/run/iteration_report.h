@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -19,6 +20,10 @@ struct RuleReport {
   /// Host time only. A device works on all rules at once, so its time belongs to no rule.
   double search_seconds = 0;
   double apply_seconds = 0;
+  bool is_held_back = false;  ///< A scheduler has left some of its matches waiting.
+  /// The ids of the classes that it made. Only with `RunnerOptions::detailed`, and on the host.
+  Word first_class = 0;
+  Word end_class = 0;
 };
 
 /// What one iteration did. Its views are valid only during the call that receives it.
@@ -35,8 +40,9 @@ struct IterationReport {
   double rebuild_seconds = 0;
   DeviceActivity device = {};
 
-  std::size_t classes = 0;                 ///< Only with `RunnerOptions::detailed`.
-  std::span<const RuleReport> rules = {};  ///< The rules that had new rows to search.
+  std::size_t classes = 0;                   ///< Only with `RunnerOptions::detailed`.
+  std::span<const RuleReport> rules = {};    ///< The rules that had new rows to search.
+  std::optional<RulesetId> ruleset_id = {};  ///< None for rules that run outside their ruleset.
 };
 
 }  // namespace roe

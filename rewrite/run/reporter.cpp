@@ -27,6 +27,7 @@ void Reporter::open_rule(RuleReport& rule, const Applier& applier) {
   firing_ = {&rule, applier.matches(), applier.seconds(), {}, {}};
   if (run_.options.detailed) {
     firing_->effects = run_.graph.effects();
+    rule.first_class = rule.end_class = to_u32(run_.graph.classes().size());
   }
   if (times_rules()) {
     // Reading the clock takes as long as a small search, so a rule starts where the last one ended.
@@ -55,6 +56,7 @@ void Reporter::note_applied(const Applier& applier) {
   if (run_.options.detailed) {
     run_.graph.credit(report.effects, std::exchange(firing_->effects, run_.graph.effects()));
     run_.graph.credit_writes(report.effects);
+    report.end_class = to_u32(run_.graph.classes().size());
   }
 }
 

@@ -229,7 +229,16 @@ std::optional<std::vector<Word>> Runner::first_match(const Query& query) {
   update_host();
   Plan plan(query);
   return roe::first_match(iteration_.host_matcher(), run_.graph, plan,
-                          run_.state().values_of(query.givens), {});
+                          run_.state().values_of(query.givens), work_poll_);
+}
+
+void Runner::search(const Query& query, Epoch since, MatchSink& sink, const Poll& poll) {
+  update_host();
+  if (!names_cleared_global(run_.graph, query.givens)) {
+    Plan plan(query);
+    iteration_.host_matcher().search(
+        run_.graph, {plan, run_.state().values_of(query.givens), since, poll}, sink);
+  }
 }
 
 std::vector<Word> Runner::matches(const Query& query) {
@@ -240,10 +249,8 @@ std::vector<Word> Runner::matches(const Query& query) {
   if (laws_.has_work()) {
     laws_.regroup_until(query, [] { return false; }, work_poll_);
   }
-  Plan plan(query);
   MatchList list;
-  iteration_.host_matcher().search(
-      run_.graph, {plan, run_.state().values_of(query.givens), 0, work_poll_}, list);
+  search(query, 0, list, work_poll_);
   return {list.words.begin(), list.words.end()};
 }
 

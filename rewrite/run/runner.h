@@ -50,6 +50,9 @@ class Runner {
   /// The outputs of one match, if there is any.
   std::optional<std::vector<Word>> first_match(const Query& query);
 
+  /// Gives `sink` the matches that use a row newer than `since`. It adds no grouping for a law.
+  void search(const Query& query, Epoch since, MatchSink& sink, const Poll& poll);
+
   /// The outputs of every match, one match after another.
   std::vector<Word> matches(const Query& query);
 

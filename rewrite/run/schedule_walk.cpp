@@ -139,6 +139,7 @@ bool ScheduleWalk::iterate(RuleList& list, std::string_view name, RuleScheduler*
   run_.limits.check_rows(run_.graph);
   run_.limits.check(run_.graph);
   reporter_.begin(name);
+  reporter_.report().ruleset_id = list.ruleset;
   const Epoch epoch = run_.state().epoch();
   if (scheduler != nullptr || list.has_naive || list.quiet_at != epoch) {
     list.work.begin(run_.state().size().rows);

@@ -116,7 +116,8 @@ TEST_F(Experiments, ThePageDrawsSortsAndKeepsNamesAsText) {
   EXPECT_THAT(page, HasSubstr("[one] [one|&lt;/script&gt;&lt;b&gt;|line 4=&gt;|line 4&lt;=]"));
   EXPECT_THAT(page, AllOf(Not(HasSubstr("<b>")), HasSubstr("<polyline"), HasSubstr("% of the rows"),
                           HasSubstr("1. look up (N 1)")));
-  EXPECT_THAT(page.substr(page.find("1 rule never fired")), HasSubstr("=zero"));
+  EXPECT_THAT(page.substr(page.find("1 rule never fired")),
+              AllOf(HasSubstr("=zero"), HasSubstr("<strong>no match</strong>")));
 }
 
 TEST_F(Experiments, APictureMarksTheExtractedTermAndSaysWhatItLeftOut) {

@@ -114,9 +114,10 @@ TEST_F(CommandRunning, ReportsEachIterationAndRule) {
   ASSERT_EQ(brief.runs.size(), 1);
   EXPECT_EQ(brief.runs[0].stop_reason, StopReason::Saturated);
   EXPECT_EQ(brief.runs[0].iterations.size(), run.iterations);
-  ASSERT_EQ(brief.rules.size(), 2);
-  EXPECT_EQ(brief.rules[0].name, "commute");
-  EXPECT_EQ(brief.rules[0].total.matches + brief.rules[1].total.matches, run.matches);
+  ASSERT_EQ(brief.rules.size(), 5);
+  const auto commute = std::ranges::find(brief.rules, "commute", &RunReport::Rule::name);
+  ASSERT_NE(commute, brief.rules.end());
+  EXPECT_EQ(commute[0].total.matches + commute[1].total.matches, run.matches);
 
   graph.start_report(true);
   graph.execute("(Mul (Num 0) (Num 1))\n(run 1)");

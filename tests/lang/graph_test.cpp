@@ -207,7 +207,8 @@ TEST_F(Graphs, TouchNoFileUnlessAllowed) {
   }
   EXPECT_FALSE(std::filesystem::exists(folder.path() / "out"));
   EXPECT_EQ(Rules::from_file(outer, {.allow_files = true}).op("edge").name(), "edge");
-  EXPECT_ERROR(Rules::shipped("algebra"), "it has arithmetic, bitvector, boolean, relational");
+  EXPECT_ERROR(Rules::shipped("algebra"),
+               "it has arithmetic, bitvector, boolean, mlir_arith, relational");
 }
 
 TEST_F(Graphs, ExtractByTheCallersCostAndByDag) {

@@ -93,12 +93,13 @@ class Writer:
     def block(self) -> Iterator[None]:
         """Prints each value that nothing in the block has used, so that little is dead."""
         outer = list(self.scope)
+        visible = set(outer)
         self.depth += 1
         yield
         for entry in self.unused:
-            if entry not in outer:
+            if entry not in visible:
                 self.print(*entry)
-        self.scope, self.unused = outer, [entry for entry in self.unused if entry in outer]
+        self.scope, self.unused = outer, [entry for entry in self.unused if entry in visible]
         self.depth -= 1
 
     def statements(self, most: int) -> None:

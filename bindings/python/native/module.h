@@ -48,6 +48,8 @@ nb::list list_of(const Items& items, const Convert& convert) {
 
 nb::dict to_dict(const std::vector<std::pair<std::string, Term>>& named);
 
+nb::object to_python(const WhyNot& answer);
+
 /// A message may quote a file's name, which need not be UTF-8.
 nb::object lenient_text(std::string_view text);
 

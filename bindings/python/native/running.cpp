@@ -45,6 +45,8 @@ class OutputConverter {
 
   nb::object operator()(const Explanation& chain) const { return to_python(chain); }
 
+  nb::object operator()(const WhyNot& answer) const { return to_python(answer); }
+
   // Statistics and proofs.
   template <class Other>
   nb::object operator()(const Other& other) const {
@@ -69,9 +71,9 @@ nb::object report_object(const RunReport& report) {
   const nb::object iteration_type = exported("Iteration");
   const nb::list rules =
       list_of(report.rules, [](const RuleInfo& rule) { return to_python(rule); });
-  const auto tally = [&](std::size_t rule, const RunReport::Tally& of, const auto&... plan) {
+  const auto tally = [&](std::size_t rule, const RunReport::Tally& of, const auto&... more) {
     return tally_type(rules[rule], of.matches, of.rows_added, of.unions, of.search_seconds,
-                      of.apply_seconds, plan...);
+                      of.apply_seconds, more...);
   };
   const auto iteration = [&](const RunReport::Iteration& step) {
     return iteration_type(
@@ -81,20 +83,28 @@ nb::object report_object(const RunReport& report) {
   };
   nb::list totals;
   for (const RunReport::Rule& rule : report.rules) {
-    totals.append(tally(totals.size(), rule.total, rule.plan));
+    totals.append(tally(totals.size(), rule.total, rule.plan, rule.searches,
+                        rule.matches_before_conditions,
+                        rule.why_not ? to_python(*rule.why_not) : nb::none()));
   }
   const auto run_object = [&](const RunReport::Run& run) {
-    return exported("Run")(list_of(run.iterations, iteration), lenient_text(run.advice));
+    return exported("Run")(list_of(run.iterations, iteration), lenient_text(run.advice),
+                           list_of(run.cycles, [&](const auto& cycle) {
+                             return list_of(
+                                 cycle, [&](std::size_t rule) { return nb::object(rules[rule]); });
+                           }));
   };
   return exported("RunReport")(totals, list_of(report.runs, run_object));
 }
 
-// As `run_long`, with a report of what the work did.
+// As `run_long`, with a report of what the work did. With `is_detailed` unset, that is the
+// cheapest.
 template <class Work>
-auto run_reported(Self self, const nb::dict& given, bool is_detailed, const Work& work) {
+auto run_reported(Self self, const nb::dict& given, std::optional<bool> is_detailed,
+                  const Work& work) {
   RunReport report;
   auto result = run_long(self, given, [&](Graph& graph, const Options& options) {
-    graph.start_report(is_detailed);
+    graph.start_report(is_detailed.value_or(false), is_detailed.has_value());
     try {
       auto done = work(graph, options);
       report = graph.take_report();
@@ -108,7 +118,8 @@ auto run_reported(Self self, const nb::dict& given, bool is_detailed, const Work
 }
 
 nb::object run_commands(Self self, const Commands& commands, const nb::dict& given,
-                        bool is_detailed, const std::filesystem::path& fact_directory) {
+                        std::optional<bool> is_detailed,
+                        const std::filesystem::path& fact_directory) {
   nb::list outputs;
   const auto [results, report] =
       run_reported(self, given, is_detailed, [&](Graph& graph, const Options& options) {
@@ -130,6 +141,17 @@ nb::object run_commands(Self self, const Commands& commands, const nb::dict& giv
 
 }  // namespace
 
+nb::object to_python(const WhyNot& answer) {
+  nb::dict bindings;
+  for (const auto& [name, term] : answer.bindings) {
+    bindings[lenient_text(name)] = lenient_text(term);
+  }
+  return exported("WhyNot")(name_of(answer.reason), lenient_text(answer.rule),
+                            lenient_text(answer.cause), lenient_text(answer.part),
+                            to_python(answer.place), lenient_text(answer.matched), bindings,
+                            list_of(answer.instead, lenient_text), lenient_text(answer.text));
+}
+
 void bind_running(nb::module_& module, nb::class_<Engine>& engine) {
   nb::class_<Syntax>(module, "Syntax")
       .def(nb::init<>())
@@ -141,7 +163,13 @@ void bind_running(nb::module_& module, nb::class_<Engine>& engine) {
   nb::class_<Commands>(module, "Commands")
       .def(nb::init<std::string>())
       .def(nb::init<const Syntax&>());
-  engine.def("run_commands", run_commands)
+  engine.def("run_commands", run_commands, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("why_not",
+           [](Self self, const std::string& rule, const nb::tuple& term) {
+             const std::optional<Term> sought =
+                 term.size() == 0 ? std::nullopt : std::optional(to_term(term[0]));
+             return to_python(Use(self)->why_not(rule, sought));
+           })
       .def("run",
            [](Self self, const nb::dict& given, bool is_detailed) {
              const auto [result, report] = run_reported(

@@ -14,7 +14,7 @@ from ._native import version as __version__
 from ._optimizer import Optimizer
 from ._options import Backlog, BackOff, Budget, Options
 from ._patterns import Match, Value, any_of, eq, remove, set_value, subsume, unite
-from ._reports import Iteration, RuleInfo, Run, RunReport, TableInfo, Tally
+from ._reports import Iteration, RuleInfo, Run, RunReport, TableInfo, Tally, WhyNot
 from ._results import (
     Best,
     CommandResults,
@@ -65,6 +65,7 @@ __all__ = [
     "Timings",
     "Trial",
     "Value",
+    "WhyNot",
     "__version__",
     "any_of",
     "compare",

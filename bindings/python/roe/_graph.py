@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from ._native import Commands, Engine, Op, Term
 from ._options import Options, for_engine
 from ._patterns import Match, Value, refuse_answers, refuse_text, variables_in
+from ._reports import WhyNot
 from ._results import Best, CommandResults, Explanation, Proof, Row, RunResult, progress_fields
 from ._rules import Rules, SortLike, _Language
 
@@ -194,6 +195,11 @@ class Graph:
     def explain(self, a: Term, b: Term) -> Explanation:
         """The chain of rewrites between two equal terms. The rules need `explanations`."""
         return self._engine.explain(a, b)
+
+    def why_not(self, rule: str, term: Term | None = None) -> WhyNot:
+        """Why the rule of this name has not fired, anywhere or on this term. It changes nothing."""
+        refuse_text([] if term is None else [term])
+        return self._engine.why_not(rule, () if term is None else (term,))
 
     def prove(self, *facts: Term) -> Proof:
         """Why the facts have a match. It adds no term. The rules need `explanations`."""

@@ -1,7 +1,8 @@
 """What has been declared, and what each iteration and each rule did."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from ._errors import Place
 from ._native import Op
@@ -32,8 +33,39 @@ class RuleInfo(NamedTuple):
     text: str
 
 
+@dataclass(repr=False)
+class WhyNot:
+    """Why a rule has not fired. `str` gives what the command `why-not` prints.
+
+    `part` is the text that `cause` is about, at `place`. `matched` is the largest part of the left
+    side that matches, with `bindings`. `instead` is what the graph has in the place of `part`.
+    """
+
+    reason: Literal[
+        "no_match", "condition_fails", "never_run", "banned", "subsumed", "not_reached", "fired"
+    ]
+    rule: str
+    cause: str
+    part: str
+    place: Place | None
+    matched: str
+    bindings: dict[str, str]
+    instead: list[str]
+    _text: str
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return self._text.rstrip("\n")
+
+
 class Tally(NamedTuple):
-    """A rule's work. Only a detailed report has its rows, unions and the `plan` of its join."""
+    """A rule's work. Only a detailed report has its rows, unions and the `plan` of its join.
+
+    Its totals also have its `searches`; its matches with those that its conditions refuse, unless
+    it has both and the report is not detailed; and in a detailed one `why_not`, if it never fired.
+    """
 
     rule: RuleInfo
     matches: int
@@ -42,6 +74,9 @@ class Tally(NamedTuple):
     search_seconds: float
     apply_seconds: float
     plan: list[str] | None = None
+    searches: int = 1
+    matches_before_conditions: int | None = None
+    why_not: WhyNot | None = None
 
 
 class Iteration(NamedTuple):
@@ -67,18 +102,22 @@ class Run(list[Iteration]):
 
     `advice` is empty unless the graph grew large mostly by rules that only reorder and regroup
     operands, which `Rules(modulo_ac=True)` would replace. It is then a sentence that says so.
+    In a detailed report of a run that blew up, each rule in one of `cycles` feeds the next.
     """
 
-    def __init__(self, iterations: Iterable[Iteration] = (), advice: str = "") -> None:
+    def __init__(
+        self,
+        iterations: Iterable[Iteration] = (),
+        advice: str = "",
+        cycles: Iterable[list[RuleInfo]] = (),
+    ) -> None:
         super().__init__(iterations)
         self.advice = advice
+        self.cycles = list(cycles)
 
 
 class RunReport(NamedTuple):
-    """Each rule's totals, and the iterations of each run. A command that runs rules is one run.
-
-    A detailed report lists every rule. Any other lists those that searched.
-    """
+    """Each rule's totals, and the iterations of each run. A command that runs rules is one run."""
 
     rules: list[Tally]
     runs: list[Run]

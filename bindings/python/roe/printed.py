@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from . import _html
 from ._patterns import Value
+from ._reports import WhyNot
 from ._results import Explanation
 
 
@@ -69,4 +70,6 @@ class Record:
         return _html.text(self.text)
 
 
-Output: TypeAlias = BestTerm | Variants | VariantLists | Size | Sizes | Rows | Record | Explanation
+Output: TypeAlias = (
+    BestTerm | Variants | VariantLists | Size | Sizes | Rows | Record | Explanation | WhyNot
+)

@@ -90,7 +90,7 @@ class Commands:
         # roe's own greedy extraction finds cheaper terms than programs written for egglog expect.
         options = {"threads": self.threads, "first_pass_only": True}
         commands = _native.Commands(syntax_of(command, self.seminaive))
-        results = self.engine.run_commands(commands, options, False, self.fact_directory)
+        results = self.engine.run_commands(commands, options, None, self.fact_directory)
         self.extraction.note(command)
         iterations = [step for run in results.report.runs for step in run]
         self.iterations += iterations

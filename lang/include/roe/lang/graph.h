@@ -129,8 +129,9 @@ class Graph {
   RunResult run(const Options& options);
   RunResult run() { return run(options()); }
 
-  /// From now on, records what runs and commands do. A detailed report slows them down.
-  void start_report(bool is_detailed = false);
+  /// From now on, records what runs and commands do. A detailed report slows them down. Without
+  /// `has_reasons` the report leaves out all that takes further searches of the graph.
+  void start_report(bool is_detailed = false, bool has_reasons = true);
 
   /// Ends the record. Throws `Error` if none was started.
   RunReport take_report();
@@ -204,6 +205,12 @@ class Graph {
   /// have none, or if the rules were made without `explanations`.
   Proof prove(const Term& fact);
   Proof prove(const std::vector<Term>& facts);
+
+  /// Why a rule has not fired, anywhere or on this term. `rule` is its `RuleInfo::name`. If several
+  /// rules have that name, as a `birewrite`'s directions do, the answer is for the first that has
+  /// not fired. It changes nothing, may call the rule's callbacks, and keeps to the limits of
+  /// `options()`. Throws `Error` if there is no such rule.
+  WhyNot why_not(std::string_view rule, const std::optional<Term>& term = {});
 
   /// Runs commands in the rule language as a `CommandRunner` does, and returns what they print. A
   /// limit that cuts a run short is a warning, or an `Error` if the rules have no `on_warning`.

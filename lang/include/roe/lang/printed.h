@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "roe/lang/proof.h"
+#include "roe/lang/why_not.h"
 #include "roe/rewrite/explanation.h"
 
 namespace roe {
@@ -104,6 +105,9 @@ struct Statistics {
     std::string name;
     std::uint64_t matches = 0;
     double seconds = 0;
+    std::uint64_t searches = 0;
+    /// `matches`, and those of its pattern that its conditions refuse in the graph as it is now.
+    std::uint64_t matches_before_conditions = 0;
   };
 
   std::map<std::string, Ruleset, std::less<>> rulesets;
@@ -134,7 +138,7 @@ struct TableStatistics {
 
 /// What one command prints.
 using Output = std::variant<BestTerm, Variants, VariantLists, Size, Sizes, Rows, Statistics,
-                            TableStatistics, Explanation, proof::ProofText>;
+                            TableStatistics, Explanation, proof::ProofText, WhyNot>;
 
 /// egglog's text form. Both end with a newline.
 void write_text(const Output& output, const Writer& write);

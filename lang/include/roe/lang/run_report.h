@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "roe/lang/rules.h"
+#include "roe/lang/why_not.h"
 #include "roe/rewrite/device_activity.h"
 #include "roe/rewrite/stop_reason.h"
 
@@ -29,6 +30,12 @@ struct RunReport {
   struct Rule : RuleInfo {
     Tally total = {};
     std::vector<std::string> plan = {};  ///< The steps of its join, in a detailed report.
+    std::uint64_t searches = 0;          ///< The iterations in which it had new rows to look at.
+    /// Its matches, and those of its pattern that its conditions refuse in the last graph, counted
+    /// up to 100,000. Unless the report is detailed, a rule that has both matches and conditions
+    /// has none.
+    std::optional<std::uint64_t> matches_before_conditions = {};
+    std::optional<WhyNot> why_not = {};  ///< In a detailed report, if it never fired.
   };
 
   struct Iteration {
@@ -56,9 +63,12 @@ struct RunReport {
     DeviceActivity write_back = {};  ///< After the last iteration, up to the next run.
     /// If the graph grew large mostly by reordering and regrouping, a sentence that says so.
     std::string advice = {};
+    /// In a detailed report of a run that blew up: the cycles of rules, by their positions in
+    /// `rules`, in which each makes what the next one matches. The first has added the most rows.
+    std::vector<std::vector<std::size_t>> cycles = {};
   };
 
-  /// In a detailed report, every rule that was ever declared. Otherwise those that searched.
+  /// Every rule; or, in a report with neither detail nor reasons, those that searched.
   std::vector<Rule> rules;
   std::vector<Run> runs;
   unsigned threads = 1;
