@@ -96,8 +96,8 @@ std::string uri_of_path(const std::filesystem::path& path) {
 }
 
 Json range_of(Span span) {
-  static const Source kNowhere;
-  const Source& source = span.source != nullptr ? *span.source : kNowhere;
+  static const Source nowhere;
+  const Source& source = span.source != nullptr ? *span.source : nowhere;
   const auto end = static_cast<std::uint32_t>(
       std::min<std::size_t>(span.offset + span.length, source.text.size()));
   return {{"start", position_of(source, std::min(span.offset, end))},

@@ -45,9 +45,9 @@ class Server {
         const auto given = message->find("id");
         wants_answer = given != message->end();
         id = wants_answer && given->is_primitive() ? *given : Json();
-        static const Json kNone = Json::object();
+        static const Json none = Json::object();
         result = handle(message->at("method"),
-                        message->contains("params") ? message->at("params") : kNone);
+                        message->contains("params") ? message->at("params") : none);
       } catch (const Refusal& refusal) {
         refuse(refusal);
         continue;
@@ -89,14 +89,14 @@ class Server {
   }
 
   Json about_file(const std::string& method, const Json& request) {
-    static const std::map<std::string, Json (*)(Workspace&, const Json&)> kQuestions = {
+    static const std::map<std::string, Json (*)(Workspace&, const Json&)> questions = {
         {"hover", hover},
         {"definition", definition},
         {"references", references},
         {"completion", completions},
         {"documentSymbol", symbols}};
     const auto uri = [&]() -> std::string { return request.at("textDocument").at("uri"); };
-    if (const auto question = kQuestions.find(method); question != kQuestions.end()) {
+    if (const auto question = questions.find(method); question != questions.end()) {
       return question->second(workspace_, request);
     }
     if (method == "codeAction") {
@@ -125,7 +125,7 @@ class Server {
 
   Json run(const std::string& uri) {
     constexpr int kInformation = 3;
-    const std::string outcome = run_for_hints(workspace_, workspace_.file(uri));
+    std::string outcome = run_for_hints(workspace_, workspace_.file(uri));
     write_message({{"method", "window/showMessage"},
                    {"params", {{"type", kInformation}, {"message", outcome}}}});
     if (can_refresh_hints_) {

@@ -36,7 +36,7 @@ std::string notes_on_step(Interpreter& in, Form from, Form to) {
     return "note: no rule is like this step\n";
   }
   const Engine& engine = in.engine();
-  const std::string note =
+  std::string note =
       fmt::format("note: `{}` {}{}, from {}\n", abbreviate(label_of(engine.rules[near->rule].rule)),
                   near->is_exact ? "would make this step" : "comes nearest",
                   near->is_reversed ? " backwards" : "", shown(near->subterm));

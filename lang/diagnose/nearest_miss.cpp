@@ -87,7 +87,7 @@ class MissFinder {
     return text_.equation_of(span).value_or(form_of(span)).span();
   }
 
-  std::vector<Word> words_of(std::span<const Var> vars, const Assignment& values) const {
+  static std::vector<Word> words_of(std::span<const Var> vars, const Assignment& values) {
     std::vector<Word> words(vars.size());
     std::ranges::transform(vars, words.begin(), [&](Var var) { return values[var]; });
     return words;

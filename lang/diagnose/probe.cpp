@@ -53,8 +53,8 @@ Query Probe::rebuilt(const Query& query, std::vector<Var>& bound) const {
   }
   const auto arguments_of = [&](const std::vector<Var>& vars) {
     std::vector<Var> arguments(vars.size() - 1);
-    for (std::size_t i = 0; i < vars.size(); ++i) {
-      is_bound[vars[i]] = true;
+    for (const Var var : vars) {
+      is_bound[var] = true;
     }
     std::transform(vars.begin(), vars.end() - 1, arguments.begin(),
                    [&](Var var) { return own[var]; });

@@ -107,6 +107,7 @@ class Diagnosis {
 
   bool has_had_effect(const Assignment& values) const {
     std::vector<Word> inputs;
+    inputs.reserve(rule_.query.outputs.size());
     for (const Var output : rule_.query.outputs) {
       inputs.push_back(values[output]);
     }

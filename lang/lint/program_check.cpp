@@ -164,14 +164,15 @@ class Checker {
     if (const auto* include = std::get_if<command::Include>(&command.body)) {
       const auto nesting = in_.nest(form);
       std::optional<Source> shipped = shipped_include(include->file.path);
-      located(include->file.form.span(), [&] {
+      const std::function<void()> check_included = [&] {
         shipped ? check_text(*std::move(shipped)) : check_file(in_.path_of(include->file));
-      });
+      };
+      located(include->file.form.span(), check_included);
     } else if (command.row.name == "pop" && has_scheduled_push_) {
       try {
         in_.execute(command);
-      } catch (
-          const Error&) {  // NOLINT(bugprone-empty-catch): a schedule may have pushed this scope.
+      } catch (const Error&) {
+        return;  // A schedule may have pushed this scope.
       }
     } else if (command.row.has(CommandRow::SetsUp) || command.row.name == "let-scheduler") {
       in_.execute(command);

@@ -167,7 +167,7 @@ void bind_running(nb::module_& module, nb::class_<Engine>& engine) {
       .def("why_not",
            [](Self self, const std::string& rule, const nb::tuple& term) {
              const std::optional<Term> sought =
-                 term.size() == 0 ? std::nullopt : std::optional(to_term(term[0]));
+                 term.empty() ? std::nullopt : std::optional(to_term(term[0]));
              return to_python(Use(self)->why_not(rule, sought));
            })
       .def("run",
