@@ -41,7 +41,7 @@ std::string notes_on_step(Interpreter& in, Form from, Form to) {
                   near->is_exact ? "would make this step" : "comes nearest",
                   near->is_reversed ? " backwards" : "", shown(near->subterm));
   try {
-    const WhyNot answer = why_not(in.probe(), in.context().journal, near->rule,
+    const WhyNot answer = why_not(in.probe(), RuleTexts(in.context().journal), near->rule,
                                   in.totals().activity_of(engine, near->rule),
                                   look_up(in, Evaluation(in, {{near->subterm}})));
     return note + answer.text +
@@ -56,7 +56,7 @@ std::string notes_on_step(Interpreter& in, Form from, Form to) {
 std::vector<WhyNot> ask_why_not(Interpreter& in, std::string_view rule, std::optional<Value> term) {
   std::vector<WhyNot> answers;
   for (const RuleId id : rules_named(in.engine().rules, rule)) {
-    answers.push_back(why_not(in.probe(), in.context().journal, id,
+    answers.push_back(why_not(in.probe(), RuleTexts(in.context().journal), id,
                               in.totals().activity_of(in.engine(), id), term));
   }
   return answers;

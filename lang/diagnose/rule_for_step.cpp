@@ -119,11 +119,11 @@ std::vector<FormPair> equations_of(const RuleText& text) {
 
 std::optional<RuleForStep> rule_for_step(const Context& context, Form from, Form to) {
   const std::vector<FormPair> places = places_of_change(from, to);
+  const RuleTexts texts(context.journal);
   std::optional<RuleForStep> best;
   std::tuple<int, bool, int> best_rank;
   for (std::uint32_t index = 0; index < context.engine.rules.rule_count(); ++index) {
-    const std::optional<RuleText> text =
-        RuleText::of(context.journal, context.engine.rules, RuleId{index});
+    const std::optional<RuleText> text = texts.of(context.engine.rules, RuleId{index});
     if (!text) {
       continue;
     }

@@ -18,12 +18,15 @@ Form form_around(Form root, Span span) {
   }
 }
 
-std::optional<RuleText> RuleText::of(const Journal& journal, const RuleBook& rules, RuleId id) {
+std::optional<RuleText> RuleTexts::of(const RuleBook& rules, RuleId id) const {
   const Span span = rules[id].rule.span;
   std::optional<Form> found;
-  for (const Declaration& declaration : journal) {
+  for (std::size_t step = 0; step < journal_.size(); ++step) {
+    const std::size_t at = (last_ + step) % journal_.size();
+    const Declaration& declaration = journal_[at];
     if (declaration.form && contains(declaration.form->span(), span)) {
       found = form_around(*declaration.form, span);
+      last_ = at;
       break;
     }
   }

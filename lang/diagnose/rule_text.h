@@ -21,9 +21,6 @@ Form form_around(Form root, Span span);
 
 /// The parts of a rule as it was written.
 struct RuleText {
-  /// Nothing for a rule that has no text.
-  static std::optional<RuleText> of(const Journal& journal, const RuleBook& rules, RuleId id);
-
   /// The equation among the facts that has this as a side, if there is one.
   std::optional<Form> equation_of(Span side) const;
 
@@ -36,6 +33,20 @@ struct RuleText {
   std::optional<Form> right = {};
   std::vector<Form> actions = {};
   std::optional<Form> ruleset = {};
+};
+
+/// Finds rules among the declarations. It goes on from the last one that it found, so asking for
+/// all the rules in order takes linear time.
+class RuleTexts {
+ public:
+  explicit RuleTexts(const Journal& journal) : journal_(journal) {}
+
+  /// Nothing for a rule that has no text.
+  std::optional<RuleText> of(const RuleBook& rules, RuleId id) const;
+
+ private:
+  const Journal& journal_;
+  mutable std::size_t last_ = 0;
 };
 
 }  // namespace roe

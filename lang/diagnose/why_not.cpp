@@ -16,6 +16,12 @@ using Reason = WhyNot::Reason;
 // Among so many matches on one term, it looks for one that has not been applied.
 constexpr std::size_t kMostMatchesTried = 64;
 
+bool is_removed(const RuleBook& rules, RuleId id) {
+  const std::optional<RulesetId> ruleset = rules[id].ruleset;
+  return ruleset && rules.mark().removals != 0 &&
+         std::ranges::count(rules.rules_of(*ruleset), id) == 0;
+}
+
 class Diagnosis {
  public:
   Diagnosis(Probe probe, RuleId id, RuleText text, RuleActivity activity)
@@ -79,7 +85,7 @@ class Diagnosis {
     if (!ruleset) {
       return std::nullopt;
     }
-    if (std::ranges::count(engine_.rules.rules_of(*ruleset), id_) == 0) {
+    if (is_removed(engine_.rules, id_)) {
       return "it has been removed";
     }
     if (activity_.has_been_run || activity_.matches != 0) {
@@ -254,9 +260,7 @@ std::vector<RuleId> rules_named(const RuleBook& rules, std::string_view name) {
     const std::string_view label = labels.emplace_back(label_of(rules[id].rule));
     const bool is_direction = label.ends_with("=>") || label.ends_with("<=");
     if (label == name || (is_direction && label.substr(0, label.size() - 2) == name)) {
-      const std::optional<RulesetId> ruleset = rules[id].ruleset;
-      (ruleset && std::ranges::count(rules.rules_of(*ruleset), id) == 0 ? removed : found)
-          .push_back(id);
+      (is_removed(rules, id) ? removed : found).push_back(id);
     }
   }
   if (found.empty() && removed.empty()) {
@@ -267,10 +271,10 @@ std::vector<RuleId> rules_named(const RuleBook& rules, std::string_view name) {
   return found.empty() ? removed : found;
 }
 
-WhyNot why_not(Probe probe, const Journal& journal, RuleId id, RuleActivity activity,
+WhyNot why_not(Probe probe, const RuleTexts& texts, RuleId id, RuleActivity activity,
                std::optional<Value> term) {
   const RuleBook& rules = probe.engine().rules;
-  std::optional<RuleText> text = RuleText::of(journal, rules, id);
+  std::optional<RuleText> text = texts.of(rules, id);
   if (!text) {
     throw Error(
         fmt::format("the text of `{}` has not been kept", abbreviate(label_of(rules[id].rule))));
@@ -278,10 +282,10 @@ WhyNot why_not(Probe probe, const Journal& journal, RuleId id, RuleActivity acti
   return Diagnosis(std::move(probe), id, *std::move(text), activity).answer(term);
 }
 
-std::optional<std::uint64_t> count_refused(const Probe& probe, const Journal& journal, RuleId id,
+std::optional<std::uint64_t> count_refused(const Probe& probe, const RuleTexts& texts, RuleId id,
                                            std::uint64_t matches, std::size_t most) {
   const Query& query = probe.engine().rules[id].rule.query;
-  const std::optional<RuleText> text = RuleText::of(journal, probe.engine().rules, id);
+  const std::optional<RuleText> text = texts.of(probe.engine().rules, id);
   const Query pattern =
       without_items(query, [&](Span item) { return text && is_condition(query, *text, item); });
   if (pattern.item_count() == query.item_count()) {

@@ -102,12 +102,11 @@ void ReportWriter::note_reasons() {
     rule.matches_before_conditions = rule.searches == 0 ? std::optional(matches) : std::nullopt;
     within_bounds([&](const Probe& probe) {
       if (is_detailed_ && matches == 0) {
-        rule.why_not = why_not(probe, journal_, id, totals_.activity_of(engine_, id));
+        rule.why_not = why_not(probe, texts_, id, totals_.activity_of(engine_, id));
       }
       const std::size_t most = is_detailed_ || matches == 0 ? kMostRefusedCounted : 0;
-      if (const auto refused = rule.searches != 0
-                                   ? count_refused(probe, journal_, id, matches, most)
-                                   : std::nullopt) {
+      if (const auto refused =
+              rule.searches != 0 ? count_refused(probe, texts_, id, matches, most) : std::nullopt) {
         rule.matches_before_conditions = matches + *refused;
       }
     });

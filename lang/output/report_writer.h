@@ -21,7 +21,7 @@ class ReportWriter {
                bool is_detailed, bool has_reasons)
       : engine_(engine),
         runner_(runner),
-        journal_(journal),
+        texts_(journal),
         totals_(totals),
         is_detailed_(is_detailed),
         has_reasons_(has_reasons) {}
@@ -56,7 +56,7 @@ class ReportWriter {
 
   Engine& engine_;
   Runner& runner_;
-  const Journal& journal_;
+  RuleTexts texts_;
   const RunTotals& totals_;
   bool is_detailed_;
   bool has_reasons_;

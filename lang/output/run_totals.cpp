@@ -75,6 +75,7 @@ RuleActivity RunTotals::activity_of(const Engine& engine, RuleId id) const {
 
 printed::Statistics RunTotals::statistics(const Probe& probe, const Journal& journal) const {
   const RuleBook& rules = probe.engine().rules;
+  const RuleTexts texts(journal);
   printed::Statistics statistics = totals_;
   for (std::size_t id = 0; id < rules.rule_count(); ++id) {
     statistics.rules.push_back(listed_rule(rules[RuleId{to_u32(id)}].rule, id));
@@ -85,7 +86,7 @@ printed::Statistics RunTotals::statistics(const Probe& probe, const Journal& jou
     if (at >= totals_.rules.size() && rule.searches != 0) {
       const RuleId id{to_u32(at - totals_.rules.size())};
       rule.matches_before_conditions +=
-          count_refused(probe, journal, id, rule.matches, kMostRefusedCounted).value_or(0);
+          count_refused(probe, texts, id, rule.matches, kMostRefusedCounted).value_or(0);
     }
   }
   return statistics;
