@@ -7,8 +7,8 @@
 #include <set>
 
 #include "cli/run_settings.h"
-#include "lang/lint/forms.h"
 #include "lang/lint/tolerant_reading.h"
+#include "syntax/form_walk.h"
 #include "syntax/text_file.h"
 
 namespace roe::cli::lsp {

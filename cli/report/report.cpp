@@ -60,6 +60,14 @@ std::string cycle_text(const RunReport& log, const std::vector<std::size_t>& cyc
          '\n';
 }
 
+std::string advice_on(const RunReport& log, const RunReport::Run& run) {
+  std::string advice = run.advice.empty() ? "" : run.advice + '\n';
+  for (const std::vector<std::size_t>& cycle : run.cycles) {
+    advice += cycle_text(log, cycle);
+  }
+  return advice;
+}
+
 void write_iteration(const RunReport::Iteration& iteration, JsonWriter& json) {
   constexpr std::array<std::string_view, 3> kPlacements = {"host", "device_matching", "resident"};
   const bool used_device =
@@ -154,11 +162,7 @@ std::string profile_table(const RunReport& log) {
   const auto never_fired = std::ranges::count(
       log.rules, 0U, [](const RunReport::Rule& rule) { return rule.total.matches; });
   const std::optional<double> serial = log.serial_share;
-  const RunReport::Run last = log.runs.empty() ? RunReport::Run() : log.runs.back();
-  std::string advice = last.advice.empty() ? "" : last.advice + '\n';
-  for (const std::vector<std::size_t>& cycle : last.cycles) {
-    advice += cycle_text(log, cycle);
-  }
+  const std::string advice = log.runs.empty() ? "" : advice_on(log, log.runs.back());
   return table.to_text() + advice +
          fmt::format(
              "{} rules, of which {} never fired; {} iterations; {:.1f} ms "

@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "lang/api/term_text.h"
 #include "lang/commands/command.h"
+#include "syntax/form_walk.h"
 #include "syntax/text_file.h"
 
 namespace roe {
@@ -68,17 +67,12 @@ Commands Commands::operator[](std::size_t position) const {
 
 std::vector<std::string_view> Commands::words() const {
   std::vector<std::string_view> found;
-  std::vector<Form> pending = document_->forms().items(begin_, end_);
-  std::ranges::reverse(pending);
-  while (!pending.empty()) {
-    const Form form = pending.back();
-    pending.pop_back();
-    if (form.is_name()) {
-      found.push_back(form.text());
-    }
-    for (std::size_t item = form.size(); item-- > 0;) {
-      pending.push_back(form[item]);
-    }
+  for (const Form command : document_->forms().items(begin_, end_)) {
+    for_each_form(command, [&](Form form) {
+      if (form.is_name()) {
+        found.push_back(form.text());
+      }
+    });
   }
   return found;
 }

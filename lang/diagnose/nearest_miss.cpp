@@ -87,12 +87,6 @@ class MissFinder {
     return text_.equation_of(span).value_or(form_of(span)).span();
   }
 
-  static std::vector<Word> words_of(std::span<const Var> vars, const Assignment& values) {
-    std::vector<Word> words(vars.size());
-    std::ranges::transform(vars, words.begin(), [&](Var var) { return values[var]; });
-    return words;
-  }
-
   // An equation of two names or literals is no item. It only makes them one variable.
   std::optional<Form> plain_equation(std::optional<Form> side = {}) const {
     for (const Form fact : text_.facts) {

@@ -32,6 +32,12 @@ struct FirstMatches final : MatchSink {
 
 }  // namespace
 
+std::vector<Word> words_of(std::span<const Var> vars, const Assignment& values) {
+  std::vector<Word> words(vars.size());
+  std::ranges::transform(vars, words.begin(), [&](Var var) { return values[var]; });
+  return words;
+}
+
 Query without_items(Query query, const std::function<bool(Span)>& is_dropped) {
   const auto drops = [&](const auto& item) { return is_dropped(item.span); };
   std::erase_if(query.atoms, drops);

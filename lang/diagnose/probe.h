@@ -12,6 +12,8 @@ namespace roe {
 /// The value of each of a query's variables, or `kNoValue` for one that nothing binds.
 using Assignment = std::vector<Word>;
 
+std::vector<Word> words_of(std::span<const Var> vars, const Assignment& values);
+
 /// A copy of the query without the atoms and computations that `is_dropped` selects by their spans.
 Query without_items(Query query, const std::function<bool(Span)>& is_dropped);
 

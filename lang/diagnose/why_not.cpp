@@ -112,11 +112,7 @@ class Diagnosis {
   }
 
   bool has_had_effect(const Assignment& values) const {
-    std::vector<Word> inputs;
-    inputs.reserve(rule_.query.outputs.size());
-    for (const Var output : rule_.query.outputs) {
-      inputs.push_back(values[output]);
-    }
+    const std::vector<Word> inputs = words_of(rule_.query.outputs, values);
     return activity_.matches != 0 &&
            std::ranges::count(probe_.look_up(rule_.action, inputs), kNoValue) == 0;
   }
@@ -162,9 +158,7 @@ class Diagnosis {
         head(), "only a subsumed row matches here, and rules do not see those", false, {}, values};
     for (const auto& [id, vars, span] : rule_.query.atoms) {
       const Table& table = engine_.graph.table(id);
-      std::vector<Word> key(table.arity());
-      std::transform(vars.begin(), vars.end() - 1, key.begin(),
-                     [&](Var var) { return values[var]; });
+      const std::vector<Word> key = words_of(std::span(vars).first(table.arity()), values);
       if (table.is_subsumed(table.find(key))) {
         const Schema& schema = engine_.graph.schema(id);
         miss.place = span;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "lang/lint/forms.h"
+#include "syntax/form_walk.h"
 
 namespace roe {
 

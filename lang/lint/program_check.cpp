@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "lang/commands/interpreter.h"
-#include "lang/lint/forms.h"
 #include "lang/lint/name_index.h"
 #include "lang/lint/suspicions.h"
 #include "lang/lint/tolerant_reading.h"
+#include "syntax/form_walk.h"
 #include "syntax/shipped_rules.h"
 #include "syntax/text_file.h"
 

@@ -6,8 +6,8 @@
 #include <cctype>
 
 #include "lang/diagnose/rule_text.h"
-#include "lang/lint/forms.h"
 #include "support/suggestion.h"
+#include "syntax/form_walk.h"
 
 namespace roe {
 namespace {
