@@ -56,7 +56,7 @@ void add(State& state) {
   std::vector<Word> results(rows);
   time_on_copies(state, random.graph, [&](EGraph& graph) {
     graph.transact(workers, [&] {
-      graph.add_many(random.node, std::array{Column{&words[0], 2}, Column{&words[1], 2}}, rows,
+      graph.add_many(random.node, {std::array{Column{&words[0], 2}, Column{&words[1], 2}}, rows},
                      results.data(), workers);
     });
   });
@@ -188,7 +188,7 @@ void cycle(State& state) {
     const TableId table = graph.add_table({.name = "R", .columns = {kI64Sort, kI64Sort, row}});
     const std::vector<Word> ends = random_words(2 * kEdges, kEdges, to_u32(side), 3);
     graph.transact(workers, [&] {
-      graph.add_many(table, std::array{Column{&ends[0], 2}, Column{&ends[1], 2}}, kEdges,
+      graph.add_many(table, {std::array{Column{&ends[0], 2}, Column{&ends[1], 2}}, kEdges},
                      rows.data(), workers);
     });
   }

@@ -29,7 +29,7 @@ RandomGraph::RandomGraph(std::size_t rows, int skew, Workers& workers)
     for (std::size_t i = 0; i < left.size(); ++i) {
       const std::array key = {left[i], right[i]};
       if (graph.table(node).find(key) == kNoRow) {  // A repeat would unite two classes.
-        graph.add_many_to(node, std::array{Column{&left[i]}, Column{&right[i]}}, 1, {&owners[i]},
+        graph.add_many_to(node, {std::array{Column{&left[i]}, Column{&right[i]}}, 1}, {&owners[i]},
                           workers);
       }
     }

@@ -1,6 +1,5 @@
 #include "egraph/egraph.h"
 
-#include <atomic>
 #include <bit>
 #include <limits>
 
@@ -69,6 +68,11 @@ TableId EGraph::add_table(Schema schema) {
   joins_containers_ =
       joins_containers_ || (added->merge_is_join && values_.sort(added->result()).is_container());
   states_.emplace_back();
+  for (std::size_t i = 0; i < std::min<std::size_t>(added->arity(), 8); ++i) {
+    if (values_.sort(added->columns[i]).is_class()) {
+      states_.back().class_columns |= static_cast<std::uint8_t>(1U << i);
+    }
+  }
   schemas_.push_back(std::move(added));
   if (schemas_.back()->law) {
     list_laws();
@@ -231,73 +235,6 @@ Word EGraph::append_fresh(TableId id, Key key) {
   }
   touch(id).append(key, fresh);
   return fresh;
-}
-
-void EGraph::add_many(TableId id, std::span<const Column> keys, std::size_t count, Word* results,
-                      Workers& workers) {
-  Table& table = touch(id);
-  const RowId first = table.size();
-  table.find_or_append(keys, count, std::nullopt, classes_, results, workers);
-  for (RowId row = first; origins_ && row < table.size(); ++row) {
-    origins_->record(table.result(row), id, table.key(row));
-  }
-}
-
-void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::size_t count,
-                         Column classes, Workers& workers) {
-  found_.resize(count);
-  touch(id).find_or_append(keys, count, classes, classes_, found_.data(), workers);
-  const SortId sort = schema(id).result();
-  if (count < 4 * grain::kKeys || !workers.can_share()) {
-    for (std::size_t i = 0; i < count; ++i) {
-      unite(sort, classes[i], found_[i]);
-    }
-    return;
-  }
-  unite_shared(sort, classes, found_, workers);
-}
-
-// Rows are appended in the order of the items that first name them.
-void EGraph::add_many_to(TableId id, std::span<const Column> keys, std::span<std::uint8_t> changed,
-                         Column classes, Workers& workers) {
-  found_.resize(changed.size());
-  Table& table = touch(id);
-  RowId next = table.size();
-  table.find_or_append(keys, changed.size(), classes, classes_, found_.data(), workers);
-  const SortId sort = schema(id).result();
-  for (std::size_t i = 0; i < changed.size(); ++i) {
-    const std::size_t unions = unions_;
-    unite(sort, classes[i], found_[i]);
-    const bool appended =
-        next < table.size() &&
-        std::ranges::equal(keys, table.key(next), {}, [i](Column column) { return column[i]; });
-    next += appended ? 1 : 0;
-    changed[i] |= appended || unions_ != unions ? 1 : 0;
-  }
-}
-
-void EGraph::unite_shared(SortId sort, Column a, Key b, Workers& workers) {
-  displaced_.reserve(displaced_.size() + b.size());
-  classes_.prepare_to_share(workers);
-  std::atomic<std::size_t> logged = 0;
-  const auto keep_log = [&] {
-    displaced_.extend(logged);
-    unions_ += logged;
-  };
-  try {
-    workers.for_pieces(b.size(), grain::kKeys, [&](std::size_t begin, std::size_t end) {
-      std::array<Word, 2 * grain::kKeys> losers;
-      const std::size_t count = classes_.unite_shared({a.data + begin * a.stride, a.stride},
-                                                      {&b[begin]}, end - begin, losers.data());
-      std::ranges::transform(std::span(losers).first(count),
-                             displaced_.end() + logged.fetch_add(count),
-                             [sort](Word loser) { return Displaced{sort, loser}; });
-    });
-  } catch (...) {
-    keep_log();  // For `roll_back`.
-    throw;
-  }
-  keep_log();
 }
 
 void EGraph::write(TableId id, Key key, Word value) {

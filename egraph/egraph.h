@@ -194,13 +194,21 @@ class EGraph {
   /// Classes for rows that are yet to be written, with consecutive ids. Returns the first.
   Word make_classes(std::size_t count) { return classes_.make_sets(count); }
 
-  /// See `Table::reserve`.
+  /// See `Table::reserve` and `Table::expect`.
   void reserve(TableId id, std::size_t more, Workers& workers) { touch(id).reserve(more, workers); }
+  void expect_rows(TableId id, std::size_t more) { touch(id).expect(more); }
 
   /// The class of a constructor's or relation's row, which is added if it is absent.
   Word add(TableId id, Key key);
-  void add_many(TableId id, std::span<const Column> keys, std::size_t count, Word* results,
-                Workers& workers);
+
+  struct Batch {
+    std::span<const Column> keys;
+    std::size_t count;
+    /// Its classes are replaced by their leaders, since a stale key would add a duplicate. This has
+    /// the conditions of `merge_early`.
+    bool follows_unions = false;
+  };
+  void add_many(TableId id, Batch batch, Word* results, Workers& workers);
 
   /// `add_many` for keys that differ from each other and from those of all the table's rows.
   void add_distinct(TableId id, std::span<const Column> keys, std::size_t count, Word* results,
@@ -209,8 +217,7 @@ class EGraph {
   }
 
   /// Puts each row in its class at once, so that later calls of `add` return that class.
-  void add_many_to(TableId id, std::span<const Column> keys, std::size_t count, Column classes,
-                   Workers& workers);
+  void add_many_to(TableId id, Batch batch, Column classes, Workers& workers);
 
   /// This form also sets `changed[i]` if item `i` added a row or joined two classes.
   void add_many_to(TableId id, std::span<const Column> keys, std::span<std::uint8_t> changed,
@@ -416,8 +423,9 @@ class EGraph {
     bool touched = false;
     bool untidy = false;
     bool holds_costs = false;
-    std::size_t scopes = 0;  // How many were open when the table was last marked.
-    std::size_t swept = 0;   // Rows that rebuilds swept for want of an index.
+    std::uint8_t class_columns = 0;  // A bit for each of the first eight.
+    std::size_t scopes = 0;          // How many were open when the table was last marked.
+    std::size_t swept = 0;           // Rows that rebuilds swept for want of an index.
   };
 
   struct Creditor {
@@ -454,6 +462,13 @@ class EGraph {
     std::shared_ptr<const EGraph> start = {};
   };
 
+  // In bulk_adding.cpp.
+  std::span<const Column> follow_unions(TableId id, std::span<const Column> keys, std::size_t count,
+                                        Workers& workers);
+  void find_or_append(TableId id, Batch batch, std::optional<Column> given, Word* results,
+                      Workers& workers);
+  void unite_shared(SortId sort, Column a, Key b, Workers& workers);
+
   // In scopes.cpp.
   void mark(TableId id);
   void keep_scope_start(Workers& workers);
@@ -465,7 +480,6 @@ class EGraph {
   }
   Table& touch_first(TableId id);
   Word append_fresh(TableId id, Key key);
-  void unite_shared(SortId sort, Column a, Key b, Workers& workers);
   void note_waiting(TableId id, Key key);
   void forget_waiting_keys();
   std::size_t analysis_rows() const;
@@ -533,7 +547,10 @@ class EGraph {
   bool committing_ = false;
   bool marked_subsumed_ = false;
 
-  Buffer<Word> found_;  // Scratch for `add_many_to`.
+  // Scratch.
+  Buffer<Word> found_;
+  Buffer<Word> leaders_;
+  Buffer<Column> leader_columns_;
   RebuildScratch rebuild_scratch_;
 };
 

@@ -265,7 +265,7 @@ void Rebuild::rewrite_in_bulk(TableId id, std::span<const RowId> rows) {
   for (std::uint32_t column = 0; column < table.arity(); ++column) {
     scratch_.keys.push_back({scratch_.rewritten.data() + column, width});
   }
-  graph_.add_many_to(id, scratch_.keys, rows.size(),
+  graph_.add_many_to(id, {scratch_.keys, rows.size()},
                      {scratch_.rewritten.data() + table.arity(), width}, workers_);
   for (std::size_t i = 0; has_subsumed && i < rows.size(); ++i) {
     if (table.is_subsumed(rows[i])) {

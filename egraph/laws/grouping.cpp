@@ -18,7 +18,7 @@ SumId Grouping::join(FamilyId family, SumId left, SumId right) {
   }
   columns_.resize(key_.size());
   std::ranges::transform(key_, columns_.begin(), [](const Word& word) { return Column{&word}; });
-  graph.add_many_to(table, columns_, 1, {&sums_[known].owner}, work_.workers);
+  graph.add_many_to(table, {columns_, 1}, {&sums_[known].owner}, work_.workers);
   work_.witness(family, std::array{Multiple{known}}, std::array{Multiple{left}, Multiple{right}});
   return known;
 }

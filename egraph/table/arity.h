@@ -5,6 +5,8 @@
 
 namespace roe {
 
+inline constexpr std::uint32_t kMostUsualArity = 4;
+
 /// Calls `body(arity)`, with a constant for the usual arities, so that loops over keys unroll.
 template <class Body>
 void with_arity(std::uint32_t arity, const Body& body) {

@@ -360,22 +360,13 @@ class BulkInsertion {
 void Table::find_or_append(std::span<const Column> keys, std::size_t count,
                            std::optional<Column> given, UnionFind& classes, Word* results,
                            Workers& workers) {
-  switch (arity_) {
-    case 1:
-      BulkInsertion<1>(*this, keys, given, classes, results).run(count, workers);
-      break;
-    case 2:
-      BulkInsertion<2>(*this, keys, given, classes, results).run(count, workers);
-      break;
-    case 3:
-      BulkInsertion<3>(*this, keys, given, classes, results).run(count, workers);
-      break;
-    case 4:
-      BulkInsertion<4>(*this, keys, given, classes, results).run(count, workers);
-      break;
-    default:
+  with_arity(arity_, [&]<class Arity>(Arity /*arity*/) {
+    if constexpr (std::is_integral_v<Arity>) {
       BulkInsertion<kAnyArity>(*this, keys, given, classes, results).run(count, workers);
-  }
+    } else {
+      BulkInsertion<Arity::value>(*this, keys, given, classes, results).run(count, workers);
+    }
+  });
 }
 
 }  // namespace roe

@@ -82,9 +82,49 @@ RowId Table::append(Key key, Word result) {
   return size_++;
 }
 
+void Table::find_or_append_few(std::span<const Column> keys, unsigned followed, std::size_t count,
+                               std::optional<Column> given, UnionFind& classes, Word* results) {
+  Workers alone;
+  reserve(count, alone);
+  const RowId first = size_;
+  const Word class_minus_row = to_u32(classes.size()) - first;
+  const auto add_all = [&](auto arity, const auto& result_of) {
+    std::array<Word, kMostUsualArity> key;
+    const auto key_at = [&key](std::uint32_t i) { return key[i]; };
+    RowId size = first;
+    for (std::size_t item = 0; item < count; ++item) {
+      for (std::uint32_t i = 0; i < arity; ++i) {
+        key[i] = (followed >> i & 1) != 0 ? classes.leader(keys[i][item]) : keys[i][item];
+      }
+      const std::uint64_t hash = hash_of(arity, key_at);
+      const auto [at, found] = probe(arity, hash, size, key_at);
+      const Word stored = found == kNoRow ? kDead : words_[found * std::size_t{arity + 1} + arity];
+      if (stored < kDead) {
+        results[item] = stored & kValueMask;
+        continue;
+      }
+      Word* const words = words_.data() + size * std::size_t{arity + 1};
+      std::copy_n(key.begin(), arity, words);
+      words[arity] = results[item] = result_of(item, size);
+      store_relaxed(slots_[at], tag(hash) | ++size);
+    }
+    size_ = size;
+  };
+  with_arity(arity_, [&]<class Arity>(Arity arity) {
+    if constexpr (!std::is_integral_v<Arity>) {
+      given ? add_all(arity, [column = *given](std::size_t item, RowId) { return column[item]; })
+            : add_all(arity, [=](std::size_t, RowId row) { return class_minus_row + row; });
+    }
+  });
+  words_.resize(std::size_t{size_} * width());
+  if (!given && size_ != first) {
+    classes.make_sets(size_ - first);
+  }
+}
+
 void Table::append_distinct(std::span<const Column> keys, std::size_t count, UnionFind& classes,
                             Word* results, unsigned threads) {
-  require_room(count);
+  require_room(size_ + count);
   if (!deferred_) {
     deferred_ = std::make_shared<DeferredSlots>();
     deferred_->threads = threads;
@@ -134,6 +174,7 @@ void Table::seal(Epoch epoch) {
     }
   }
   sealed_ = size_;
+  expected_ = 0;
   dead_when_sealed_ = dead_;
   flaggings_.clear();
 }
@@ -165,37 +206,22 @@ bool Table::compact(Workers& workers) {
   if (!is_worth_compacting()) {
     return false;
   }
-  // Each piece lies within one age and packs its own rows. The gaps are then removed.
-  struct Piece {
-    Epoch epoch;
-    RowRange rows;
-  };
   std::vector<Piece> pieces;
   const Mark fixed = marks_.empty() ? Mark{} : marks_.back();
   for (std::size_t age = fixed.ages; age < ages_.size(); ++age) {
-    const std::size_t end = age + 1 < ages_.size() ? ages_[age + 1].first : size_;
-    for (std::size_t begin = ages_[age].first; begin < end; begin += grain::kRows) {
-      pieces.push_back(
-          {ages_[age].epoch, {to_u32(begin), to_u32(std::min(end, begin + grain::kRows))}});
-    }
+    const RowId end = age + 1 < ages_.size() ? ages_[age + 1].first : size_;
+    cut_into_pieces(ages_[age].epoch, {ages_[age].first, end}, pieces);
   }
-  Workers alone;
-  (size_ > grain::kRows ? workers : alone).parallel_for(pieces.size(), [&](std::size_t piece) {
-    pieces[piece].rows.end = pack_live_rows(pieces[piece].rows);
-  });
-  const std::size_t words = width();
-  RowId kept = fixed.size;
+  const std::size_t before = size_;
+  pack(fixed.size, pieces, workers);
   ages_.resize(fixed.ages);
   for (const auto& [epoch, rows] : pieces) {
     if (rows.size() != 0 && newest_epoch() != epoch) {
-      ages_.push_back({epoch, kept});
+      ages_.push_back({epoch, rows.begin});
     }
-    std::memmove(words_.data() + kept * words, row(rows.begin), rows.size() * words * sizeof(Word));
-    kept += rows.size();
   }
-  words_.resize(kept * words);
-  const std::size_t expected = std::min<std::size_t>(size_, kept + kept / 2);
-  size_ = sealed_ = kept;
+  const std::size_t expected = std::min<std::size_t>(before, size_ + size_ / 2);
+  sealed_ = size_;
   dead_ = dead_when_sealed_ = marks_.empty() ? 0 : marked_dead_;
   // The indexes will most likely be wanted again, but large ones would add to the peak of memory.
   constexpr std::size_t kMostRowsOfKeptIndexes = 1 << 18;
@@ -209,13 +235,39 @@ bool Table::compact(Workers& workers) {
 
 std::size_t Table::compact_pending(Workers& workers) {
   const RowId before = size_;
-  if (dead_ != dead_when_sealed_) {
-    size_ = pack_live_rows({sealed_, size_});
+  const std::ptrdiff_t dead_sealed = std::ranges::count(flaggings_, kDead, &Flagging::flag);
+  if (dead_ - dead_when_sealed_ - dead_sealed > (size_ - sealed_) / 4) {
+    std::vector<Piece> pieces;
+    cut_into_pieces(0, {sealed_, size_}, pieces);
+    pack(sealed_, pieces, workers);
     dead_ -= before - size_;
-    words_.resize(std::size_t{size_} * width());
     rebuild_slots(before, workers);
   }
   return before - size_;
+}
+
+void Table::cut_into_pieces(Epoch epoch, RowRange rows, std::vector<Piece>& pieces) {
+  for (std::size_t begin = rows.begin; begin < rows.end; begin += grain::kRows) {
+    pieces.push_back(
+        {epoch, {to_u32(begin), to_u32(std::min<std::size_t>(rows.end, begin + grain::kRows))}});
+  }
+}
+
+// The pieces are all the rows from `first` on. Each packs its own, and the gaps are then removed.
+void Table::pack(RowId first, std::span<Piece> pieces, Workers& workers) {
+  Workers alone;
+  (size_ > grain::kRows ? workers : alone).parallel_for(pieces.size(), [&](std::size_t piece) {
+    pieces[piece].rows.end = pack_live_rows(pieces[piece].rows);
+  });
+  const std::size_t words = width();
+  size_ = first;
+  for (auto& [epoch, rows] : pieces) {
+    std::memmove(words_.data() + size_ * words, row(rows.begin),
+                 rows.size() * words * sizeof(Word));
+    rows = {size_, size_ + rows.size()};
+    size_ = rows.end;
+  }
+  words_.resize(size_ * words);
 }
 
 // Moves the live rows to the front of the range, and returns where they end.
@@ -247,22 +299,22 @@ ColumnIndex& Table::index(std::span<const std::uint32_t> columns) {
   return *indexes_.list.emplace_back(std::make_unique<ColumnIndex>(columns));
 }
 
-void Table::require_room(std::size_t more) const {
-  if (size_ + more > kMaxRows) {
+void Table::require_room(std::size_t rows) {
+  if (rows > kMaxRows) {
     throw Error(fmt::format("a table can hold at most {} rows", kMaxRows));
   }
 }
 
-void Table::reserve(std::size_t more, Workers& workers) {
-  require_room(more);
-  const std::size_t rows = size_ + more;
+// A guess may be far too high, so the index grows by eight times at most.
+void Table::grow(std::size_t rows, Workers& workers) {
+  require_room(rows);
   words_.reserve(rows * width());
   if (workers.threads() > 1 && rows * width() > paged_words_) {
     paged_words_ =
         words_.take_pages(std::max(paged_words_, words_.size()), rows * width(), workers);
   }
   if (slots_for(rows) > slots_.size()) {
-    rebuild_slots(rows, workers);
+    rebuild_slots(std::clamp(expected_, rows, std::min(4 * rows, kMaxRows)), workers);
   }
 }
 

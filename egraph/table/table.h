@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "egraph/table/arity.h"
 #include "egraph/table/column_index.h"
 #include "egraph/table/union_find.h"
 #include "egraph/values/word.h"
@@ -96,7 +97,17 @@ class Table {
   }
 
   /// Makes room for `more` rows, so that adding them moves nothing and cannot fail.
-  void reserve(std::size_t more, Workers& workers);
+  void reserve(std::size_t more, Workers& workers) {
+    const std::size_t rows = size_ + more;
+    if (slots_for(rows) > slots_.size() || rows * width() > words_.capacity() || rows > kMaxRows ||
+        workers.threads() > 1) {
+      grow(rows, workers);
+    }
+  }
+
+  /// A guess at how many more rows the transaction will add. If the hash index has to grow, it may
+  /// then skip some sizes.
+  void expect(std::size_t more) { expected_ = size_ + more; }
 
   /// `key` has no live row and does not point into this table.
   RowId append(Key key, Word result);
@@ -106,6 +117,16 @@ class Table {
   /// The outcome is the same on any number of threads.
   void find_or_append(std::span<const Column> keys, std::size_t count, std::optional<Column> given,
                       UnionFind& classes, Word* results, Workers& workers);
+
+  /// Whether it has a usual arity, and would still be in the cache with `more` rows.
+  bool stays_small(std::size_t more) const {
+    return arity_ >= 1 && arity_ <= kMostUsualArity && slots_for(size_ + more) <= kCachedSlots;
+  }
+
+  /// `find_or_append` where the table stays small, which needs no prefetching. In each column whose
+  /// bit is set in `followed`, it takes a class's leader in its place.
+  void find_or_append_few(std::span<const Column> keys, unsigned followed, std::size_t count,
+                          std::optional<Column> given, UnionFind& classes, Word* results);
 
   /// `find_or_append` with fresh classes, for keys that differ from each other and from those of
   /// all rows. It hashes nothing: the hash index is built anew when it is next needed.
@@ -169,7 +190,8 @@ class Table {
     return is_worth_compacting(size_, dead_ - (marks_.empty() ? 0 : marked_dead_));
   }
 
-  /// Drops the dead rows that are not sealed, and returns their number. Sealed rows stay in place.
+  /// Drops the dead rows that are not sealed, if they are many, and returns their number. Sealed
+  /// rows stay in place.
   std::size_t compact_pending(Workers& workers);
 
   /// The cached index on `columns`, which may need extending. Its address is stable until indexes
@@ -283,9 +305,18 @@ class Table {
     return rows <= (std::size_t{1} << 20) ? 2 * rows : rows + rows / 2;
   }
 
+  // Rows of one age, which `pack` reduces to the live ones.
+  struct Piece {
+    Epoch epoch;
+    RowRange rows;
+  };
+
+  void grow(std::size_t rows, Workers& workers);
   void rebuild_slots(std::size_t rows, Workers& workers);
+  static void cut_into_pieces(Epoch epoch, RowRange rows, std::vector<Piece>& pieces);
+  void pack(RowId first, std::span<Piece> pieces, Workers& workers);
   RowId pack_live_rows(RowRange rows);
-  void require_room(std::size_t more) const;
+  static void require_room(std::size_t rows);
 
   // In table_marks.cpp.
   void remove_slot(RowId id);
@@ -299,6 +330,7 @@ class Table {
   std::uint32_t dead_when_sealed_ = 0;
   Buffer<Word> words_;
   std::size_t paged_words_ = 0;  // The pages up to here have been faulted in.
+  std::size_t expected_ = 0;
   Buffer<std::uint32_t> slots_;
   Flag has_slots_;
   std::shared_ptr<DeferredSlots> deferred_;

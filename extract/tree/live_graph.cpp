@@ -64,7 +64,7 @@ void LiveGraph::refill(std::span<const Value> roots, const Excerpt* excerpt) {
   for (std::uint32_t index = 0; index < tables; ++index) {
     // No term has a relation's row as a child.
     const Schema& schema = graph.schema(TableId{index});
-    if (schema.makes_terms() &&
+    if (schema.makes_terms() && (excerpt != nullptr || graph.table(TableId{index}).sealed() != 0) &&
         (schema.kind != TableKind::Relation || is_root_sort[index_of(schema.result())])) {
       const Table& table = graph.table(TableId{index});
       add_rows(TableId{index}, excerpt != nullptr ? Key(excerpt->rows[index])
@@ -104,7 +104,7 @@ LiveGraph::ClassIndex LiveGraph::find(Value value) const {
   return found == value_indexes_.end() ? ExtractionGraph::kNone : found->second;
 }
 
-LiveGraph::ClassIndex LiveGraph::add_class(Word word) {
+inline LiveGraph::ClassIndex LiveGraph::add_class(Word word) {
   words_.push_back(word);
   return terms_.add_class();
 }
@@ -145,14 +145,41 @@ inline LiveGraph::ClassIndex LiveGraph::include(Value value) {
   rows_.push_back(row.row);
 }
 
+// `add_row` for each, where every class has its place in `class_indexes_`.
 void LiveGraph::add_rows(TableId id, Key words) {
   const Schema& schema = graph_.schema(id);
-  const std::size_t arity = schema.arity();
-  for (RowId row = 0; !words.empty(); ++row, words = words.subspan(arity + 1)) {
-    if ((words[arity] & (kDead | kSubsumed)) == 0) {
-      add_row(schema, {id, row}, words.data());
+  const auto is_class = [this](SortId sort) { return graph_.values().sort(sort).is_class(); };
+  const auto add_all = [&](auto arity, const auto& index_at) {
+    const std::size_t rows = words.size() / (arity + 1);
+    auto [node, child] = terms_.make_room(rows, arity);
+    RowId* const first = rows_.extend(rows);
+    RowId* kept = first;
+    std::uint32_t children = to_u32(terms_.child_count());
+    const Word* row = words.data();
+    for (RowId number = 0; number < rows; ++number, row += arity + 1) {
+      if ((row[arity] & (kDead | kSubsumed)) == 0) {
+        for (std::uint32_t column = 0; column < arity; ++column) {
+          *child++ = index_at(column, row[column]);
+        }
+        *node++ = {index_at(arity, row[arity]), index_of(id), children += arity};
+        *kept++ = number;
+      }
     }
+    terms_.add_written(static_cast<std::size_t>(kept - first), arity);
+    rows_.resize(static_cast<std::size_t>(kept - rows_.data()));
+  };
+  if (!std::ranges::all_of(schema.columns, is_class)) {
+    add_all(schema.arity(), [&](std::uint32_t column, Word word) {
+      return include({schema.columns[column], word});
+    });
+    return;
   }
+  with_arity(schema.arity(), [&](auto arity) {
+    add_all(arity, [this, indexes = class_indexes_.data()](std::uint32_t /*column*/, Word word) {
+      return indexes[word] != ExtractionGraph::kNone ? indexes[word]
+                                                     : indexes[word] = add_class(word);
+    });
+  });
 }
 
 void LiveGraph::add_values(std::span<const Value> roots) {
@@ -270,10 +297,17 @@ std::uint64_t LiveGraph::declared_cost(const EGraph& graph, Row row) {
 Buffer<std::uint64_t> LiveGraph::declared_costs() const {
   Buffer<std::uint64_t> costs;
   costs.resize(terms_.node_count());
-  for (NodeIndex node = 0; node < costs.size(); ++node) {
-    costs[node] = is_row(node) ? declared_cost(graph_, row_of(node))
-                  : graph_.values().sort(value_of(node).sort).is_container() ? 0
-                                                                             : 1;
+  for (NodeIndex node = 0, rows = to_u32(rows_.size()); node < rows;) {
+    const std::uint32_t table = terms_.label(node);
+    const Schema& schema = graph_.schema(TableId{table});
+    const std::optional<std::uint64_t> fixed =
+        schema.cost_table ? std::nullopt : std::optional(schema.cost);
+    for (; node < rows && terms_.label(node) == table; ++node) {
+      costs[node] = fixed ? *fixed : declared_cost(graph_, row_of(node));
+    }
+  }
+  for (NodeIndex node = to_u32(rows_.size()); node < costs.size(); ++node) {
+    costs[node] = graph_.values().sort(value_of(node).sort).is_container() ? 0 : 1;
   }
   if (graph_.has_unfinished_costs()) {
     constexpr std::uint64_t kLastResort = std::uint64_t{1} << 62;

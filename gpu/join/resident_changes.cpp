@@ -14,8 +14,9 @@ void ResidentChanges::apply(std::span<const FoundMatches> found, LimitChecker& l
   };
   std::size_t first = 0;
   while (!found.empty()) {
-    std::size_t room = std::min(inserter_.most_items(), std::max(limits.rows_left(graph_.host()),
-                                                                 graph_.size().rows / 64 + 1));
+    std::size_t room = std::min(
+        inserter_.most_items(),
+        std::max(limits.rows_left(graph_.host()).value_or(0), graph_.size().rows / 64 + 1));
     std::vector<Slice> slices;
     while (room != 0 && !found.empty()) {
       const Batch& batch = *found.front().on_device;

@@ -9,6 +9,7 @@
 
 #include "egraph/image/image_contents.h"
 #include "lang/api/patterns.h"
+#include "lang/api/plain_term.h"
 #include "lang/api/term_text.h"
 #include "rewrite/match/host_matcher.h"
 #include "support/distinct.h"
@@ -29,6 +30,41 @@ bool change(Session& session, std::string_view reason, const Write& write) {
   return session.change(ground.compiler().finish_action(), reason).changed;
 }
 
+std::optional<std::vector<Value>> add_plain_terms(Session& session, std::span<const Term> terms) {
+  constexpr std::size_t kUsualInstructions = 64;
+  Action action;
+  action.reserve(kUsualInstructions);
+  std::vector<Value> roots;  // With registers, until the action has run.
+  for (const Term& term : terms) {
+    const auto root = fold_plain_term<Register>(
+        session.store(), session.handles(), term,
+        [&](Value leaf) { return action.given(leaf.word); },
+        [&](TableId table, std::span<const Register> key) {
+          return action.on_table(Action::Op::Add, table, key, {});
+        });
+    if (!root) {
+      return std::nullopt;
+    }
+    roots.push_back({root->first, root->second});
+  }
+  const std::vector<Word> registers = session.change(action).registers;
+  for (Value& root : roots) {
+    root.word = registers[root.word];
+  }
+  return roots;
+}
+
+std::vector<Value> add_any_terms(Session& session, std::span<const Term> terms) {
+  GroundTerms ground = session.ground_terms(session.may_change());
+  std::vector<NodeId> roots(terms.size());
+  std::ranges::transform(terms, roots.begin(), [&](const Term& term) { return ground.add(term); });
+  const std::vector<Word> registers = session.change(ground.compiler().finish_action()).registers;
+  std::vector<Value> values(terms.size());
+  std::ranges::transform(roots, values.begin(),
+                         [&](NodeId root) { return ground.value_of(root, registers); });
+  return values;
+}
+
 }  // namespace
 
 Graph::Graph(Rules rules) : rules_(std::move(rules)) {}
@@ -46,13 +82,14 @@ Term Graph::add(const Term& term) { return std::move(add(std::vector{term}).fron
 std::vector<Term> Graph::add(const std::vector<Term>& terms) {
   Session& session = Access::session(rules_);
   session.require(Session::Activity::Writing);
-  GroundTerms ground = session.ground_terms(session.may_change());
-  std::vector<NodeId> roots(terms.size());
-  std::ranges::transform(terms, roots.begin(), [&](const Term& term) { return ground.add(term); });
-  const std::vector<Word> registers = session.change(ground.compiler().finish_action()).registers;
+  const Pool::Keeping literals = session.context().keep_literals();
+  std::optional<std::vector<Value>> values = add_plain_terms(session, terms);
+  if (!values) {
+    values = add_any_terms(session, terms);
+  }
   std::vector<Term> added(terms.size());
-  std::ranges::transform(roots, added.begin(), [&](NodeId root) {
-    const auto [sort, word] = ground.value_of(root, registers);
+  std::ranges::transform(*values, added.begin(), [&](Value root) {
+    const auto [sort, word] = root;
     const Word value = session.store().readable_form(sort, word);
     if (session.store().has_sums() && session.may_change() &&
         session.store().values().sort(sort).is_class()) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "lang/api/limits.h"
+#include "lang/api/plain_term.h"
 
 namespace roe {
 
@@ -141,10 +142,39 @@ class PricedTerms {
   std::vector<double> below_;
 };
 
+// The declared cost of plain trees, if every row of theirs may be extracted.
+std::optional<double> cost_of_plain_trees(Session& session, std::span<const Term> terms) {
+  EGraph& store = session.store();
+  const Pool::Keeping literals = session.context().keep_literals();
+  double cost = 0;
+  bool is_plain = true;
+  const auto leaf = [&](Value value) {
+    is_plain = is_plain && !store.values().sort(value.sort).is_class();
+    cost += 1;
+    return value.word;
+  };
+  const auto call = [&](TableId id, Key key) {
+    const Table& table = store.table(id);
+    const RowId row = table.find(key);
+    is_plain = is_plain && row < table.sealed() && !table.is_subsumed(row) &&
+               store.schema(id).makes_terms();
+    cost += is_plain ? static_cast<double>(LiveGraph::declared_cost(store, {id, row})) : 0;
+    return is_plain ? table.result(row) : kNoValue;
+  };
+  for (const Term& term : terms) {
+    is_plain = fold_plain_term<Word>(store, session.handles(), term, leaf, call) && is_plain;
+  }
+  return is_plain ? std::optional(cost) : std::nullopt;
+}
+
 }  // namespace
 
 double cost_if_extracted(const Graph& graph, std::span<const Term> terms, const Options& options) {
-  return PricedTerms(graph, terms, options).cost(true);
+  const std::optional<double> plain =
+      options.extraction == ExtractionMethod::Tree && !options.cost && !options.total_cost
+          ? cost_of_plain_trees(detail::Access::tidy_session(graph.rules()), terms)
+          : std::nullopt;
+  return plain ? *plain : PricedTerms(graph, terms, options).cost(true);
 }
 
 double Graph::cost(const Term& term, const Options& options) const {

@@ -44,6 +44,12 @@ Handles::Handles(Context& context, const Handles& original)
       ancestors_(original.ancestors_),
       generations_(original.generations_) {
   ancestors_.push_back({original.serial_, context.graph().classes().size()});
+  while (sorts_.size() < original.sorts_.size()) {
+    add_sort(SortId{to_u32(sorts_.size())});
+  }
+  for (const Op& op : original.ops_) {
+    add_op(TableId{to_u32(ops_.size())}, Access::data(op).original.value_or(op));
+  }
   update();
 }
 
@@ -100,10 +106,11 @@ void Handles::add_opaque(SortId id) {
   }
 }
 
-void Handles::add_op(TableId id) {
+void Handles::add_op(TableId id, std::optional<Op> original) {
   const Schema& schema = context_.graph().schema(id);
   const Sort& result = sort(schema.result());
-  detail::OpData data{.name = schema.name, .result = result, .hint = index_of(id)};
+  detail::OpData data{
+      .name = schema.name, .result = result, .hint = index_of(id), .original = std::move(original)};
   data.parameters.reserve(schema.arity());
   for (const SortId parameter : std::span(schema.columns).first(schema.arity())) {
     data.parameters.push_back(sort(parameter));

@@ -43,6 +43,9 @@ class Handles {
   /// Nothing for a primitive.
   std::optional<TableId> table_of(const Op& op) const;
 
+  /// Nothing for a primitive, or where `table_of` would throw.
+  std::optional<TableId> find_table(const Op& op) const;
+
   /// A class, a literal, or the call that makes a container or a big number.
   Term term_of(Value value) const;
 
@@ -71,10 +74,9 @@ class Handles {
 
   void add_sort(SortId id);
   void add_opaque(SortId id);
-  void add_op(TableId id);
+  void add_op(TableId id, std::optional<Op> original = {});
   Term leaf_term(Value value) const;
   Term container_term(Value container, std::vector<Term> elements) const;
-  std::optional<TableId> find_table(const Op& op) const;
 
   Context& context_;
   bool adds_opaque_;

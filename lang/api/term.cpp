@@ -188,8 +188,12 @@ Term Op::operator()(std::vector<Term> arguments) const {
 bool Op::operator==(const Op& other) const {
   const detail::OpData& a = *data_;
   const detail::OpData& b = *other.data_;
-  return &a == &b || (a.hash == b.hash && a.name == b.name && a.is_overloaded == b.is_overloaded &&
-                      (a.is_overloaded || (a.parameters == b.parameters && a.result == b.result)));
+  const auto original = [](const detail::OpData& op) {
+    return op.original ? op.original->data_.get() : &op;
+  };
+  return original(a) == original(b) ||
+         (a.hash == b.hash && a.name == b.name && a.is_overloaded == b.is_overloaded &&
+          (a.is_overloaded || (a.parameters == b.parameters && a.result == b.result)));
 }
 
 Term::Term(double value) : kind_(Kind::F64), bits_(std::bit_cast<std::uint64_t>(value)) {}

@@ -28,7 +28,8 @@ struct OpData {
   std::vector<Sort> parameters = {};
   std::optional<Sort> result = {};  ///< If it is overloaded, only a help in choosing the overload.
   bool is_overloaded = false;
-  std::uint32_t hint = kNoTable;  ///< Its table where it was declared.
+  std::uint32_t hint = kNoTable;    ///< Its table where it was declared.
+  std::optional<Op> original = {};  ///< The op that this is a copy of, which is itself no copy.
   // `Access::op` sets these two.
   bool is_opaque = false;
   std::size_t hash = 0;  ///< Of the name.

@@ -184,7 +184,11 @@ void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, con
     read_engine_state(in, earlier, scope, saved.schedulers, workers);
     require_no_lost_history(earlier);
     saved.scheduler_names = std::move(scope.schedulers);
-    saved.engine.progress = std::move(earlier.progress);
+    Engine::Scope& opened = engine.scopes.back();
+    opened.rules_with_progress = earlier.progress.size();
+    for (std::uint32_t index = 0; index < earlier.progress.size(); ++index) {
+      opened.progress.emplace(RuleId{index}, std::move(earlier.progress[index]));
+    }
     engine.graph.set_scope_start(std::move(earlier.graph));
   }
   read_engine_state(in, engine, interpreter.scope_, interpreter.runner_.schedulers(), workers);

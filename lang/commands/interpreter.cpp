@@ -282,7 +282,7 @@ void Interpreter::push(std::uint64_t scopes) {
   if (scopes != 0) {
     saved_.push_back({ScopeMark(context_), scope_.schedulers, runner_.schedulers(), scopes});
     try {
-      saved_.back().engine = engine_.open_scope(runner_.workers());
+      engine_.open_scope(runner_.workers());
     } catch (...) {
       saved_.pop_back();
       throw;
@@ -291,7 +291,7 @@ void Interpreter::push(std::uint64_t scopes) {
 }
 
 void Interpreter::Saved::go_back(Context& context, Workers& workers) && {
-  context.engine.close_scope(std::move(engine), workers);
+  context.engine.close_scope(workers);
   mark.take_back(context);
   context.scope.schedulers = std::move(scheduler_names);
 }

@@ -173,7 +173,6 @@ class Interpreter {
     decltype(Scope::schedulers) scheduler_names;
     Schedulers schedulers;
     std::uint64_t pushes;
-    Engine::Saved engine = {};
 
     // The schedulers are left to the caller.
     void go_back(Context& context, Workers& workers) &&;

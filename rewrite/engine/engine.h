@@ -3,6 +3,7 @@
 // The engine folder holds the state that `pop` takes back to its `push`: an e-graph, its rules, and
 // what those have done so far.
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -30,24 +31,24 @@ struct Engine {
   LawState laws = {};
 
   /// What an open scope keeps beside the graph's own record of it.
-  struct Saved {
-    std::vector<RuleProgress> progress;
-    std::optional<History> history;
+  struct Scope {
+    std::map<RuleId, RuleProgress> progress;  ///< As it was, for the rules that have run since.
+    std::size_t rules_with_progress;
+    std::optional<History::Mark> history;
     LawState laws;
   };
+  std::vector<Scope> scopes = {};
 
-  Saved open_scope(Workers& workers) {
-    Saved saved{progress, history, laws};
-    graph.open_scope(workers);
-    return saved;
-  }
+  void open_scope(Workers& workers);
 
   /// The scope's rules are left for the caller to take back.
-  void close_scope(Saved&& saved, Workers& workers) {
-    graph.close_scope(workers);
-    progress = std::move(saved.progress);
-    history = std::move(saved.history);
-    laws = std::move(saved.laws);
+  void close_scope(Workers& workers);
+
+  /// Call before a rule's progress changes.
+  void keep_progress(RuleId id) {
+    if (!scopes.empty() && index_of(id) < scopes.back().rules_with_progress) {
+      scopes.back().progress.try_emplace(id, progress[index_of(id)]);
+    }
   }
 
   /// Makes explanations possible. Call before the graph has a row or a runner has run.

@@ -174,6 +174,14 @@ void History::begin() {
 
 void History::commit() { committed_ = size_; }
 
+void History::take_back(const Mark& mark) {
+  committed_ = mark.firings;
+  begin();
+  actions_.resize(mark.actions);
+  definitions_.resize(mark.definitions);
+  last_action_ = mark.last_action;
+}
+
 Query with_all_outputs(Query query) {
   query.outputs.resize(query.var_count);
   std::iota(query.outputs.begin(), query.outputs.end(), 0);

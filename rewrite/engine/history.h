@@ -92,6 +92,16 @@ class History {
   void begin();
   void commit();
 
+  /// Between transactions. `take_back` forgets all that was recorded after the mark.
+  struct Mark {
+    std::size_t firings;
+    std::size_t actions;
+    std::size_t definitions;
+    std::size_t last_action;
+  };
+  Mark mark() const { return {committed_, actions_.size(), definitions_.size(), last_action_}; }
+  void take_back(const Mark& mark);
+
   /// The firings before this one were committed.
   std::size_t committed() const { return committed_; }
 

@@ -108,7 +108,12 @@ bool HostMatcher::join_ground_atoms(const EGraph& graph, const Search& search) {
 // writes while a join reads. The first rounds are short, for a sink that wants few matches.
 bool HostMatcher::run_queue(const Search& search, bool may_share, MatchSink& sink) {
   const MatchThresholds& thresholds = search.thresholds;
+  const std::uint64_t matches_before = counts_.matches;
   for (std::size_t work = 0;;) {
+    if (work >= thresholds.fuel) {
+      sink.foresee(static_cast<std::size_t>(static_cast<double>(counts_.matches - matches_before) *
+                                            queue_.front().rows_to_come()));
+    }
     if (may_share && work >= thresholds.solo_work && list_runnable(search)) {
       run_listed(search);
     } else {

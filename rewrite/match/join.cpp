@@ -290,6 +290,12 @@ inline void Join::expand(Block& block) {
   enter(next, edge);
 }
 
+double Join::rows_to_come() const {
+  const Block& first = blocks_.front();
+  const double left = first.open_edges != 0 ? first.choices.front().size() : 0;
+  return left != 0 && left < first.forecast ? left / (first.forecast - left) : 0;
+}
+
 bool Join::flush(MatchSink& sink) {
   const std::size_t count = std::exchange(count_, 0);
   flushed_ += count;

@@ -65,6 +65,9 @@ class Join {
   /// The right for want of which the last `run` ended, if any.
   Right wanted() const { return wanted_; }
 
+  /// How many rows its first step has left for each that has been taken, or 0.
+  double rows_to_come() const;
+
   /// Hands on the matches found so far. Returns the sink's answer.
   bool flush(MatchSink& sink);
 

@@ -22,6 +22,9 @@ class MatchSink {
   /// `words` holds the query's outputs for each of `count` matches. Returns false to end the
   /// search.
   virtual bool take(Key words, std::size_t count) = 0;
+
+  /// A guess at how many more matches will come. No result may depend on it.
+  virtual void foresee(std::size_t /*matches*/) {}
 };
 
 struct MatchList final : MatchSink {

@@ -34,6 +34,12 @@ struct MatchThresholds {
   /// How deep parts may lie within parts.
   std::size_t cached_depth = 100;
 
+  /// A search needs no plan if none of its tables has more rows than this, and if it has at most so
+  /// many rows for each that is new. It gets one after all if a step gives more partial matches.
+  std::uint32_t unplanned_rows = 512;
+  std::size_t unplanned_rows_for_a_new_one = 8;
+  std::size_t unplanned_matches = 2048;
+
   /// To a plan, all tables with fewer rows are alike, so that one plan serves every small graph.
   std::uint32_t small_table = 1024;
 

@@ -5,7 +5,9 @@
 namespace roe {
 
 void Agenda::update() {
-  plans_.resize(run_.engine.rules.rule_count());
+  for (std::size_t id = compiled_.size(); id < run_.engine.rules.rule_count(); ++id) {
+    compiled_.push_back({SmallQuery::suits(run_.engine.rules[RuleId{to_u32(id)}].rule.query)});
+  }
   run_.engine.progress.resize(run_.engine.rules.rule_count());
 }
 
@@ -35,10 +37,17 @@ RuleList Agenda::list_of(std::vector<RuleId> rules) const {
   return list;
 }
 
+void Agenda::begin_iteration() {
+  searched_.clear();
+  searched_globals_.clear();
+  state_ = &run_.state();
+  epoch_ = state_->epoch();
+}
+
 // The template gets the concrete type of the host's state, which avoids virtual calls.
 std::optional<Epoch> Agenda::unseen_since(RuleId id, const RuleProgress& progress) {
-  return run_.is_host_behind() ? unseen_since(run_.state(), id, progress)
-                               : unseen_since(run_.host_state, id, progress);
+  return state_ != &run_.host_state ? unseen_since(*state_, id, progress)
+                                    : unseen_since(run_.host_state, id, progress);
 }
 
 template <class State>
@@ -65,27 +74,50 @@ std::optional<Epoch> Agenda::unseen_since(State& graph, RuleId id, const RulePro
   return newest > progress.epoch ? std::optional(progress.epoch) : std::nullopt;
 }
 
+const Query& Agenda::query_of(RuleId id) {
+  const Query& query = run_.engine.rules[id].rule.query;
+  return run_.engine.history ? full_queries_.try_emplace(id, with_all_outputs(query)).first->second
+                             : query;
+}
+
 Plan& Agenda::plan(RuleId id) {
-  std::unique_ptr<Plan>& plan = plans_[index_of(id)];
+  std::unique_ptr<Plan>& plan = compiled_[index_of(id)].plan;
   if (!plan) {
-    const Query& query = run_.engine.rules[id].rule.query;
-    plan = std::make_unique<Plan>(run_.engine.history ? full_queries_[id] = with_all_outputs(query)
-                                                      : query);
+    plan = std::make_unique<Plan>(query_of(id));
   }
   return *plan;
 }
 
-void Agenda::note_searched(RuleId id, RuleProgress& progress, bool may_have_matched) {
-  RuleProgress reached{true, run_.state().epoch(), {}, may_have_matched};
-  for (const GlobalId global : run_.engine.rules[id].globals) {
-    reached.globals.push_back(run_.state().global(global));
+const SmallQuery& Agenda::small_query(RuleId id) {
+  std::unique_ptr<SmallQuery>& small = compiled_[index_of(id)].small;
+  if (!small) {
+    small = std::make_unique<SmallQuery>(query_of(id));
   }
-  searched_.emplace_back(&progress, std::move(reached));
+  return *small;
 }
 
+void Agenda::note_searched(RuleId id, RuleProgress& progress, bool may_have_matched) {
+  if (const std::vector<GlobalId>& globals = run_.engine.rules[id].globals; !globals.empty()) {
+    progress.globals.reserve(globals.size());
+    for (const GlobalId global : globals) {
+      searched_globals_.push_back(state_->global(global));
+    }
+  }
+  searched_.push_back({id, &progress, may_have_matched});
+  run_.engine.keep_progress(id);
+}
+
+// This must not fail, since the graph has been committed.
 void Agenda::commit_progress() {
-  for (auto& [progress, reached] : searched_) {
-    *progress = std::move(reached);
+  const Word* globals = searched_globals_.data();
+  for (const auto [id, progress, may_have_matched] : searched_) {
+    progress->has_run = true;
+    progress->epoch = epoch_;
+    progress->may_have_matched = may_have_matched;
+    if (const std::size_t count = run_.engine.rules[id].globals.size(); count != 0) {
+      progress->globals.assign(globals, globals + count);
+      globals += count;
+    }
   }
 }
 
@@ -106,7 +138,7 @@ void Agenda::rewind() {
 }
 
 void Agenda::keep_rules(std::size_t count) {
-  plans_.resize(std::min(plans_.size(), count));
+  compiled_.resize(std::min(compiled_.size(), count));
   full_queries_.erase(full_queries_.lower_bound(RuleId{to_u32(count)}), full_queries_.end());
   lists_.clear();
 }

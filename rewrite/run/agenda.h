@@ -7,6 +7,7 @@
 
 #include "rewrite/run/rule_waker.h"
 #include "rewrite/run/run_context.h"
+#include "rewrite/small/small_query.h"
 
 namespace roe {
 
@@ -34,13 +35,19 @@ class Agenda {
 
   RuleList& list_of(RulesetId ruleset);
   RuleList list_of(std::vector<RuleId> rules) const;
+
+  /// Whether the rule's query suits a `SmallQuery`.
+  bool is_small(RuleId id) const { return compiled_[index_of(id)].is_small; }
+
+  /// A rule is compiled to each of these when a search first needs it.
   Plan& plan(RuleId id);
+  const SmallQuery& small_query(RuleId id);
 
   /// The epoch after which rows are new to the rule, or nothing if it can have no new match.
   std::optional<Epoch> unseen_since(RuleId id, const RuleProgress& progress);
 
   /// A rule's progress is noted when its search ends, and takes effect when the iteration commits.
-  void begin_iteration() { searched_.clear(); }
+  void begin_iteration();
   void note_searched(RuleId id, RuleProgress& progress, bool may_have_matched = true);
   void commit_progress();
 
@@ -51,14 +58,33 @@ class Agenda {
   void keep_rules(std::size_t count);
 
  private:
+  struct Compiled {
+    bool is_small = false;
+    std::unique_ptr<SmallQuery> small = {};
+    std::unique_ptr<Plan> plan = {};
+  };
+
+  // A search whose progress has yet to take effect.
+  struct Searched {
+    RuleId rule;
+    RuleProgress* progress;
+    bool may_have_matched;
+  };
+
+  const Query& query_of(RuleId id);
   template <class State>
   std::optional<Epoch> unseen_since(State& graph, RuleId id, const RuleProgress& progress);
 
   RunContext& run_;
-  std::vector<std::unique_ptr<Plan>> plans_;  // By rule.
-  std::map<RuleId, Query> full_queries_;      // With a history: every variable is an output.
+  std::vector<Compiled> compiled_;        // By rule.
+  std::map<RuleId, Query> full_queries_;  // With a history: every variable is an output.
   std::unordered_map<RulesetId, RuleList> lists_;
-  std::vector<std::pair<RuleProgress*, RuleProgress>> searched_;
+
+  // Of the iteration.
+  GraphState* state_ = nullptr;
+  Epoch epoch_ = 0;
+  Buffer<Searched> searched_;
+  Buffer<Word> searched_globals_;  // The values that those searches saw, one after another.
 };
 
 }  // namespace roe

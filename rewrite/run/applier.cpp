@@ -1,7 +1,6 @@
 #include "rewrite/run/applier.h"
 
 #include <algorithm>
-#include <map>
 
 #include "support/stopwatch.h"
 
@@ -34,6 +33,7 @@ Applier::Applier(Engine& engine, Workers& workers, LimitChecker& limits, const P
 void Applier::begin_iteration() {
   most_pending_ = std::max(kLeastPendingToMerge, graph_.sealed_rows());
   recounts_ = 0;
+  rows_left_ = limits_.rows_left(graph_);
 }
 
 void Applier::begin(RuleId id, bool direct) {
@@ -42,11 +42,12 @@ void Applier::begin(RuleId id, bool direct) {
   action_ = &rule.action;
   width_ = engine_.history ? rule.query.var_count : rule.query.outputs.size();
   direct_ = direct;
+  sizes_.clear();
   appends_ = false;
   is_midway_ = false;
   waiting_.clear();
   waiting_count_ = 0;
-  matches_before_rule_ = matches_;
+  matches_before_rule_ = foreseen_ = matches_;
   most_rows_a_match_ = std::max<std::size_t>(1, action_->most_rows());
   most_rows_a_match_ *= 1 + graph_.most_rows_per_class();
 }
@@ -57,16 +58,16 @@ void Applier::expect_distinct_matches() {
   appends_ = table && graph_.table(*table).size() == 0 && !graph_.has_pending_unions();
 }
 
-std::size_t Applier::batch_size(std::size_t rows_left) const {
-  return std::clamp<std::size_t>(
-      std::min(kMostRegisterWords / (action_->code().size() + 1), rows_left / most_rows_a_match_),
-      1, kMostMatches);
+std::size_t Applier::batch_size() const {
+  return std::clamp<std::size_t>(std::min(kMostRegisterWords / (action_->code().size() + 1),
+                                          rows_left_.value_or(0) / most_rows_a_match_),
+                                 1, kMostMatches);
 }
 
 // At the row limit this returns false and does not throw, because throwing took 5% of a small run.
 bool Applier::take(Key words, std::size_t count) {
   while (count != 0) {
-    const std::size_t batch = batch_size(limits_.rows_left(graph_));
+    const std::size_t batch = batch_size();
     const std::size_t taken = std::min(count, batch - waiting_count_);
     matches_ += taken;
     if (taken == batch) {
@@ -78,7 +79,7 @@ bool Applier::take(Key words, std::size_t count) {
         finish();
       }
     }
-    if (waiting_count_ == 0 && limits_.has_too_many_rows(graph_)) {
+    if (waiting_count_ == 0 && is_past_limit()) {
       return false;
     }
     words = words.subspan(taken * width_);
@@ -100,15 +101,13 @@ void Applier::finish_first_pass() {
   const Stopwatch stopwatch(seconds_);
   limits_.overlook_rows(0);
   graph_.merge_early(workers_, unlimited_poll_);
-  if (limits_.has_too_many_rows(graph_)) {
-    count_rows_again();
-  }
+  count_rows();
 }
 
 std::size_t Applier::matches_within_limit() const {
   // An instruction may both add a row and leave a write.
   const std::size_t pending_room = most_pending_ - std::min(most_pending_, graph_.pending_items());
-  const std::size_t room = std::min(limits_.rows_left(graph_), pending_room / 2);
+  const std::size_t room = std::min(rows_left_.value_or(0), pending_room / 2);
   return std::max(room / most_rows_a_match_, waiting_count_) - waiting_count_;
 }
 
@@ -127,6 +126,24 @@ void Applier::make_room(std::size_t count) {
   }
 }
 
+// Tells each table how many rows the rest of the search would add, at the rate since the last call.
+void Applier::forecast_rows() {
+  if (sizes_.empty()) {
+    for (const Action::Instruction& instruction : action_->code()) {
+      if (instruction.op == Action::Op::Add || instruction.op == Action::Op::AddTo) {
+        sizes_.try_emplace(instruction.table(), graph_.table(instruction.table()).size());
+      }
+    }
+  }
+  const double batches =
+      static_cast<double>(foreseen_ - matches_) / static_cast<double>(batch_size());
+  for (auto& [table, before] : sizes_) {
+    const RowId size = graph_.table(table).size();
+    const double rows = batches * (size - std::min(size, std::exchange(before, size)));
+    graph_.expect_rows(table, std::min(static_cast<std::size_t>(rows), rows_left_.value_or(0)));
+  }
+}
+
 void Applier::apply_and_check(const Word* matches, std::size_t count) {
   const Stopwatch stopwatch(seconds_);
   const WorkMeter::Polling polling(graph_.meter(), poll_);
@@ -134,6 +151,9 @@ void Applier::apply_and_check(const Word* matches, std::size_t count) {
   const std::size_t in_time =
       std::clamp<std::size_t>(limits_.rows_in_time(graph_) / most_rows_a_match_, 1, count);
   is_midway_ = true;
+  if (foreseen_ > matches_) {
+    forecast_rows();
+  }
   if (engine_.history) {
     apply_and_record(*engine_.history, matches, in_time);
   } else {
@@ -147,8 +167,13 @@ void Applier::apply_and_check(const Word* matches, std::size_t count) {
   if (graph_.pending_items() > most_pending_) {
     drop_duplicates();
   }
-  if (limits_.has_too_many_rows(graph_)) {
+  count_rows();
+}
+
+void Applier::count_rows() {
+  if (!(rows_left_ = limits_.rows_left(graph_))) {
     count_rows_again();
+    rows_left_ = limits_.rows_left(graph_);
   }
 }
 
@@ -182,30 +207,6 @@ void Applier::count_rows_again() {
   }
 }
 
-// Canonicalises the operands by this iteration's unions, since a stale key would add a duplicate.
-void Applier::follow_unions(const Action::Instruction& instruction, std::size_t count) {
-  if (!graph_.has_pending_unions() || !can_merge_early(direct_)) {
-    return;
-  }
-  const Schema& schema = graph_.schema(instruction.table());
-  leaders_.resize(operands_.size() * count);
-  for (std::size_t i = 0; i < operands_.size(); ++i) {
-    if (graph_.values().sort(schema.columns[i]).is_class()) {
-      Word* const leaders = leaders_.data() + i * count;
-      const Column given = std::exchange(operands_[i], {leaders});
-      const std::uint64_t* const displaced = graph_.classes().displaced_bits();
-      const Word* word = given.data;
-#pragma GCC unroll 2
-      for (std::size_t match = 0; match < count; ++match, word += given.stride) {
-        const Word id = leaders[match] = *word;
-        if (((displaced[id / 64] >> (id % 64)) & 1) != 0) [[unlikely]] {
-          leaders[match] = graph_.find(id);
-        }
-      }
-    }
-  }
-}
-
 // Returns how many times the instruction must run. If its operands are the same for every match it
 // runs once, unless it writes: a merge such as `+` counts every write.
 inline std::size_t Applier::load_operands(std::size_t index, std::size_t count) {
@@ -213,9 +214,9 @@ inline std::size_t Applier::load_operands(std::size_t index, std::size_t count) 
   bool once = instruction.op != Action::Op::Write &&
               (instruction.op != Action::Op::Compute ||
                action_->primitive(instruction).effect != Effect::Writes);
-  operands_.clear();
-  for (const Register operand : action_->operands(instruction)) {
-    operands_.push_back(registers_[operand]);
+  operands_.resize(instruction.operand_count);
+  for (Column* column = operands_.data(); const Register operand : action_->operands(instruction)) {
+    *column++ = registers_[operand];
     once = once && registers_[operand].stride == 0;
   }
   registers_[index] = {storage_.data() + index * count, once ? 0U : 1U};
@@ -227,6 +228,7 @@ void Applier::apply(const Word* matches, std::size_t count) {
   const std::span<const Action::Instruction> code = action_->code();
   storage_.resize(code.size() * count);
   registers_.resize(code.size());
+  const bool follows = can_merge_early(direct_);
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Action::Instruction& instruction = code[i];
     if (instruction.op == Op::Input) {
@@ -239,12 +241,11 @@ void Applier::apply(const Word* matches, std::size_t count) {
       graph_.add_distinct(instruction.table(), operands_, times, results, workers_);
       appended_rows_ += times;
     } else if (instruction.op == Op::Add) {
-      follow_unions(instruction, times);
-      graph_.add_many(instruction.table(), operands_, times, results, workers_);
+      graph_.add_many(instruction.table(), {operands_, times, follows}, results, workers_);
     } else if (instruction.op == Op::AddTo && direct_) {
-      follow_unions(instruction, times);
-      graph_.add_many_to(instruction.table(), std::span(operands_).first(operands_.size() - 1),
-                         times, operands_.back(), workers_);
+      graph_.add_many_to(instruction.table(),
+                         {std::span(operands_).first(operands_.size() - 1), times, follows},
+                         operands_.end()[-1], workers_);
     } else if (times < 4 * grain::kKeys || !workers_.can_share() ||
                !action_->only_reads(instruction) || !run_shared(instruction, times, results)) {
       run_each(instruction, times, results);
@@ -268,7 +269,7 @@ void Applier::apply_and_record(History& history, const Word* matches, std::size_
     if (code[i].op == Op::Add) {
       // New classes are numbered in the order of the matches that first need them.
       Word fresh = to_u32(graph_.classes().size());
-      graph_.add_many(code[i].table(), operands_, times, results, workers_);
+      graph_.add_many(code[i].table(), {operands_, times}, results, workers_);
       for (std::size_t match = 0; match < times; ++match) {
         const std::uint8_t is_first = results[match] == fresh ? 1 : 0;
         matters_[match] |= is_first;
@@ -276,7 +277,7 @@ void Applier::apply_and_record(History& history, const Word* matches, std::size_
       }
     } else if (code[i].op == Op::AddTo && direct_) {
       graph_.add_many_to(code[i].table(), std::span(operands_).first(operands_.size() - 1),
-                         std::span(matters_).first(times), operands_.back(), workers_);
+                         std::span(matters_).first(times), operands_.end()[-1], workers_);
     } else {
       run_noting(history, {rule_, matches, std::span(registers_).first(i)}, times, results);
     }

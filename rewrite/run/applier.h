@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "rewrite/engine/engine.h"
@@ -28,6 +29,10 @@ class Applier final : public MatchSink {
   void begin_iteration();
 
   bool take(Key words, std::size_t count) override;
+  void foresee(std::size_t matches) override { foreseen_ = matches_ + matches; }
+
+  /// As of the last batch. Nothing else adds rows in an iteration.
+  bool is_past_limit() const { return !rows_left_; }
 
   /// Applies the matches that are still waiting.
   void finish();
@@ -57,11 +62,12 @@ class Applier final : public MatchSink {
   double seconds() const { return seconds_; }
 
  private:
-  std::size_t batch_size(std::size_t rows_left) const;
+  std::size_t batch_size() const;
+  void forecast_rows();
+  void count_rows();
   void apply_and_check(const Word* matches, std::size_t count);
   void drop_duplicates();
   void count_rows_again();
-  void follow_unions(const Action::Instruction& instruction, std::size_t count);
   void apply(const Word* matches, std::size_t count);
   void apply_and_record(History& history, const Word* matches, std::size_t count);
   void run_noting(History& history, History::Batch batch, std::size_t count, Word* results);
@@ -83,19 +89,21 @@ class Applier final : public MatchSink {
   bool direct_ = false;
   bool appends_ = false;  // The rule's rows must all be new, so they need no hashing.
   bool is_midway_ = false;
+  std::optional<std::size_t> rows_left_;
   std::size_t most_pending_ = 0;  // More pending rows and writes trigger `drop_duplicates`.
   unsigned recounts_ = 0;         // Calls of `count_rows_again` in this iteration.
 
   Buffer<Word> waiting_;
   std::size_t waiting_count_ = 0;
   Buffer<Word> storage_;
-  Buffer<Word> leaders_;
-  std::vector<Column> registers_;
-  std::vector<Column> operands_;
+  Buffer<Column> registers_;
+  Buffer<Column> operands_;
   std::vector<Word> values_;
   std::vector<std::uint8_t> matters_;  // With a history: which matches of the batch had an effect.
   std::uint64_t matches_ = 0;
   std::uint64_t matches_before_rule_ = 0;
+  std::uint64_t foreseen_ = 0;      // What `matches_` should come to in this search.
+  std::map<TableId, RowId> sizes_;  // Of the rule's tables, before the batch.
   std::uint64_t appended_rows_ = 0;
   double seconds_ = 0;
 };

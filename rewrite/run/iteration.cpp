@@ -140,8 +140,8 @@ void Iteration::fire(RuleId id, const RuleList& list) {
         KnownMatches::suits(run_.graph, run_.engine.rules[id].rule.action)) {
       fire_known_matches(id, *since);
     }
-    const bool has_matched = run_.limits.has_too_many_rows(run_.graph) ||
-                             search(id, *since, progress, applier_, skips_repeats(id));
+    const bool has_matched =
+        applier_.is_past_limit() || search(id, *since, progress, applier_, skips_repeats(id));
     end_rule();
     if (reporter_.firing() == nullptr) {
       agenda_.note_searched(id, progress, has_matched);
@@ -208,7 +208,7 @@ void Iteration::end_rule() {
   if (reporter_.firing() != nullptr) {
     applier_.finish();
     reporter_.note_applied(applier_);
-    if (!run_.limits.has_too_many_rows(run_.graph)) {
+    if (!applier_.is_past_limit()) {
       reporter_.close_rule();
     }
   }
@@ -220,6 +220,12 @@ bool Iteration::search(RuleId id, Epoch since, const RuleProgress& progress, Mat
   const RuleBook::Entry& entry = run_.engine.rules[id];
   const Key givens = values_of(run_.graph, entry.rule.query.givens, givens_);
   const bool had_match = !entry.has_pure_query || (since != 0 && progress.may_have_matched);
+  if (agenda_.is_small(id) && small_.is_worth_trying(run_.graph, entry.rule.query, since)) {
+    if (const std::optional<std::size_t> matches =
+            small_.search(run_.graph, agenda_.small_query(id), givens, poll_, sink)) {
+      return had_match || matches != 0;
+    }
+  }
   const Search search{agenda_.plan(id), givens, since, poll_, skips_repeats, !had_match};
   const std::uint64_t matches = host_.counts().matches;
   if (run_.workers.threads() > 1 && &sink == &applier_ && entry.can_overlap) {

@@ -4,6 +4,7 @@
 #include "rewrite/run/overlap.h"
 #include "rewrite/run/reporter.h"
 #include "rewrite/run/rule_scheduler.h"
+#include "rewrite/small/small_matcher.h"
 
 namespace roe {
 
@@ -46,6 +47,7 @@ class Iteration {
   Reporter& reporter_;
   Poll poll_;
   HostMatcher host_;
+  SmallMatcher small_;
   Applier applier_;
   Overlap overlap_;
   std::vector<Word> givens_;

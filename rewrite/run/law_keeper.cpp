@@ -80,10 +80,12 @@ void LawKeeper::take_laws(std::span<const RuleId> starting) {
     }
     laws[stated.table] = stated.law;
     for (const RuleId id : stated.commuting) {
+      run_.engine.keep_progress(id);
       state_.is_taken[index_of(id)] = progress[index_of(id)].has_run = true;
     }
     for (const RuleId id : stated.associating) {
       state_.is_taken[index_of(id)] = !state_.regroups_by_rules_too;
+      run_.engine.keep_progress(id);
       progress[index_of(id)].has_run = true;
     }
   }
@@ -276,8 +278,10 @@ Coverage LawKeeper::regroup_for(const RuleList& list, RuleScheduler* scheduler, 
     const SumProgress now{run_.graph.epoch(), closure.changes().size()};
     const std::vector<RuleId> rules = rules_to_regroup_for(list, scheduler, share);
     // A grouping is of use only if the rules have room for what they make of it.
-    const std::size_t kept = run_.limits.rows_left(run_.graph) / 3 * 2;
-    const std::function<bool()> is_full = [&] { return run_.limits.rows_left(run_.graph) <= kept; };
+    const std::size_t kept = run_.limits.rows_left(run_.graph).value_or(0) / 3 * 2;
+    const std::function<bool()> is_full = [&] {
+      return run_.limits.rows_left(run_.graph).value_or(0) <= kept;
+    };
     const std::size_t shared = rows_of(share);
     for (std::size_t i = 0; i < rules.size() && coverage != Coverage::Part; ++i) {
       const std::size_t rows = (shared + rules.size() - 1) / rules.size();

@@ -86,8 +86,10 @@ class LimitChecker {
     }
   }
 
-  std::size_t rows_left(const EGraph& graph) const {
-    return limits_.rows ? *limits_.rows - std::min(*limits_.rows, rows_of(graph)) : ~std::size_t{0};
+  /// Nothing if there are too many rows.
+  std::optional<std::size_t> rows_left(const EGraph& graph) const {
+    const std::size_t rows = limits_.rows ? rows_of(graph) : 0;
+    return rows <= row_limit() ? std::optional(row_limit() - rows) : std::nullopt;
   }
 
   /// While a device's copy of the graph is ahead, the limits apply to the size of that copy.

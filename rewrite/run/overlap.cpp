@@ -9,7 +9,7 @@ void Overlap::search(HostMatcher& matcher, EGraph& graph, const Search& search) 
   const Poll unless_failed = [&] { failure_ ? std::rethrow_exception(failure_) : search.poll(); };
   const SharedPoll shared(unless_failed);
   poll_ = &shared;
-  safe_matches_ = 0;
+  safe_matches_ = foreseen_ = 0;
   queued_.clear();
   try {
     matcher.search(graph, search.with_poll(shared.poll()), *this);
@@ -60,6 +60,7 @@ void Overlap::wait() {
   if (std::exchange(has_handed_over_, false)) {
     workers_.join();
   }
+  applier_.foresee(foreseen_);
   if (failure_) {
     queued_.clear();
     std::rethrow_exception(std::exchange(failure_, nullptr));

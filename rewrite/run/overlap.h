@@ -23,6 +23,7 @@ class Overlap final : private MatchSink {
 
  private:
   bool take(Key words, std::size_t count) override;
+  void foresee(std::size_t matches) override { foreseen_ = matches; }
   void hand_over();
   void wait();
   void catch_up();
@@ -31,6 +32,7 @@ class Overlap final : private MatchSink {
   Workers& workers_;
   const SharedPoll* poll_ = nullptr;
   std::size_t safe_matches_ = 0;  // How many more can be queued without passing the row limit.
+  std::size_t foreseen_ = 0;
   MatchList queued_;
   bool has_handed_over_ = false;
 

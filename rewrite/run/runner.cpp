@@ -146,6 +146,7 @@ StopReason Runner::run_passes(const Schedule& schedule, RuleScheduler* scheduler
     return reason;
   }
   for (const RuleId id : rations->cut) {
+    run_.engine.keep_progress(id);
     run_.engine.progress[index_of(id)] = {};
   }
   agenda_.forget_epochs();
