@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "cli/commands.h"
 #include "cli/terminal/heap.h"
 #include "roe/support/error.h"
@@ -5,6 +7,8 @@
 int main(int argc, char** argv) {
   namespace cli = roe::cli;
   cli::put_heap_on_huge_pages();
+  // roe uses one stream. Setting up the usual eight queues is a third of CUDA's start on an H100.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   try {
     cli::CommandLine line(ROE_VERSION_TEXT);
     cli::add_run(line);

@@ -387,6 +387,12 @@ bool EGraph::commit(Workers& workers, const Poll& poll) {
   return changed;
 }
 
+void EGraph::note_dead_rows(TableId id) {
+  if (table(id).live() != table(id).size() && !std::exchange(states_[index_of(id)].untidy, true)) {
+    untidy_.push_back(id);
+  }
+}
+
 void EGraph::seal() {
   sealed_size_ = size();
   sealed_nodes_ = nodes();
@@ -406,10 +412,7 @@ void EGraph::seal() {
     }
     table.seal(epoch_);
     state.touched = false;
-    if (!state.untidy && table.live() != table.size()) {
-      untidy_.push_back(id);
-      state.untidy = true;
-    }
+    note_dead_rows(id);
   }
   touched_.clear();
   displaced_.clear();
@@ -453,6 +456,7 @@ void EGraph::roll_back(Workers& workers) {
 
 void EGraph::adopt(Outcome outcome, Workers& workers) {
   keep_scope_start(workers);
+  untidy_.reserve(tables_.size());
   retired_classes_ += classes_.adopt(outcome.leaders, workers);
   table_uses_ = {};
   for (auto& [id, newer] : outcome.tables) {
@@ -461,6 +465,7 @@ void EGraph::adopt(Outcome outcome, Workers& workers) {
     sealed_nodes_ += schema(id).holds_nodes() ? gained : 0;
     sealed_size_.words += gained * newer.width();
     tables_[index_of(id)] = std::move(newer);
+    note_dead_rows(id);
   }
   committed_classes_ = classes_.size();
   epoch_ = outcome.epoch;

@@ -321,6 +321,11 @@ class EGraph {
   /// Has the newest scope go back to `earlier`, whose own scopes are those outside it.
   void set_scope_start(EGraph earlier);
 
+  /// How many of a table's rows are from before the newest scope, and so are not compacted. That
+  /// can be set once for a table that has been adopted.
+  RowId rows_before_scope(TableId id) const;
+  void set_rows_before_scope(TableId id, RowId rows);
+
   /// Goes back to an earlier copy of this graph, and reuses a small graph's memory. If it throws,
   /// destroy the graph.
   void rewind(const EGraph& earlier);
@@ -486,6 +491,7 @@ class EGraph {
   std::size_t derived_rows() const;
   void list_laws();
   void fold_writes(bool follows_unions);
+  void note_dead_rows(TableId id);
   void seal();
 
   // In value_collection.cpp. The oldest `kept` values stay in any case.

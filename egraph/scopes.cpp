@@ -105,6 +105,21 @@ void EGraph::set_scope_start(EGraph earlier) {
   scopes_.back().start = std::make_shared<const EGraph>(std::move(earlier));
 }
 
+RowId EGraph::rows_before_scope(TableId id) const {
+  if (scopes_.empty() || index_of(id) >= scopes_.back().declared.tables) {
+    return 0;
+  }
+  return states_[index_of(id)].scopes == scopes_.size() ? table(id).marked_rows()
+                                                        : table(id).sealed();
+}
+
+void EGraph::set_rows_before_scope(TableId id, RowId rows) {
+  if (!scopes_.empty() && index_of(id) < scopes_.back().declared.tables) {
+    tables_[index_of(id)].fix_rows(rows);
+    states_[index_of(id)].scopes = scopes_.size();
+  }
+}
+
 // Call before a change that cannot be undone piece by piece.
 void EGraph::keep_scope_start(Workers& workers) {
   if (!scopes_.empty() && !scopes_.back().start) {

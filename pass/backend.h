@@ -14,10 +14,10 @@ namespace roe {
 
 using WarningHandler = std::function<void(const std::string&)>;
 
-/// See `DevicePolicy`. These are estimates; the `saturations` part of scripts/gpu-check measures
-/// what they should be.
+/// See `DevicePolicy`. They suit an H100, where starting CUDA takes as long as one thread needs for
+/// about `start_work`. The `saturations` part of scripts/gpu-check measures both.
 struct AutoThresholds {
-  std::uint64_t start_work = 16'000'000;
+  std::uint64_t start_work = 8'000'000;
   std::uint64_t least_work = 100'000;
 };
 

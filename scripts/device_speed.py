@@ -1,14 +1,15 @@
 #!/usr/bin/env python3
-"""Times whole saturations on a device, beside the host on 1, 4 and 16 threads.
+"""Times whole saturations on a device, beside the host on 1, 2 and 16 threads.
 
 The workloads are sums of some numbers of variables, and any rule files that are given. "work" is
-the time of all iterations and of bringing results back, so transfers are in it and the start of
-CUDA is not. "process" is the time of the whole command. The exit status is 1 if the back ends print
+the time of all iterations in one run, so the upload is in it and the start of
+CUDA is not. "process" is the time of the whole command, without a report. The exit status is 1 if the back ends print
 different results.
 """
 
 import argparse
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PHASES = ("search_seconds", "apply_seconds", "rebuild_seconds")
-HOST_THREADS = (1, 4, 16)
+HOST_THREADS = (1, 2, 16)
+SECONDS_WORTH_REPEATING = 2.5
 WORK_PER_ROW = 4
 
 
@@ -44,12 +46,21 @@ def sum_program(variables: int) -> str:
 (let $sum {term}) (run 100) (print-size) (extract $sum)"""
 
 
-def time_once(roe: Path, file: Path, flags: list[str], report: Path) -> Timing:
-    command = [str(roe), str(file), "--report", str(report), *flags]
-    start = time.perf_counter()
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    process_seconds = time.perf_counter() - start
-    runs = json.loads(report.read_text())["runs"]
+def time_process(command: list[str], runs: int) -> float:
+    times: list[float] = []
+    while len(times) < runs and min(times, default=0) < SECONDS_WORTH_REPEATING:
+        start = time.perf_counter()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+# A report searches the last graph for its advice, so it gets a run of its own.
+def time_command(command: list[str], repeats: int) -> Timing:
+    with tempfile.NamedTemporaryFile(suffix=".json") as report:
+        reporting = [*command, "--report", report.name]
+        printed = subprocess.run(reporting, check=True, stdout=subprocess.PIPE, text=True).stdout
+        runs = json.loads(Path(report.name).read_text())["runs"]
     steps = [step for run in runs for step in run["iterations"]]
     seconds = [sum(step[phase] for phase in PHASES) for step in steps]
     rows = [0] + [step["rows"] for step in steps]
@@ -59,22 +70,14 @@ def time_once(roe: Path, file: Path, flags: list[str], report: Path) -> Timing:
     ]
     return Timing(
         printed,
-        sum(seconds) + sum(run.get("write_back", {}).get("download_seconds", 0) for run in runs),
-        process_seconds,
+        sum(seconds),
+        time_process(command, repeats),
         sum(step.get("device", {}).get("start_seconds", 0) for step in steps),
         sum(step["matches"] for step in steps),
         rows[-1],
         {step["placement"] for step in steps},
         list(zip(work, seconds, strict=True)),
     )
-
-
-def time_median(roe: Path, file: Path, flags: list[str], runs: int) -> Timing:
-    with tempfile.TemporaryDirectory() as scratch:
-        timings = [time_once(roe, file, flags, Path(scratch, "report.json")) for _ in range(runs)]
-    median = sorted(timings, key=lambda timing: timing.seconds)[runs // 2]
-    median.process_seconds = sorted(timing.process_seconds for timing in timings)[runs // 2]
-    return median
 
 
 def winning_work(pairs: list[tuple[Timing, Timing]]) -> str:
@@ -91,19 +94,19 @@ def winning_work(pairs: list[tuple[Timing, Timing]]) -> str:
 def compare(roe: Path, file: Path, backend: str, runs: int) -> list[Timing]:
     """Prints a workload's row. Returns the host's timings, the device's and that of `auto`."""
     sides = [("cpu", threads) for threads in HOST_THREADS]
-    sides += [(backend, HOST_THREADS[-1]), ("auto", HOST_THREADS[-1]), ("auto", 1)]
+    sides += [(backend, 1), ("auto", 1)]
     timings = [
-        time_median(roe, file, ["--backend", name, "-j", str(threads)], runs)
+        time_command([str(roe), str(file), "--backend", name, "-j", str(threads)], runs)
         for name, threads in sides
     ]
     if len({timing.printed for timing in timings}) != 1:
         sys.exit(f"{file.name}: the back ends print different results")
-    one, four, cores, device, auto, auto_one = timings
+    one, two, cores, device, auto = timings
     print(
-        f"{file.stem:8}{device.rows:9}{one.seconds:8.3f}{four.seconds:8.3f}{cores.seconds:8.3f}"
+        f"{file.stem:8}{device.rows:9}{one.seconds:8.3f}{two.seconds:8.3f}{cores.seconds:8.3f}"
         f"{device.seconds:8.3f}{cores.seconds / device.seconds:7.1f}"
         f"{device.matches / device.seconds / 1e6:8.0f}{device.start_seconds:7.2f} |"
-        + "".join(f"{each.process_seconds:8.2f}" for each in (one, auto_one, cores, auto, device))
+        + "".join(f"{each.process_seconds:8.2f}" for each in (one, two, cores, auto, device))
         + ("  auto used it" if auto.placements != {"host"} else "")
         + ("" if device.placements == {"resident"} else "  not resident")
     )
@@ -121,8 +124,8 @@ def main() -> None:
 
     print(f"{'':17}{'work, s':>32}{'':22} |{'process, s':>40}")
     print(
-        "workload     rows   cpu 1   cpu 4  cpu 16  device  ratio M mat/s  start |"
-        "   cpu 1  auto 1  cpu 16 auto 16  device"
+        "workload     rows   cpu 1   cpu 2  cpu 16  device  ratio M mat/s  start |"
+        "   cpu 1   cpu 2  cpu 16    auto  device"
     )
     with tempfile.TemporaryDirectory() as scratch:
         sums = {Path(scratch) / f"sum{n}.egg": n for n in arguments.sums}

@@ -10,10 +10,13 @@
 
 namespace roe {
 
-Table::Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, unsigned threads)
+Table::Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, unsigned threads,
+             std::uint32_t dead)
     : arity_(arity),
       size_(to_u32(rows.size() / width())),
       sealed_(size_),
+      dead_(dead),
+      dead_when_sealed_(dead),
       words_(std::move(rows)),
       deferred_(std::make_shared<DeferredSlots>()),
       ages_(std::move(ages)) {

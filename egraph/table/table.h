@@ -47,9 +47,10 @@ class Table {
 
   explicit Table(std::uint32_t arity) : arity_(arity) {}
 
-  /// A sealed table of live rows with distinct keys. Whichever thread first needs the hash index
+  /// A sealed table whose live rows have distinct keys. Whichever thread first needs the hash index
   /// builds it, using `threads` threads.
-  Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, unsigned threads);
+  Table(std::uint32_t arity, Buffer<Word> rows, std::vector<Age> ages, unsigned threads,
+        std::uint32_t dead = 0);
 
   std::uint32_t arity() const { return arity_; }
   std::uint32_t width() const { return arity_ + 1; }
@@ -108,6 +109,7 @@ class Table {
   /// A guess at how many more rows the transaction will add. If the hash index has to grow, it may
   /// then skip some sizes.
   void expect(std::size_t more) { expected_ = size_ + more; }
+  std::size_t slot_count() const { return slots_.size(); }
 
   /// `key` has no live row and does not point into this table.
   RowId append(Key key, Word result);
@@ -158,6 +160,10 @@ class Table {
 
   /// Marks the sealed state, whose rows then keep their ids. Marks nest.
   void push_mark();
+  RowId marked_rows() const { return marks_.empty() ? 0 : marks_.back().size; }
+
+  /// A mark that is never popped, and that only has the first `rows` keep their ids.
+  void fix_rows(RowId rows);
 
   /// Between transactions: goes back to the newest mark, in time that depends only on the changes.
   void pop_mark(Workers& workers);

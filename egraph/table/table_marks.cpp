@@ -10,6 +10,16 @@ void Table::push_mark() {
   marked_dead_ = dead_when_sealed_;
 }
 
+void Table::fix_rows(RowId rows) {
+  push_mark();
+  marks_.back().size = rows;
+  marks_.back().ages = static_cast<std::size_t>(
+      std::ranges::lower_bound(ages_, rows, {}, &Age::first) - ages_.begin());
+  for (RowId id = rows; id < size_; ++id) {
+    marked_dead_ -= is_dead(id) ? 1U : 0U;
+  }
+}
+
 void Table::pop_mark(Workers& workers) {
   const Mark mark = marks_.back();
   marks_.pop_back();

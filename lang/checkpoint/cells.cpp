@@ -12,7 +12,7 @@ constexpr int kBigNumberBase = 16;
 
 void CellWriter::write(std::span<Word> words) {
   for (Word& word : words) {
-    if ((word & kPooled) != 0) {
+    if ((word & kPooled) != 0 && word != kGone) {
       list_new(word & kValueMask);
       word = (word & ~kValueMask) | number_of(word & kValueMask);
     }
@@ -22,6 +22,16 @@ void CellWriter::write(std::span<Word> words) {
     write_value(word);
   }
   out_.items(words);
+}
+
+// The word may have been freed, and then used again.
+Word CellWriter::if_still_held(Value value) const {
+  const auto [sort, word] = value;
+  const Pool& pool = values_.pool();
+  const bool is_held =
+      word < kPooled || (word - kPooled < numbers_.size() && pool[word].sort == sort &&
+                         (number_of(word) != 0 || (pool.keeps(word) && !pool[word].is_container)));
+  return is_held ? word : kGone;
 }
 
 // A container comes after its elements.
@@ -73,15 +83,31 @@ CellReader::CellReader(Values& values, const Scope& scope, Key leaders, ByteRead
   }
 }
 
-void CellReader::read(std::span<const SortId> sorts, std::size_t count, Buffer<Word>& words,
-                      Word flags) {
+Word* CellReader::read_words(std::size_t count, Buffer<Word>& words) {
   for (std::uint32_t left = in_.number(); left != 0; --left) {
     const SortId sort{in_.number_below(values_.sort_count(), "a sort")};
     numbered_.push_back({sort, read_value(sort)});
   }
-  const std::string_view bytes = in_.take(count * sorts.size() * sizeof(Word));
-  Word* const cells = words.extend(count * sorts.size());
+  const std::string_view bytes = in_.take(count * sizeof(Word));
+  Word* const cells = words.extend(count);
   bytes.copy(reinterpret_cast<char*>(cells), bytes.size());
+  return cells;
+}
+
+void CellReader::read_dead(std::span<const SortId> sorts, std::size_t count, Buffer<Word>& words) {
+  Word* const cells = read_words(count * sorts.size(), words);
+  for (std::size_t at = 0; at < count * sorts.size(); ++at) {
+    if (const SortId sort = sorts[at % sorts.size()]; values_.sort(sort).is_class()) {
+      require_well_formed(cells[at] < class_sorts_.size(), "it names an unknown class");
+    } else if (cells[at] != kGone) {
+      cells[at] = translate_other(sort, cells[at]);
+    }
+  }
+}
+
+void CellReader::read(std::span<const SortId> sorts, std::size_t count, Buffer<Word>& words,
+                      Word flags) {
+  Word* const cells = read_words(count * sorts.size(), words);
   for (std::size_t column = 0; column < sorts.size(); ++column) {
     const SortId sort = sorts[column];
     const Word kept = column + 1 == sorts.size() ? flags : 0;

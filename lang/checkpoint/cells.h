@@ -12,6 +12,9 @@
 
 namespace roe {
 
+/// Stands in a dead row for a value that nothing else holds. No value has this word.
+inline constexpr Word kGone = kValueMask;
+
 class CellWriter {
  public:
   CellWriter(const Values& values, ByteWriter& out)
@@ -20,6 +23,9 @@ class CellWriter {
   /// Writes the values that are new, and then the canonical words, which it changes to the file's.
   /// They keep their flags.
   void write(std::span<Word> words);
+
+  /// A dead row's word if it is not interned, has been written or is a literal, or else `kGone`.
+  Word if_still_held(Value value) const;
 
  private:
   Word number_of(Word word) const { return word < kPooled ? word : numbers_[word - kPooled]; }
@@ -43,6 +49,9 @@ class CellReader {
   /// last of each group may have `flags`.
   void read(std::span<const SortId> sorts, std::size_t count, Buffer<Word>& words, Word flags = 0);
 
+  /// The same for dead rows, which may hold any class, and `kGone`.
+  void read_dead(std::span<const SortId> sorts, std::size_t count, Buffer<Word>& words);
+
   /// The graph's word for one of the file's.
   Word translate(SortId sort, Word word);
 
@@ -57,6 +66,7 @@ class CellReader {
   static constexpr std::uint32_t kUnused = 0;  // It is Unit's id, and so that of no class sort.
   static constexpr std::uint32_t kDisplaced = ~0U;
 
+  Word* read_words(std::size_t count, Buffer<Word>& words);
   Word translate_other(SortId sort, Word word) const;
   Word read_value(SortId sort);
   Word read_big_number(SortId sort);

@@ -154,6 +154,7 @@ std::string Checkpoint::to_bytes(Interpreter& interpreter) {
 // copy of those so far, which is given its rows.
 void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, const Bind& bind) {
   ByteReader in(kFrame.open(file));
+  const auto version = ByteReader(file.substr(kFrame.magic.size())).plain<std::uint64_t>();
   Engine& engine = interpreter.engine_;
   const std::uint32_t settings = in.number_below(std::size_t{2} * kModuloAc, "its settings");
   if ((settings & kModuloAc) != 0) {
@@ -181,7 +182,7 @@ void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, con
     Scope scope = interpreter.scope_;
     interpreter.push(pushes);
     Interpreter::Saved& saved = interpreter.saved_.back();
-    read_engine_state(in, earlier, scope, saved.schedulers, workers);
+    read_engine_state(in, version, earlier, scope, saved.schedulers, workers);
     require_no_lost_history(earlier);
     saved.scheduler_names = std::move(scope.schedulers);
     Engine::Scope& opened = engine.scopes.back();
@@ -191,7 +192,8 @@ void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, con
     }
     engine.graph.set_scope_start(std::move(earlier.graph));
   }
-  read_engine_state(in, engine, interpreter.scope_, interpreter.runner_.schedulers(), workers);
+  read_engine_state(in, version, engine, interpreter.scope_, interpreter.runner_.schedulers(),
+                    workers);
   require_no_lost_history(engine);
   interpreter.totals_.read(in, engine.rules);
   require_well_formed(in.left() == 0, "there are bytes after its end");

@@ -15,7 +15,7 @@ namespace roe {
 
 class Checkpoint {
  public:
-  static constexpr FileFrame kFrame{"ROECHECK", 2,
+  static constexpr FileFrame kFrame{"ROECHECK", 3,
                                     "it is not a checkpoint; `roe run --save` writes those"};
 
   /// Makes a declaration that needs the embedder, or throws `Error`. Its sorts have been checked.

@@ -8,7 +8,8 @@ namespace roe {
 namespace {
 
 constexpr std::uint32_t kHasRun = 1;
-constexpr std::uint32_t kHasNotMatched = 2;  // From version 2.
+constexpr std::uint32_t kHasNotMatched = 2;   // From version 2.
+constexpr std::uint32_t kMadeDuplicates = 4;  // From version 3, added to the others.
 
 // Its values stand for an embedder's objects, so they are worked out anew.
 bool holds_analysis(const Schema& schema) {
@@ -61,7 +62,7 @@ class StateWriter {
     for (std::uint32_t index = 0; index < graph_.table_count(); ++index) {
       out_.list(graph_.schema(TableId{index}).name);
       if (!holds_analysis(graph_.schema(TableId{index}))) {
-        write_table(out_, cells_, graph_.table(TableId{index}), inputs[index]);
+        write_live_rows(out_, cells_, graph_.table(TableId{index}), inputs[index]);
       }
     }
     std::vector<Word> globals(graph_.global_count());
@@ -70,12 +71,18 @@ class StateWriter {
       out_.number(graph_.is_cleared(GlobalId{index}) ? 1 : 0);
     }
     cells_.write(globals);
+    for (std::uint32_t index = 0; index < graph_.table_count(); ++index) {
+      if (!holds_analysis(graph_.schema(TableId{index}))) {
+        write_dead_rows(out_, cells_, graph_, TableId{index});
+      }
+    }
   }
 
   // A rule whose globals have changed searches everything again, like one that has never run.
   void write_progress(RuleId rule, const RuleProgress& progress) {
     const bool has_run = progress.has_run && progress.globals == globals_of(engine_, rule);
-    out_.number(!has_run ? 0 : (progress.may_have_matched ? kHasRun : kHasNotMatched));
+    const std::uint32_t state = progress.may_have_matched ? kHasRun : kHasNotMatched;
+    out_.number((has_run ? state : 0) | (progress.made_duplicates ? kMadeDuplicates : 0));
     out_.number(progress.epoch);
   }
 
@@ -141,25 +148,36 @@ class StateReader {
         outcome_{.leaders = {}, .tables = {}, .epoch = in.number()},
         cells_(graph_.values(), scope, outcome_.leaders = read_leaders(in), in) {}
 
-  void read_graph(Workers& workers) {
+  void read_graph(std::uint64_t version, Workers& workers) {
     read_passed_over_ids();
+    std::vector<StoredTable> tables;
     for (std::uint32_t index = 0; index < graph_.table_count(); ++index) {
       const TableId id{index};
       require_well_formed(in_.text() == graph_.schema(id).name,
                           "its tables are not those that it declares");
       if (!holds_analysis(graph_.schema(id))) {
-        outcome_.tables.emplace_back(
-            id, read_table(in_, cells_, graph_, id, outcome_.epoch, workers.threads()));
+        tables.emplace_back(in_, cells_, graph_, id, outcome_.epoch);
       }
     }
-    graph_.adopt(std::move(outcome_), workers);
     read_globals();
+    for (StoredTable& table : tables) {
+      if (version >= 3) {
+        table.read_dead_rows(in_, cells_);
+      }
+      outcome_.tables.emplace_back(table.id(), table.finish(workers.threads()));
+    }
+    graph_.adopt(std::move(outcome_), workers);
+    for (const StoredTable& table : tables) {
+      graph_.set_rows_before_scope(table.id(), table.rows_before_scope());
+    }
   }
 
   RuleProgress read_progress(RuleId rule) {
-    const std::uint32_t state = in_.number_below(kHasNotMatched + 1, "a rule's state");
+    const std::uint32_t flagged = in_.number();
+    const std::uint32_t state = flagged & ~kMadeDuplicates;
+    require_well_formed(state <= kHasNotMatched, "a rule's state is unknown");
     return {state != 0, in_.number_below(std::size_t{graph_.epoch()} + 1, "a rule's epoch"),
-            globals_of(engine_, rule), state != kHasNotMatched};
+            globals_of(engine_, rule), state != kHasNotMatched, state != flagged};
   }
 
   BackOff read_scheduler() {
@@ -249,13 +267,13 @@ void write_engine_state(ByteWriter& out, const Engine& engine, const Scope& scop
   }
 }
 
-void read_engine_state(ByteReader& in, Engine& engine, Scope& scope, Schedulers& schedulers,
-                       Workers& workers) {
+void read_engine_state(ByteReader& in, std::uint64_t version, Engine& engine, Scope& scope,
+                       Schedulers& schedulers, Workers& workers) {
   require_well_formed(in.plain<std::array<std::uint32_t, 5>>() == declared_counts(engine),
                       "its declarations do not give the sorts, tables and rules that it counts");
   const Pool::Keeping collectable(engine.graph.values().pool(), Pool::Keep::Not);
   StateReader reader(in, engine, scope);
-  reader.read_graph(workers);
+  reader.read_graph(version, workers);
   engine.progress.resize(in.number_below(engine.rules.rule_count() + 1, "a number of rules"));
   for (std::uint32_t index = 0; index < engine.progress.size(); ++index) {
     engine.progress[index] = reader.read_progress(RuleId{index});

@@ -13,7 +13,7 @@ void write_engine_state(ByteWriter& out, const Engine& engine, const Scope& scop
                         const Schedulers& schedulers);
 
 /// Into an engine that has the same declarations, and no class or row. Throws `Error`.
-void read_engine_state(ByteReader& in, Engine& engine, Scope& scope, Schedulers& schedulers,
-                       Workers& workers);
+void read_engine_state(ByteReader& in, std::uint64_t version, Engine& engine, Scope& scope,
+                       Schedulers& schedulers, Workers& workers);
 
 }  // namespace roe

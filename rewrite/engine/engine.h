@@ -20,6 +20,8 @@ struct RuleProgress {
   Epoch epoch = 0;
   std::vector<Word> globals;     ///< The values of the rule's globals when it last ran.
   bool may_have_matched = true;  ///< If false, the rows up to `epoch` hold no match.
+  /// Its last iteration added far more rows than survived; see `KnownMatches`.
+  bool made_duplicates = false;
 };
 
 /// An e-graph, its rules, and which rows each rule has searched. A copy shares no mutable state.

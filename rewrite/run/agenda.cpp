@@ -5,8 +5,10 @@
 namespace roe {
 
 void Agenda::update() {
+  compiled_.resize(std::min(compiled_.size(), run_.engine.rules.rule_count()));
   for (std::size_t id = compiled_.size(); id < run_.engine.rules.rule_count(); ++id) {
-    compiled_.push_back({SmallQuery::suits(run_.engine.rules[RuleId{to_u32(id)}].rule.query)});
+    const RuleBook::Entry& entry = run_.engine.rules[RuleId{to_u32(id)}];
+    compiled_.push_back({!entry.skips_repeats && SmallQuery::suits(entry.rule.query)});
   }
   run_.engine.progress.resize(run_.engine.rules.rule_count());
 }
@@ -108,12 +110,13 @@ void Agenda::note_searched(RuleId id, RuleProgress& progress, bool may_have_matc
 }
 
 // This must not fail, since the graph has been committed.
-void Agenda::commit_progress() {
+void Agenda::commit_progress(bool made_duplicates) {
   const Word* globals = searched_globals_.data();
   for (const auto [id, progress, may_have_matched] : searched_) {
     progress->has_run = true;
     progress->epoch = epoch_;
     progress->may_have_matched = may_have_matched;
+    progress->made_duplicates = made_duplicates;
     if (const std::size_t count = run_.engine.rules[id].globals.size(); count != 0) {
       progress->globals.assign(globals, globals + count);
       globals += count;
@@ -133,7 +136,6 @@ void Agenda::rewind() {
     entry.second.quiet_at.reset();
     entry.second.waker.forget();
     entry.second.work = {};
-    entry.second.makes_duplicates = false;
   }
 }
 

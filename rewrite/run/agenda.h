@@ -18,7 +18,6 @@ struct RuleList {
   bool direct = true;  ///< See `Applier::begin`.
   bool has_naive = false;
   bool can_retract = false;
-  bool makes_duplicates = false;  ///< It adds far more rows than survive; see `KnownMatches`.
   WorkForecast work;
   RuleWaker waker;
   std::size_t book_version = ~std::size_t{0};  ///< `RuleBook::version` when the list was made.
@@ -36,7 +35,7 @@ class Agenda {
   RuleList& list_of(RulesetId ruleset);
   RuleList list_of(std::vector<RuleId> rules) const;
 
-  /// Whether the rule's query suits a `SmallQuery`.
+  /// Whether the rule suits a `SmallQuery`, which skips no repeats.
   bool is_small(RuleId id) const { return compiled_[index_of(id)].is_small; }
 
   /// A rule is compiled to each of these when a search first needs it.
@@ -49,7 +48,7 @@ class Agenda {
   /// A rule's progress is noted when its search ends, and takes effect when the iteration commits.
   void begin_iteration();
   void note_searched(RuleId id, RuleProgress& progress, bool may_have_matched = true);
-  void commit_progress();
+  void commit_progress(bool made_duplicates);
 
   /// Call one of these when the graph goes back: `forget_epochs` for an earlier epoch, `rewind` for
   /// an earlier graph with the same rules, and `keep_rules` if only the first `count` are left.

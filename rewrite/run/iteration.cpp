@@ -23,6 +23,7 @@ Iteration::Iteration(RunContext& run, Agenda& agenda, Reporter& reporter)
 std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* scheduler) {
   const double applying = applier_.seconds();
   std::optional<StopReason> stop;
+  bool made_duplicates = false;
   IterationReport& report = reporter_.report();
   agenda_.begin_iteration();
   reporter_.begin_rules(list.rules.size());
@@ -49,7 +50,7 @@ std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* sch
     const Stopwatch stopwatch(report.rebuild_seconds);
     const std::size_t made = run_.graph.sealed_rows() + run_.graph.effects().rows;
     report.changed = commit();
-    list.makes_duplicates = first_pass_united_ || made > 3 * run_.graph.sealed_rows() + 1024;
+    made_duplicates = first_pass_united_ || made > 3 * run_.graph.sealed_rows() + 1024;
   } catch (const std::bad_alloc&) {
     run_.graph.roll_back(run_.workers);
     throw Stop{StopReason::MemoryLimit};
@@ -63,7 +64,7 @@ std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* sch
   if (run_.engine.history) {
     run_.engine.history->commit();
   }
-  agenda_.commit_progress();
+  agenda_.commit_progress(made_duplicates);
   if (!stop && scheduler == nullptr && report.placement != Placement::DeviceMatching) {
     list.waker.settle();
   }
@@ -136,7 +137,7 @@ void Iteration::fire(RuleId id, const RuleList& list) {
     }
     begin_rule(reporter_.add_rule(id), list.direct);
     applier_.expect_distinct_matches();
-    if (list.makes_duplicates && applier_.can_merge_early(list.direct) &&
+    if (progress.made_duplicates && applier_.can_merge_early(list.direct) &&
         KnownMatches::suits(run_.graph, run_.engine.rules[id].rule.action)) {
       fire_known_matches(id, *since);
     }
@@ -284,7 +285,7 @@ std::optional<StopReason> Iteration::run_resident(const RuleList& list) {
           run_.accelerator->iterate(run_.graph, searches, run_.limits, poll_, reporter_.report())) {
     return stop->reason;
   }
-  agenda_.commit_progress();
+  agenda_.commit_progress(false);
   return std::nullopt;
 }
 

@@ -91,6 +91,9 @@ class Runner {
   /// Whether the time, the memory or the rows have run out, or the work is cancelled.
   bool must_stop();
 
+  /// Of the searches on the host that had a plan.
+  HostMatcher::Counts planned_counts() { return iteration_.host_matcher().counts(); }
+
   /// Brings the graph up to date with a device's copy, if that is ahead.
   void update_host() { placer_.update_host(); }
   bool is_host_behind() { return run_.is_host_behind(); }

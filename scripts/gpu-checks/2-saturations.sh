@@ -1,4 +1,4 @@
-# A part of gpu-check: whole saturations, beside the host on 1, 4 and 16 threads.
+# A part of gpu-check: whole saturations, beside the host on 1, 2 and 16 threads.
 # shellcheck shell=bash disable=SC2154,SC2034  # gpu-check sets the variables, and reads `family`.
 
 family=saturation

@@ -3,10 +3,9 @@
 
 family=saturation
 optimize_on_both() {
-  for side in cpu "$backend"; do
-    "$bin/example_circuit" "$1" "$work/$side.aig" --backend "$side" --threads 0 || return
-  done
-  cmp "$work/cpu.aig" "$work/$backend.aig" && cp "$work/$backend.aig" "$2"
+  "$bin/example_circuit" "$1" "$work/cpu.aig" --backend cpu &
+  "$bin/example_circuit" "$1" "$work/$backend.aig" --backend "$backend" && wait $! &&
+    cmp "$work/cpu.aig" "$work/$backend.aig" && cp "$work/$backend.aig" "$2"
 }
 export -f optimize_on_both
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <random>
+#include <set>
 
 namespace roe::test {
 namespace {
@@ -70,6 +71,63 @@ TEST(Table, BulkInsertionEqualsInsertionOneByOneOnAnyThreads) {
       check_bulk_insertion(arity, threads, false);
       check_bulk_insertion(arity, threads, true);
     }
+  }
+}
+
+TEST(Table, AFewKeysFollowUnionsInTheColumnsThatAreNamed) {
+  UnionFind classes;
+  classes.make_sets(4);
+  classes.unite(1, 3);
+  Table table(2);
+  table.kill(table.append(std::array<Word, 2>{2, 2}, 0));
+  const std::array<Word, 4> left = {1, 3, 3, 2};
+  const std::array<Word, 4> right = {3, 3, 1, 2};
+  std::array<Word, 4> results{};
+  table.find_or_append_few(std::array{Column{left.data()}, Column{right.data()}}, 0b01, 4,
+                           std::nullopt, classes, results.data());
+  EXPECT_EQ(results, (std::array<Word, 4>{4, 4, 5, 6}));
+  EXPECT_EQ(table.find(std::array<Word, 2>{1, 1}), 2);
+  EXPECT_EQ(table.find(std::array<Word, 2>{2, 2}), 3);
+  EXPECT_EQ(classes.size(), 7);
+}
+
+TEST(Table, AnIndexSkipsSizesOnlyAsFarAsRowsAreExpected) {
+  const auto sizes_taken = [](std::size_t expected) {
+    Table table(1);
+    table.expect(expected);
+    std::set<std::size_t> sizes;
+    for (Word key = 0; key < 8000; ++key) {
+      table.append({&key, 1}, 0);
+      sizes.insert(table.slot_count());
+    }
+    return sizes;
+  };
+  EXPECT_EQ(sizes_taken(0).size(), 7);
+  EXPECT_EQ(sizes_taken(8000), (std::set<std::size_t>{256, 2048, 16384}));
+  EXPECT_EQ(sizes_taken(1'000'000'000), sizes_taken(8000));
+}
+
+TEST(Table, DropsPendingRowsOnlyOnceManyAreDead) {
+  constexpr Word kRows = 100'000;
+  Workers workers(3);
+  Table table(1);
+  for (Word key = 0; key < kRows; ++key) {
+    table.append({&key, 1}, key);
+    if (key == 99) {
+      table.seal(1);
+    }
+  }
+  const auto kill_each = [&](Word first) {
+    for (Word row = first; row < kRows; row += 5) {
+      table.kill(row);
+    }
+    return table.compact_pending(workers);
+  };
+  EXPECT_EQ(kill_each(0), 0);
+  EXPECT_EQ(kill_each(1), (kRows - 100) / 5 * 2);
+  for (Word key = 0; key < kRows; ++key) {
+    const RowId row = table.find({&key, 1});
+    ASSERT_EQ(row == kNoRow ? kNoValue : table.result(row), key % 5 < 2 ? kNoValue : key);
   }
 }
 

@@ -81,6 +81,29 @@ TEST(Checkpoints, BetweenAnyTwoCommandsChangeNothingThatIsPrinted) {
   });
 }
 
+// `last` tells the order of the matches, and the unions leave dead rows behind.
+TEST(Checkpoints, KeepTheOrderOfMatches) {
+  check_property(40, [](Choices& choices) {
+    const std::vector<std::string> leaves = {"(N 1)", "(N 2)", "(N 3)", "(N 4)", "(N 5)", "(N 6)"};
+    std::string term = choices.pick(leaves);
+    for (int operand = 0; operand < 8; ++operand) {
+      term = (choices.one_in(3) ? "(Mul " : "(Add ") + choices.pick(leaves) + term + ")";
+    }
+    const auto maybe_push = [&] { return choices.one_in(3) ? "(push)" : ""; };
+    std::string before = R"(
+      (datatype E (N i64) (Add E E) (Mul E E)) (function last (E) String :merge new)
+      (rewrite (Add a b) (Add b a)) (rewrite (Mul a b) (Mul b a))
+      (rewrite (Add a (Add b c)) (Add (Add a b) c))
+      (rewrite (Mul a (Add b c)) (Add (Mul a b) (Mul a c)))
+      (rule ((= e (Add a (Add b (N n)))) (Add b a)) ((set (last e) (to-string n)))))";
+    before += maybe_push() + term + "(run 2)";
+    before += maybe_push();
+    before += "(run " + std::to_string(choices.below(3)) + ")";
+    const std::string after = "(run 2) (print-function last 100000)";
+    ASSERT_EQ(run_from(checkpoint_of(before), after), run(before + after)) << before;
+  });
+}
+
 TEST(Checkpoints, KeepEveryKindOfValueAndDeclaration) {
   expect_same_with_checkpoints(
       split_commands(stored_checkpoint_file("before.egg") + stored_checkpoint_file("after.egg")));
@@ -91,7 +114,7 @@ TEST(Checkpoints, OfEachFormatVersionOpen) {
   straight(stored_checkpoint_file("before.egg"));
   const std::string after = stored_checkpoint_file("after.egg");
   const std::string expected = straight(after);
-  for (const char* name : {"version1.checkpoint", "version2.checkpoint"}) {
+  for (const char* name : {"version1.checkpoint", "version2.checkpoint", "version3.checkpoint"}) {
     EXPECT_EQ(run_from(stored_checkpoint_file(name), after), expected) << name;
   }
 }

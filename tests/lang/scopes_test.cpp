@@ -88,6 +88,31 @@ TEST(Scopes, CopyNoTableAndKeepItsIndexes) {
   EXPECT_EQ(index.covered(), size);
 }
 
+TEST(Scopes, KeepTheProgressOnlyOfRulesThatRunInThem) {
+  Dialogue roe;
+  roe(R"((relation r (i64)) (function sum () i64 :merge (+ old new)) (ruleset idle)
+         (rule ((r x)) ((set (sum) x))) (rule ((r x)) ((r 0)) :ruleset idle)
+         (r 1) (run 1) (r 2) (push) (run 1) (push) (r 4) (run 1))");
+  EXPECT_EQ(roe.interpreter.engine().scopes.back().progress.size(), 1);
+  EXPECT_EQ(roe("(pop) (r 8) (run 1) (extract (sum))"), "11\n");
+  EXPECT_EQ(roe("(pop) (run 1) (extract (sum))"), "3\n");
+}
+
+TEST(Scopes, TakeTheHistoryBack) {
+  Interpreter interpreter({.explains = true});
+  const std::optional<History>& history = interpreter.engine().history;
+  const auto counts = [&] {
+    const History& kept = history.value();  // NOLINT(bugprone-unchecked-optional-access)
+    return std::array{kept.size(), kept.words().size(), kept.definitions().size()};
+  };
+  interpreter.run({"a.egg", "(datatype E (A) (F E)) (rewrite (F x) x) (let $a (F (A)))"});
+  const std::array before = counts();
+  interpreter.run({"b.egg", "(push) (let $b (F $a)) (run 2)"});
+  EXPECT_GT(counts(), before);
+  interpreter.run({"c.egg", "(pop)"});
+  EXPECT_EQ(counts(), before);
+}
+
 TEST(Scopes, GiveBackTheValuesThatTheyMade) {
   Dialogue roe;
   roe("(relation said (String)) (said \"outside\")");
