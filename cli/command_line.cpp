@@ -204,11 +204,10 @@ ExitStatus CommandLine::dispatch(std::vector<std::string> words) {
       words.insert(words.begin(), chosen->name);
     }
   }
-  // Declaring all the options would take a third of a short run.
+  // Declaring all the commands and options would take a third of a short run.
   for (const Command& command : commands_) {
-    const Options options(*app_->add_subcommand(command.name, command.help), &words);
     if (is_question || &command == &*chosen) {
-      command.declare(options);
+      command.declare(Options(*app_->add_subcommand(command.name, command.help), &words));
     }
   }
   // egglog takes `-j=2`, and CLI11 would read its value as `=2`.

@@ -36,9 +36,9 @@ struct MatchThresholds {
 
   /// A search needs no plan if none of its tables has more rows than this, and if it has at most so
   /// many rows for each that is new. It gets one after all if a step gives more partial matches.
-  std::uint32_t unplanned_rows = 512;
+  std::uint32_t unplanned_rows = 256;
   std::size_t unplanned_rows_for_a_new_one = 8;
-  std::size_t unplanned_matches = 2048;
+  std::size_t unplanned_matches = 1024;
 
   /// To a plan, all tables with fewer rows are alike, so that one plan serves every small graph.
   std::uint32_t small_table = 1024;

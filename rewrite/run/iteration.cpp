@@ -221,7 +221,9 @@ bool Iteration::search(RuleId id, Epoch since, const RuleProgress& progress, Mat
   const RuleBook::Entry& entry = run_.engine.rules[id];
   const Key givens = values_of(run_.graph, entry.rule.query.givens, givens_);
   const bool had_match = !entry.has_pure_query || (since != 0 && progress.may_have_matched);
-  if (agenda_.is_small(id) && small_.is_worth_trying(run_.graph, entry.rule.query, since)) {
+  // A ration wants only the first matches, and a planned search can stop after those.
+  if (agenda_.is_small(id) && run_.limits.rations() == nullptr &&
+      small_.is_worth_trying(run_.graph, entry.rule.query, since)) {
     if (const std::optional<std::size_t> matches =
             small_.search(run_.graph, agenda_.small_query(id), givens, poll_, sink)) {
       return had_match || matches != 0;

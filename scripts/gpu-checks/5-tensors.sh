@@ -28,6 +28,7 @@ fi
 for example in linear_attention encoder_layer reservoir; do
   check "$example replay" 20 'ms a wave' bash -c 'tensor_program "$@"' - $example "$tensor_device" --deterministic
   check "$example eager" 20 'ms a wave' bash -c 'tensor_program "$@"' - $example "$tensor_device" --max-graphs 0
+  check "$example on the CPU" 20 'ms a wave' bash -c 'tensor_program "$@"' - $example cpu
 done
 for model in language image; do
   check "ONNX $model model" 30 'ms a wave' bash -c 'onnx_model "$@"' - $model "$tensor_device"

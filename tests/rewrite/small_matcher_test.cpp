@@ -68,7 +68,7 @@ std::string counted_paths(int edges, const std::string& facts) {
 
 TEST(SmallMatcher, FindsEachMatchOnceOnEitherSideOfItsLimits) {
   constexpr int kMostRows = kMatchThresholds.unplanned_rows;
-  for (const int edges : {6, 45, 46, kMostRows, kMostRows + 1}) {
+  for (const int edges : {6, 32, 33, kMostRows, kMostRows + 1}) {
     EXPECT_EQ(counted_paths(edges, "(e a b) (e b c)"), fmt::format("{}\n", edges - 1));
     EXPECT_EQ(counted_paths(edges, "(e a b) (e c d) (< a c)"),
               fmt::format("{}\n", edges * (edges - 1) / 2));
