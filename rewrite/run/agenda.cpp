@@ -7,8 +7,7 @@ namespace roe {
 void Agenda::update() {
   compiled_.resize(std::min(compiled_.size(), run_.engine.rules.rule_count()));
   for (std::size_t id = compiled_.size(); id < run_.engine.rules.rule_count(); ++id) {
-    const RuleBook::Entry& entry = run_.engine.rules[RuleId{to_u32(id)}];
-    compiled_.push_back({!entry.skips_repeats && SmallQuery::suits(entry.rule.query)});
+    compiled_.push_back({SmallQuery::suits(run_.engine.rules[RuleId{to_u32(id)}].rule.query)});
   }
   run_.engine.progress.resize(run_.engine.rules.rule_count());
 }

@@ -35,7 +35,7 @@ class Agenda {
   RuleList& list_of(RulesetId ruleset);
   RuleList list_of(std::vector<RuleId> rules) const;
 
-  /// Whether the rule suits a `SmallQuery`, which skips no repeats.
+  /// Whether the rule's query suits a `SmallQuery`.
   bool is_small(RuleId id) const { return compiled_[index_of(id)].is_small; }
 
   /// A rule is compiled to each of these when a search first needs it.

@@ -194,6 +194,7 @@ TEST(PartCache, AFilterAcrossPartsDoesNotMakeEachRowTryTheOtherPartAgain) {
   }
 }
 
+// There are too many pairs for a search without a plan, which skips nothing.
 TEST(PartCache, EveryWitnessStillFiresWhereAProgramCanTell) {
   const auto outcome = [](const std::string& merge, const std::string& scheduler = "") {
     std::uint64_t matches = 0;
@@ -202,17 +203,18 @@ TEST(PartCache, EveryWitnessStillFiresWhereAProgramCanTell) {
     const std::string value =
         run(fmt::format(R"({} (function f () i64 :merge {}) (rule ((n x) (n y)) ((set (f) x))) {}
                            (extract (f)))",
-                        numbers_below(10), merge, scheduler.empty() ? "(run 1)" : scheduler),
+                        numbers_below(40), merge, scheduler.empty() ? "(run 1)" : scheduler),
             options);
     return fmt::format("{} {}", matches, value);
   };
-  EXPECT_EQ(outcome("(+ old new)"), "100 450\n");
-  EXPECT_EQ(outcome("new"), "100 9\n");
-  EXPECT_EQ(outcome("(max old (+ new 1))"), "100 10\n");
-  EXPECT_EQ(outcome("(max new old)"), "10 9\n");
-  EXPECT_EQ(outcome("old"), "10 0\n");
-  EXPECT_EQ(outcome("(max old new)", "(run-schedule (let-scheduler s (back-off)) (run-with s))"),
-            "100 9\n");
+  EXPECT_EQ(outcome("(+ old new)"), "1600 31200\n");
+  EXPECT_EQ(outcome("new"), "1600 39\n");
+  EXPECT_EQ(outcome("(max old (+ new 1))"), "1600 40\n");
+  EXPECT_EQ(outcome("(max new old)"), "40 39\n");
+  EXPECT_EQ(outcome("old"), "40 0\n");
+  EXPECT_EQ(outcome("(max old new)",
+                    "(run-schedule (let-scheduler s (back-off :match-limit 1600)) (run-with s))"),
+            "1600 39\n");
 }
 
 }  // namespace
