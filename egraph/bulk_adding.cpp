@@ -28,11 +28,20 @@ std::span<const Column> EGraph::follow_unions(TableId id, std::span<const Column
       }
     }
   };
-  if (count >= 4 * grain::kKeys && workers.can_share()) {
+  // Only one thread can shorten paths, so it does the whole batch if any path is long.
+  std::atomic<bool> needs_one_thread = count < 4 * grain::kKeys || !workers.can_share();
+  if (!needs_one_thread) {
     workers.for_pieces(count, 2 * grain::kKeys, [&](std::size_t begin, std::size_t end) {
-      follow(begin, end, [this](Word given) { return classes_.leader(given); });
+      follow(begin, end, [&](Word given) {
+        const std::optional<Word> leader = classes_.near_leader(given);
+        if (!leader) {
+          needs_one_thread.store(true, std::memory_order_relaxed);
+        }
+        return leader.value_or(given);
+      });
     });
-  } else {
+  }
+  if (needs_one_thread) {
     follow(0, count, [this](Word given) { return classes_.find(given); });
   }
   leader_columns_.resize(keys.size());

@@ -97,7 +97,7 @@ void Table::find_or_append_few(std::span<const Column> keys, unsigned followed, 
     RowId size = first;
     for (std::size_t item = 0; item < count; ++item) {
       for (std::uint32_t i = 0; i < arity; ++i) {
-        key[i] = (followed >> i & 1) != 0 ? classes.leader(keys[i][item]) : keys[i][item];
+        key[i] = (followed >> i & 1) != 0 ? classes.find(keys[i][item]) : keys[i][item];
       }
       const std::uint64_t hash = hash_of(arity, key_at);
       const auto [at, found] = probe(arity, hash, size, key_at);

@@ -31,6 +31,15 @@ class UnionFind {
     return id;
   }
 
+  /// `leader`, unless that is more than a few steps away.
+  std::optional<Word> near_leader(Word id) const {
+    constexpr int kMostSteps = 8;
+    for (int steps = 0; steps < kMostSteps && is_displaced(id); ++steps) {
+      id = parents_[id];
+    }
+    return is_displaced(id) ? std::nullopt : std::optional(id);
+  }
+
   /// Points the whole path at its leader: not safe beside other calls.
   Word find(Word id) {
     const Word root = leader(id);

@@ -44,10 +44,11 @@ Handles::Handles(Context& context, const Handles& original)
       ancestors_(original.ancestors_),
       generations_(original.generations_) {
   ancestors_.push_back({original.serial_, context.graph().classes().size()});
-  while (sorts_.size() < original.sorts_.size()) {
+  while (sorts_.size() < context.values().sort_count()) {
     add_sort(SortId{to_u32(sorts_.size())});
   }
-  for (const Op& op : original.ops_) {
+  while (ops_.size() < std::min(original.ops_.size(), context.graph().table_count())) {
+    const Op& op = original.ops_[ops_.size()];
     add_op(TableId{to_u32(ops_.size())}, Access::data(op).original.value_or(op));
   }
   update();

@@ -180,6 +180,7 @@ void History::take_back(const Mark& mark) {
   actions_.resize(mark.actions);
   definitions_.resize(mark.definitions);
   last_action_ = mark.last_action;
+  place_ = mark.place;
 }
 
 Query with_all_outputs(Query query) {

@@ -98,8 +98,11 @@ class History {
     std::size_t actions;
     std::size_t definitions;
     std::size_t last_action;
+    Span place;
   };
-  Mark mark() const { return {committed_, actions_.size(), definitions_.size(), last_action_}; }
+  Mark mark() const {
+    return {committed_, actions_.size(), definitions_.size(), last_action_, place_};
+  }
   void take_back(const Mark& mark);
 
   /// The firings before this one were committed.

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <numeric>
 
 #include "support/property.h"
 #include "support/reference.h"
@@ -146,6 +147,27 @@ TEST_F(Chains, ARebuildThatIsStoppedHalfWayIsUndone) {
   EXPECT_EQ(graph.table(link).live(), 2 * kLength);
   unite_bottoms({});
   EXPECT_EQ(graph.canonical(sort, tops[1]), tops[0]);
+}
+
+// Each union puts the leader under an older id, so the paths grow as long as the chain.
+TEST(BulkAdding, FollowsAChainOfUnionsOnAnyThreads) {
+  for (const unsigned threads : {1U, 3U}) {
+    for (const Word size : {40U, 40'000U}) {
+      Workers workers(threads);
+      EGraph graph;
+      const SortId sort = graph.values().add_sort({"T"});
+      const TableId table = graph.add_table({.name = "F", .columns = {sort, sort}});
+      std::vector<Word> keys(size);
+      std::iota(keys.begin(), keys.end(), graph.make_classes(size));
+      for (Word id = size - 1; id != 0; --id) {
+        graph.unite(sort, id, id - 1);
+      }
+      std::vector<Word> results(size);
+      graph.add_many(table, {std::array{Column{keys.data()}}, size, true}, results.data(), workers);
+      EXPECT_EQ(graph.table(table).size(), 1);
+      EXPECT_EQ(graph.classes().near_leader(size - 1), 0);
+    }
+  }
 }
 
 }  // namespace

@@ -352,5 +352,16 @@ TEST_F(Runs, AreNotSaturatedWhileASchedulerHoldsMatchesBack) {
   EXPECT_EQ(result.rows, 5 + 2 * 4);
 }
 
+TEST(PlainTerms, AreAddedInLinearTimeHoweverMuchTheyShare) {
+  Graph graph(Rules::from_text("(datatype E (Num i64) (Add E E))"));
+  const Op add = graph.rules().op("Add");
+  Term term = graph.rules().op("Num")(1);
+  for (int depth = 1; depth <= 100; ++depth) {
+    term = add(term, term);
+    graph.add(term);
+    ASSERT_EQ(graph.rows(), depth + 1);
+  }
+}
+
 }  // namespace
 }  // namespace roe::test
