@@ -2,9 +2,9 @@
 """Times whole saturations on a device, beside the host on 1, 2 and 16 threads.
 
 The workloads are sums of some numbers of variables, and any rule files that are given. "work" is
-the time of all iterations in one run, so the upload is in it and the start of
-CUDA is not. "process" is the time of the whole command, without a report. The exit status is 1 if the back ends print
-different results.
+the time of all iterations in one run, so the upload is in it and the start of CUDA is not.
+"process" is the time of the whole command, without a report. The exit status is 1 if the back ends
+print different results.
 """
 
 import argparse

@@ -11,8 +11,8 @@ struct Rates {
   double seconds_per_launch;
 };
 
-// The H100's first two are from its data sheet (SXM, f32). The rest are assumptions: a launch
-// within a graph, and a few AVX2 cores that work from their last-level cache.
+// The H100's first two are from its data sheet (SXM, f32), and the third is measured within a
+// graph. The CPU's assume a few AVX2 cores that work from their last-level cache.
 constexpr Rates kH100Rates = {67e12, 3.35e12, 2e-6};
 constexpr Rates kCpuRates = {2e11, 5e10, 1e-7};
 

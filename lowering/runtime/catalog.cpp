@@ -3,11 +3,21 @@
 #include <algorithm>
 #include <limits>
 
+#include "lowering/program/cost.h"
 #include "lowering/runtime/device_check.h"
 #include "lowering/runtime/executor.h"
 #include "roe/support/error.h"
 
 namespace roe {
+namespace {
+
+// Such a program has many small launches, as in a long scan. The margins allow for a slower CPU.
+bool is_clearly_slower_on_a_gpu(const ExecutionProgram& program) {
+  return wave_seconds(program, CostTarget::H100) >
+         4 * wave_seconds(program, CostTarget::Cpu) + 50e-6;
+}
+
+}  // namespace
 
 void PreparedProgram::run(TensorBindings<const void> inputs, TensorBindings<void> outputs,
                           Determinism determinism) {
@@ -38,6 +48,9 @@ void ExecutionCatalog::open_preparation(std::size_t max_resident_graphs) {
 
 PreparedProgram ExecutionCatalog::prepare(const TensorProgram& program,
                                           TensorBindings<const void> weights) {
+  if (options_.device == ExecutionDevice::Auto && is_clearly_slower_on_a_gpu(program.plan())) {
+    return prepare_on(make_cpu_tensor_device(options_.threads), program, weights);
+  }
   try {
     if (options_.device == ExecutionDevice::Auto && !trusts_gpu_) {
       check_tensor_device(make_tensor_device(options_));

@@ -171,7 +171,8 @@ void Applier::apply_and_check(const Word* matches, std::size_t count) {
 }
 
 void Applier::count_rows() {
-  if (!(rows_left_ = limits_.rows_left(graph_))) {
+  rows_left_ = limits_.rows_left(graph_);
+  if (is_past_limit()) {
     count_rows_again();
     rows_left_ = limits_.rows_left(graph_);
   }

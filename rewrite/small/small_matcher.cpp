@@ -136,18 +136,18 @@ inline bool SmallMatcher::join(const EGraph& graph, const Query& query,
 
 std::optional<std::size_t> SmallMatcher::search(EGraph& graph, const SmallQuery& query, Key givens,
                                                 const Poll& poll, MatchSink& sink) {
-  using Kind = SmallQuery::Step::Kind;
+  using enum SmallQuery::Step::Kind;
   const WorkMeter::Polling polling(meter_, poll);
   slot_ = 0;
   slots_[0] = {{givens.data(), 0}, 0};
   partials_.clear();
   partials_.push_back(0);
   for (const SmallQuery::Step& step : query.steps) {
-    if (step.kind == Kind::Check) {
+    if (step.kind == Check) {
       keep([own = reader({slot_, step.column}), wanted = reader(step.value)](Partial partial) {
         return own(partial) == wanted(partial);
       });
-    } else if (step.kind == Kind::Compute
+    } else if (step.kind == Compute
                    ? !compute(graph, query,
                               query.query.computations[step.item - query.query.atoms.size()])
                    : !join(graph, query.query, step)) {

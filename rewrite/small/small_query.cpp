@@ -25,7 +25,7 @@ class Ordering {
 
  private:
   using Kind = SmallQuery::Step::Kind;
-  using Key = std::optional<std::uint32_t>;
+  using KeyColumn = std::optional<std::uint32_t>;
 
   bool is_bound(Var var) const {
     return var < query_.givens.size() || made_.sources[var].slot != 0;
@@ -38,15 +38,15 @@ class Ordering {
 
   // The atom that should have the fewest rows for a partial match, and the column to find them by.
   // Of equals it is the last, since an atom comes after those of its subpatterns.
-  std::pair<std::uint32_t, Key> best_atom() const {
+  std::pair<std::uint32_t, KeyColumn> best_atom() const {
     enum Rank : std::uint8_t { Apart, ByGiven, ByArgument, ByResult, ByKey };
-    std::tuple<Rank, std::uint32_t, Key> best = {Apart, 0, std::nullopt};
+    std::tuple<Rank, std::uint32_t, KeyColumn> best = {Apart, 0, std::nullopt};
     for (std::uint32_t atom = 0; atom < query_.atoms.size(); ++atom) {
       if (is_done_[atom]) {
         continue;
       }
       const std::vector<Var>& vars = query_.atoms[atom].vars;
-      std::pair<Rank, Key> way = {Apart, std::nullopt};
+      std::pair<Rank, KeyColumn> way = {Apart, std::nullopt};
       for (std::uint32_t column = 0; column < vars.size(); ++column) {
         if (is_bound(vars[column])) {
           const Rank rank = column + 1 == vars.size() ? ByResult : ByArgument;
@@ -68,7 +68,7 @@ class Ordering {
     return false;
   }
 
-  void add(Kind kind, std::uint32_t item, Key key) {
+  void add(Kind kind, std::uint32_t item, KeyColumn key) {
     const std::vector<Var>& vars = query_.vars_of(item);
     made_.steps.push_back(
         {kind, item, key.value_or(0), made_.sources[vars[key.value_or(0)]], atoms_left_ == 0});

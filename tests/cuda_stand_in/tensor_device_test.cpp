@@ -15,7 +15,7 @@ namespace {
 
 // It has preparation, kernels, products, a scan and a host op. "y" is x w, sorted by rows, times w
 // again.
-TensorProgram program_of_every_node() {
+TensorProgram program_of_every_node(std::int64_t steps = 2) {
   TensorGraph graph;
   const auto x = graph.add({TensorOp::Input, {2, 2}, "x"});
   const auto w = graph.add({TensorOp::Weight, {2, 2}, "w"});
@@ -23,8 +23,8 @@ TensorProgram program_of_every_node() {
   graph.add_output("y", graph.add({TensorOp::MatMul}, {sorted, w}));
   const auto step = graph.add(
       {TensorOp::MatMul}, {graph.add({TensorOp::Carry, {2, 2}}), graph.add({TensorOp::Neg}, {w})});
-  graph.add_output("z",
-                   graph.add({TensorOp::Scan, {2, 1}}, {x, graph.add({TensorOp::Tanh}, {step})}));
+  graph.add_output(
+      "z", graph.add({TensorOp::Scan, {steps, 1}}, {x, graph.add({TensorOp::Tanh}, {step})}));
   return {lower(graph), graph.host_ops()};
 }
 
@@ -168,6 +168,18 @@ TEST_F(TensorsOnStandIn, AutoChecksACardOnceAndLeavesOneThatComputesWrongly) {
     EXPECT_THAT(warnings, testing::Each(testing::HasSubstr("did not pass roe's check of tensor")));
     expect_clean_end();
   }
+}
+
+TEST_F(TensorsOnStandIn, AutoKeepsALongScanOfSmallStepsOnTheCpu) {
+  const auto device_for = [&](std::int64_t steps, ExecutionDevice device) {
+    stand_in::start();
+    return prepare(program_of_every_node(steps), {{"w", weights}}, options_for(device))
+        .device_name();
+  };
+  EXPECT_THAT(device_for(2, ExecutionDevice::Auto), testing::StartsWith("cuda"));
+  EXPECT_THAT(device_for(100, ExecutionDevice::Auto), testing::StartsWith("cpu"));
+  EXPECT_THAT(device_for(100, ExecutionDevice::Cuda), testing::StartsWith("cuda"));
+  EXPECT_THAT(warnings, testing::IsEmpty());
 }
 
 TEST_F(TensorsOnStandIn, DoesNotWarnOfAMissingGpuOrOfTheCallersMistake) {

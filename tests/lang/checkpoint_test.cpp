@@ -87,7 +87,8 @@ TEST(Checkpoints, KeepTheOrderOfMatches) {
     const std::vector<std::string> leaves = {"(N 1)", "(N 2)", "(N 3)", "(N 4)", "(N 5)", "(N 6)"};
     std::string term = choices.pick(leaves);
     for (int operand = 0; operand < 8; ++operand) {
-      term = (choices.one_in(3) ? "(Mul " : "(Add ") + choices.pick(leaves) + term + ")";
+      const char* const op = choices.one_in(3) ? "Mul" : "Add";
+      term = fmt::format("({} {} {})", op, choices.pick(leaves), term);
     }
     const auto maybe_push = [&] { return choices.one_in(3) ? "(push)" : ""; };
     std::string before = R"(

@@ -8,7 +8,9 @@
 namespace roe {
 
 enum class ExecutionDevice : std::uint8_t {
-  Auto,  ///< CUDA if a GPU passes a check against the CPU and takes the program, else the CPU.
+  /// CUDA if a GPU passes a check against the CPU and takes the program, unless the program would
+  /// clearly be slower there. Otherwise the CPU.
+  Auto,
   Cpu,
   Cuda,
 };
