@@ -80,7 +80,11 @@ void require_no_lost_history(const Engine& engine) {
 }
 
 std::size_t likely_bytes(const EGraph& graph) {
-  const std::size_t words = graph.size().words + graph.classes().size();
+  std::size_t words = graph.classes().size();
+  for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
+    const Table& table = graph.table(TableId{index});
+    words += table.words().size() + (table.size() - table.live());
+  }
   return sizeof(Word) * (words + words / 16) + graph.values().pool().bytes();
 }
 
