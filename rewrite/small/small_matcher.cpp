@@ -9,7 +9,7 @@ bool SmallMatcher::is_worth_trying(const EGraph& graph, const Query& query, Epoc
   std::size_t new_rows = 0;
   for (RowId* first_new = first_new_.data(); const Query::Atom& atom : query.atoms) {
     const Table& table = graph.table(atom.table);
-    if (table.sealed() > thresholds_.unplanned_rows) {
+    if (table.sealed() == 0 || table.sealed() > thresholds_.unplanned_rows) {
       return false;
     }
     *first_new = table.first_after(since);
