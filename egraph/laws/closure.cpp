@@ -16,6 +16,26 @@ Closure::Owner& Closure::at(Word id) {
   return owners_[id];
 }
 
+void Closure::push_mark() {
+  marks_.push_back({changes_.size(), breadth_, laws_version_, epoch_, rows_, news_, cycles_});
+  owners_.push_mark();
+  sums_.push_mark();
+}
+
+void Closure::pop_mark(Workers& workers) {
+  Mark& mark = marks_.back();
+  changes_.resize(mark.changes);
+  breadth_ = mark.breadth;
+  laws_version_ = mark.laws_version;
+  epoch_ = mark.epoch;
+  rows_ = std::move(mark.rows);
+  news_ = std::move(mark.news);
+  cycles_ = std::move(mark.cycles);
+  marks_.pop_back();
+  owners_.pop_mark();
+  sums_.pop_mark(workers);
+}
+
 // Two families become one when their attributes are united, which is too rare to follow.
 bool Closure::is_obsolete(const EGraph& graph) const {
   if (laws_version_.value_or(graph.laws_version()) != graph.laws_version()) {

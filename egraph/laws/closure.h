@@ -106,6 +106,10 @@ class Closure {
   /// `changed_at` is its last place here, plus one.
   std::span<const SumId> changes() const { return changes_; }
 
+  /// For a scope of the graph; see `Sums::push_mark`.
+  void push_mark();
+  void pop_mark(Workers& workers);
+
  private:
   struct Row {
     Word newer;  // Of its two operands.
@@ -121,6 +125,16 @@ class Closure {
     TableId table;
     std::vector<Word> key;
     unsigned iterations = 0;
+  };
+
+  struct Mark {
+    std::size_t changes;
+    std::uint32_t breadth;
+    std::optional<std::uint64_t> laws_version;
+    Epoch epoch;
+    std::vector<Row> rows;
+    std::vector<SumId> news;
+    std::vector<Cycle> cycles;
   };
 
   struct Census {
@@ -164,7 +178,7 @@ class Closure {
   void touch(SumId id);
 
   Sums sums_;
-  Buffer<Owner> owners_;
+  UndoBuffer<Owner> owners_;
   Buffer<SumId> changes_;
   std::uint32_t breadth_ = kUsualBreadth;
   std::optional<std::uint64_t> laws_version_;
@@ -175,6 +189,7 @@ class Closure {
   std::vector<SumId> news_;  // Readings that the rows above their classes have yet to take.
 
   std::vector<Cycle> cycles_;
+  std::vector<Mark> marks_;
   std::vector<SumId> lefts_;
   std::vector<SumId> rights_;
   std::vector<SumId> open_;

@@ -130,8 +130,7 @@ bool Sums::cancel(std::span<const Multiple> sums) const {
 Operands Sums::operands(SumId id) {
   // Listing every prefix of a long sum would take quadratic space.
   if (listed_.size() > 16 * sums_.size() + 65536) {
-    listed_.clear();
-    ++listings_version_;
+    forget_listings();
   }
   listings_.resize(sums_.size(), {});
   Listing& listing = listings_[id];
@@ -141,6 +140,11 @@ Operands Sums::operands(SumId id) {
     listing = {listings_version_, to_u32(expanded_.size()), listed_.size() - expanded_.size()};
   }
   return {listed_.data() + listing.first, listing.count};
+}
+
+void Sums::forget_listings() {
+  listed_.clear();
+  ++listings_version_;
 }
 
 void Sums::outdate_users(SumId id) {
@@ -153,8 +157,7 @@ void Sums::outdate_users(SumId id) {
 void Sums::rename(SumId operand, Word id) {
   sums_[operand].owner = sums_[operand].newest = id;
   sums_[operand].hash = hash_of(id);
-  listed_.clear();
-  ++listings_version_;
+  forget_listings();
   outdate_users(operand);
 }
 
@@ -179,6 +182,26 @@ void Sums::begin_walk() {
     walks_ = 1;
   }
   walked_at_.resize(sums_.size(), 0);
+}
+
+void Sums::push_mark() {
+  marks_.push_back({families_.size(), outdated_});
+  sums_.push_mark();
+  by_hash_.seal(0);
+  by_hash_.push_mark();
+}
+
+void Sums::pop_mark(Workers& workers) {
+  for (; families_.size() > marks_.back().families; families_.pop_back()) {
+    family_ids_.erase(
+        family_key(families_.back().table, families_.back().law, families_.back().key));
+  }
+  last_family_ = kNoFamily;
+  outdated_ = std::move(marks_.back().outdated);
+  marks_.pop_back();
+  sums_.pop_mark();
+  forget_listings();
+  by_hash_.pop_mark(workers);
 }
 
 }  // namespace roe

@@ -7,6 +7,7 @@
 
 #include "egraph/laws/law.h"
 #include "egraph/table/table.h"
+#include "support/undo_buffer.h"
 
 namespace roe {
 
@@ -78,7 +79,7 @@ struct Sum {
   bool is_operand() const { return left == kNoSum; }
 };
 
-/// Every sum that has been seen. None is ever removed.
+/// Every sum that has been seen. Only `pop_mark` removes any.
 class Sums {
  public:
   /// A larger sum is taken as one operand.
@@ -135,7 +136,16 @@ class Sums {
   void begin_walk();
   bool visit(SumId id) { return std::exchange(walked_at_[id], walks_) != walks_; }
 
+  /// Marks nest. Going back to one takes time only for the sums that have been used since.
+  void push_mark();
+  void pop_mark(Workers& workers);
+
  private:
+  struct Mark {
+    std::size_t families;
+    std::vector<std::pair<std::uint32_t, SumId>> outdated;
+  };
+
   struct Listing {
     std::uint32_t version = 0;
     std::uint32_t count = 0;
@@ -144,14 +154,16 @@ class Sums {
 
   void expand(std::span<const Multiple> sums) const;
   void outdate_users(SumId id);
+  void forget_listings();
 
   std::vector<Family> families_;
   std::map<std::vector<Word>, FamilyId> family_ids_;  // By key, and then table.
   FamilyId last_family_ = kNoFamily;
 
-  Buffer<Sum> sums_;
+  UndoBuffer<Sum> sums_;
   Table by_hash_{3};
   std::vector<std::pair<std::uint32_t, SumId>> outdated_;  // A heap, by size.
+  std::vector<Mark> marks_;
 
   // The multisets that have been asked for since an operand was last renamed.
   Buffer<Listing> listings_;

@@ -3,12 +3,15 @@
 namespace roe {
 
 void Engine::open_scope(Workers& workers) {
-  scopes.push_back(
-      {{}, progress.size(), history ? std::optional(history->mark()) : std::nullopt, laws});
+  const std::size_t outer = scopes.size();
+  laws.open_scope();
   try {
+    scopes.push_back(
+        {{}, progress.size(), history ? std::optional(history->mark()) : std::nullopt});
     graph.open_scope(workers);
   } catch (...) {
-    scopes.pop_back();
+    scopes.resize(outer);
+    laws.close_scope(workers);
     throw;
   }
 }
@@ -23,8 +26,8 @@ void Engine::close_scope(Workers& workers) {
   if (history && scope.history) {
     history->take_back(*scope.history);
   }
-  laws = std::move(scope.laws);
   scopes.pop_back();
+  laws.close_scope(workers);
 }
 
 }  // namespace roe

@@ -37,7 +37,6 @@ struct Engine {
     std::map<RuleId, RuleProgress> progress;  ///< As it was, for the rules that have run since.
     std::size_t rules_with_progress;
     std::optional<History::Mark> history;
-    LawState laws;
   };
   std::vector<Scope> scopes = {};
 

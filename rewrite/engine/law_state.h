@@ -16,8 +16,8 @@ enum class LawSource : std::uint8_t {
   RulesAsRead,  ///< The same, but a rewrite that names no ruleset counts at once.
 };
 
-/// An engine's laws at work; see `LawKeeper`.
-struct LawState {
+/// What the rules have to do with the laws, and how far each has come.
+struct LawProgress {
   LawSource source = LawSource::Declarations;
   /// Rules of associativity still run, for costs that depend on the grouping.
   bool regroups_by_rules_too = false;
@@ -29,7 +29,6 @@ struct LawState {
   std::set<RuleId> started = {};
   std::set<RuleId> waiting = {};  ///< They have run without the rules that state the laws.
 
-  Closure closure = {};
   std::vector<SumProgress> searched = {};  ///< By rule.
   std::size_t carried = 0;                 ///< Of the closure's changes.
   std::vector<Word> due = {};              ///< Classes into which equations have yet to be carried.
@@ -40,15 +39,26 @@ struct LawState {
   bool has_taken(RuleId id) const {
     return index_of(id) < is_taken.size() && is_taken[index_of(id)];
   }
+};
 
-  void forget_sums() {
-    const std::uint32_t breadth = closure.breadth();
-    closure = {};
-    closure.set_breadth(breadth);
-    searched.clear();
-    carried = 0;
-    due.clear();
-  }
+/// An engine's laws at work; see `LawKeeper`.
+class LawState : public LawProgress {
+ public:
+  Closure closure;
+
+  void forget_sums();
+
+  /// If `open_scope` throws, it has opened none.
+  void open_scope();
+  void close_scope(Workers& workers);
+
+ private:
+  struct Scope {
+    LawProgress progress;
+    std::optional<Closure> forgotten = {};  // The one with the scope's mark, if that is gone.
+  };
+
+  std::vector<Scope> scopes_;
 };
 
 }  // namespace roe

@@ -6,6 +6,7 @@
 
 #include "lang/embedding.h"
 #include "lang/proofs.h"
+#include "support/dialogue.h"
 
 namespace roe::test {
 namespace {
@@ -129,6 +130,45 @@ TEST(LawProperties, TheBestTermHasAChainAndACheckedProof) {
     run(program + fmt::format("(extract a) (explain {0} {1}) (check (= {0} {1}))", start, best),
         options);
     EXPECT_EQ(proofs, 1);
+  });
+}
+
+std::vector<std::array<std::uint64_t, 8>> sums_of(Dialogue& roe) {
+  const Closure& closure = roe.interpreter.engine().laws.closure;
+  std::vector<std::array<std::uint64_t, 8>> listed;
+  for (SumId id = 0; id < closure.sums().size(); ++id) {
+    const Sum& sum = closure.sums()[id];
+    listed.push_back({sum.hash, sum.owner, sum.same_as, sum.first_user, sum.next_of_owner,
+                      sum.changed_at, closure.owner(sum.owner).active,
+                      closure.sums().find(sum.family, sum.hash)});
+  }
+  return listed;
+}
+
+// The reference leaves each scope empty. A deletion makes the laws start afresh.
+TEST(LawProperties, APopTakesTheSumsBack) {
+  check_property(60, [](Choices& choices) {
+    const auto change = [&] {
+      const std::string term = ring_term(choices, 2 + choices.below(6));
+      return choices.pick<std::string>({term + "(run 1)", term + "(run 1)",
+                                        "(extract " + term + ")", "(union (Var 7) " + term + ")",
+                                        "(delete (Var 1))"});
+    };
+    Dialogue roe({.modulo_ac = true});
+    Dialogue reference({.modulo_ac = true});
+    const auto on_both = [&](const std::string& commands) {
+      EXPECT_EQ(roe(commands), reference(commands)) << commands;
+      EXPECT_EQ(sums_of(roe), sums_of(reference)) << commands;
+    };
+    on_both(ring_rules + ring_term(choices, 12));
+    for (int round = 0; round < 2; ++round) {
+      on_both(change() + "(push)");
+      roe(change());
+      roe("(push)" + change() + "(pop)");
+      roe(change());
+      on_both("(pop)");
+    }
+    on_both("(run 1) (print-size)");
   });
 }
 
