@@ -111,6 +111,8 @@ class Closure {
   void pop_mark(Workers& workers);
 
  private:
+  friend class StoredLaws;
+
   struct Row {
     Word newer;  // Of its two operands.
     Word older;

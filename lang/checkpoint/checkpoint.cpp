@@ -194,6 +194,7 @@ void Checkpoint::from_bytes(Interpreter& interpreter, std::string_view file, con
     for (std::uint32_t index = 0; index < earlier.progress.size(); ++index) {
       opened.progress.emplace(RuleId{index}, std::move(earlier.progress[index]));
     }
+    engine.laws.set_scope_start(std::move(earlier.laws));
     engine.graph.set_scope_start(std::move(earlier.graph));
   }
   read_engine_state(in, version, engine, interpreter.scope_, interpreter.runner_.schedulers(),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lang/checkpoint/stored_laws.h"
 #include "lang/checkpoint/stored_tables.h"
 
 namespace roe {
@@ -76,6 +77,7 @@ class StateWriter {
         write_dead_rows(out_, cells_, graph_, TableId{index});
       }
     }
+    StoredLaws::write(out_, cells_, engine_);
   }
 
   // A rule whose globals have changed searches everything again, like one that has never run.
@@ -169,6 +171,9 @@ class StateReader {
     graph_.adopt(std::move(outcome_), workers);
     for (const StoredTable& table : tables) {
       graph_.set_rows_before_scope(table.id(), table.rows_before_scope());
+    }
+    if (version >= 3) {
+      StoredLaws::read(in_, cells_, engine_);
     }
   }
 

@@ -53,9 +53,8 @@ void Workshop::take_laws(const Options& options) {
   const auto busy = session->doing(Session::Activity::Busy);
   LawState& laws = session->context().engine.laws;
   if (may_take && laws.source == LawSource::Declarations) {
-    laws.forget_sums();
-    static_cast<LawProgress&>(laws) = {.source = LawSource::RulesAsRun,
-                                       .regroups_by_rules_too = options.cost || options.total_cost};
+    laws.restart(LawSource::RulesAsRun);
+    laws.regroups_by_rules_too = options.cost || options.total_cost;
   }
   laws.closure.set_breadth(kBreadth);
   session->runner().laws().take_laws(rules);

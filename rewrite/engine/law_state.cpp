@@ -14,6 +14,17 @@ void LawState::forget_sums() {
   due.clear();
 }
 
+void LawState::restart(LawSource from) {
+  forget_sums();
+  LawProgress::operator=({.source = from});
+}
+
+void LawState::set_scope_start(LawState earlier) {
+  forget_sums();
+  earlier.closure.push_mark();
+  scopes_.back() = {earlier, std::move(earlier.closure)};
+}
+
 void LawState::open_scope() {
   scopes_.push_back({*this});
   try {

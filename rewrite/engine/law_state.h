@@ -48,9 +48,15 @@ class LawState : public LawProgress {
 
   void forget_sums();
 
+  /// Forgets the rules' progress too, and from now on takes laws from there.
+  void restart(LawSource from);
+
   /// If `open_scope` throws, it has opened none.
   void open_scope();
   void close_scope(Workers& workers);
+
+  /// Makes the newest scope go back to this state in place of the one that it was opened in.
+  void set_scope_start(LawState earlier);
 
  private:
   struct Scope {

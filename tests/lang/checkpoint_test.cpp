@@ -30,9 +30,10 @@ std::string stored_checkpoint_file(const std::string& name) {
 }
 
 // Every command is preceded by a save and a load, and an error does not end the program.
-void expect_same_with_checkpoints(const std::vector<std::string>& commands) {
-  Dialogue straight;
-  auto resumed = std::make_unique<Dialogue>();
+void expect_same_with_checkpoints(const std::vector<std::string>& commands,
+                                  const InterpreterOptions& options = {}) {
+  Dialogue straight(options);
+  auto resumed = std::make_unique<Dialogue>(options);
   for (const std::string& command : commands) {
     const std::string file = Checkpoint::to_bytes(resumed->interpreter);
     resumed = std::make_unique<Dialogue>();
@@ -105,6 +106,67 @@ TEST(Checkpoints, KeepTheOrderOfMatches) {
   });
 }
 
+// One constructor declares its laws and has an attribute. The other's are taken from rules.
+const std::string rules_with_laws = R"(
+    (datatype E (N i64) (Neg E) (Add String E E :commutative :associative) (Mul E E))
+    (ruleset laws) (let $zero (N 0))
+    (rewrite (Mul a b) (Mul b a) :ruleset laws)
+    (rewrite (Mul (Mul a b) c) (Mul a (Mul b c)) :ruleset laws)
+    (rewrite (Add w a $zero) a) (rewrite (Add w a (Neg a)) $zero) (rewrite (Mul a (N 1)) a)
+    (rewrite (Add w (N m) (N n)) (N (% (+ m n) 5)))
+    (birewrite (Mul a (Add w b c)) (Add w (Mul a b) (Mul a c))))";
+
+std::string term_with_laws(Choices& choices) {
+  std::string term = "(N 2)";
+  for (std::uint32_t left = 2 + choices.below(4); left != 0; --left) {
+    term = fmt::format(
+        "({} {} {})", choices.pick<std::string>({"Add \"x\"", "Add \"x\"", "Add \"y\"", "Mul"}),
+        choices.pick<std::string>({"(N 0)", "(N 1)", "(N 3)", "(Neg (N 3))", "(Neg (N 4))"}), term);
+  }
+  return term;
+}
+
+TEST(Checkpoints, KeepWhatTheLawsHaveFound) {
+  check_property(40, [](Choices& choices) {
+    std::string program = rules_with_laws + term_with_laws(choices);
+    for (int step = 0; step < 10; ++step) {
+      const std::string term = term_with_laws(choices);
+      program += choices.pick<std::string>({"(run 1)", "(run 1)", "(run laws 1)", "(push)", "(pop)",
+                                            "(extract " + term + ")", "(union (N -1) " + term + ")",
+                                            "(subsume (Mul (N 1) (N 2)))"});
+    }
+    expect_same_with_checkpoints(split_commands(program + "(run 1) (print-size)"),
+                                 {.modulo_ac = true});
+  });
+}
+
+TEST(Checkpoints, WhoseSumsAreAlteredAreRefusedOrRunOn) {
+  const std::size_t before = checkpoint_of(rules_with_laws).size();
+  const std::string whole = checkpoint_of(
+      rules_with_laws +
+      R"((Add "x" (N 0) (Add "x" (Mul (N 3) (Add "x" (N 1) (N 4))) (Neg (N 4)))) (run 2))");
+  int refused = 0;
+  int run_on = 0;
+  check_property(600, [&](Choices& choices) {
+    std::string file = whole;
+    char& byte = file[file.size() - 1 - choices.below(file.size() - before)];
+    byte = static_cast<char>(byte ^ (1 << choices.below(4)));
+    Checkpoint::kFrame.close(file);
+    InterpreterOptions options;
+    options.runner.limits.rows = 500;
+    Dialogue dialogue(options);
+    if (error_from([&] { Checkpoint::from_bytes(dialogue.interpreter, file); }) != "no error") {
+      ++refused;
+    } else {
+      error_from([&] { dialogue("(union (N 1) (N 4)) (run 2) (extract $zero)"); });
+      expect_rebuilt(dialogue.graph());
+      ++run_on;
+    }
+  });
+  EXPECT_GT(refused, 100);
+  EXPECT_GT(run_on, 50);
+}
+
 TEST(Checkpoints, KeepEveryKindOfValueAndDeclaration) {
   expect_same_with_checkpoints(
       split_commands(stored_checkpoint_file("before.egg") + stored_checkpoint_file("after.egg")));
@@ -118,6 +180,9 @@ TEST(Checkpoints, OfEachFormatVersionOpen) {
   for (const char* name : {"version1.checkpoint", "version2.checkpoint", "version3.checkpoint"}) {
     EXPECT_EQ(run_from(stored_checkpoint_file(name), after), expected) << name;
   }
+  EXPECT_EQ(run_from(stored_checkpoint_file("sums3.checkpoint"),
+                     "(run 3) (extract $sum) (pop) (run 3) (extract $sum)"),
+            "(Mul (N 1) (N 3))\n(Mul (N 1) (N 3))\n");
 }
 
 TEST(Checkpoints, KeepTheRulesPlaces) {
