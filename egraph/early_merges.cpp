@@ -6,15 +6,17 @@
 
 namespace roe {
 
-void EGraph::merge_early(Workers& workers, const Poll& poll) {
+void EGraph::merge_early(Merging merging, Workers& workers, const Poll& poll) {
+  constexpr std::size_t kRowsForAUnion = 512;
   const std::size_t first = early_.displaced;
   if (first == displaced_.size()) {
     return;
   }
   const Effects before = effects();
   const WorkMeter::Polling polling(meter_, poll);
-  Rebuild(*this, workers, poll).run_early();
-  for (const Displaced displaced : std::span(displaced_).subspan(first)) {
+  Rebuild(*this, workers, poll)
+      .run_early(merging == Merging::All ? 0 : size().rows / kRowsForAUnion);
+  for (const Displaced displaced : std::span(displaced_).subspan(first, early_.displaced - first)) {
     early_.fresh_displaced += displaced.word >= committed_classes_ ? 1 : 0;
   }
   const Effects after = effects();

@@ -273,7 +273,9 @@ class EGraph {
   /// they are. The commit then gives the same graph, provided that the transaction removes nothing,
   /// that no action can tell a fresh class from the class that it will join, and that
   /// `sees_order_of_unions` is false. If the poll throws, the transaction can still be committed.
-  void merge_early(Workers& workers, const Poll& poll);
+  /// Each round of merging sweeps the tables, so `Most` leaves a tail of small ones for later.
+  enum class Merging : std::uint8_t { All, Most };
+  void merge_early(Merging merging, Workers& workers, const Poll& poll);
 
   /// Frees the rows that `merge_early` has merged, and the queued writes that repeat others. Pass
   /// `has_merged` if the conditions of `merge_early` hold.

@@ -38,13 +38,14 @@ void Rebuild::run() {
   keep_scratch(done);
 }
 
-void Rebuild::run_early() {
+void Rebuild::run_early(std::size_t least_unions) {
   is_early_ = true;
   std::size_t& done = graph_.early_.displaced;
   const std::size_t first = shortened_ = done;
-  while (done < graph_.displaced_.size()) {
+  for (std::size_t wanted = 1; graph_.displaced_.size() - done >= wanted;) {
     const std::size_t begin = std::exchange(done, graph_.displaced_.size());
     run_round(begin, done);
+    wanted = std::clamp<std::size_t>(least_unions, 1, 2 * (done - begin));
   }
   keep_scratch(done - first);
 }

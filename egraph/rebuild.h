@@ -34,7 +34,8 @@ class Rebuild {
   void run();
 
   /// Runs only the rounds, and only on constructors and relations; see `EGraph::merge_early`.
-  void run_early();
+  /// It stops before a round with under `least_unions`, unless that has twice as many as the last.
+  void run_early(std::size_t least_unions);
 
  private:
   void apply_removals();

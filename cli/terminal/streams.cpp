@@ -34,7 +34,7 @@ void wipe_status() {
 
 void print_result(std::string_view text) {
   wipe_status();
-  check_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+  check_written(fwrite_unlocked(text.data(), 1, text.size(), stdout) == text.size());
 }
 
 void flush_results() { check_written(std::fflush(stdout) == 0 && std::ferror(stdout) == 0); }

@@ -100,7 +100,7 @@ void Applier::finish_first_pass() {
   matches_ = matches_before_rule_;
   const Stopwatch stopwatch(seconds_);
   limits_.overlook_rows(0);
-  graph_.merge_early(workers_, unlimited_poll_);
+  graph_.merge_early(EGraph::Merging::Most, workers_, unlimited_poll_);
   count_rows();
 }
 
@@ -181,7 +181,7 @@ void Applier::count_rows() {
 // This next runs when the pending items have doubled, so that all its calls take linear time.
 void Applier::drop_duplicates() {
   if (can_merge_early(direct_)) {
-    graph_.merge_early(workers_, unlimited_poll_);
+    graph_.merge_early(EGraph::Merging::Most, workers_, unlimited_poll_);
   }
   graph_.drop_duplicates(can_merge_early(direct_), workers_);
   limits_.overlook_rows(0);
@@ -194,7 +194,7 @@ void Applier::count_rows_again() {
   constexpr unsigned kExactRecounts = 64;
   limits_.overlook_rows(0);
   if (can_merge_early(direct_)) {
-    graph_.merge_early(workers_, unlimited_poll_);
+    graph_.merge_early(EGraph::Merging::All, workers_, unlimited_poll_);
   }
   const std::size_t counted = graph_.most_rows_after_commit();
   std::size_t rows = counted;

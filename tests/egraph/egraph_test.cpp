@@ -128,6 +128,17 @@ class Chains : public testing::Test {
   std::array<Word, 2> tops{};
 };
 
+TEST_F(Chains, AnEarlyMergeLeavesItsSmallRoundsToTheCommit) {
+  graph.transact(workers, [&] {
+    graph.unite(sort, bottoms[0], bottoms[1]);
+    graph.merge_early(EGraph::Merging::Most, workers, {});
+    EXPECT_EQ(graph.classes().size() - graph.leader_count(), 2);
+    EXPECT_TRUE(graph.may_have_duplicates(false));
+  });
+  EXPECT_EQ(graph.canonical(sort, tops[1]), tops[0]);
+  EXPECT_EQ(graph.table(link).live(), kLength);
+}
+
 TEST_F(Chains, ARebuildOfManyRoundsVisitsUsersAndDoesNotSweep) {
   std::size_t polls = 0;  // One for every few thousand rows of work.
   unite_bottoms([&] { ++polls; });

@@ -45,7 +45,7 @@ TEST(SmallMatcher, AgreesWithTheReference) {
   Outcomes outcomes;
   expect_agreement_with_reference(
       500, [&] { return std::make_unique<SmallFirst>(kMatchThresholds, outcomes); });
-  EXPECT_GT(outcomes.answered, 2000);
+  EXPECT_GT(outcomes.answered, 3500);
 }
 
 TEST(SmallMatcher, HandsOnNothingIfItGivesUp) {
