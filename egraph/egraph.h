@@ -269,12 +269,13 @@ class EGraph {
   /// Has `commit` credit `account` with the effects of the writes queued since the last call.
   void credit_writes(Effects& account) { creditors_.push_back({writes_.size(), &account}); }
 
+  /// Each round of merging sweeps the tables, so `Most` leaves a tail of small ones for later.
+  enum class Merging : std::uint8_t { All, Most };
+
   /// Within a transaction, merges its new rows that its unions have made equal. Sealed rows stay as
   /// they are. The commit then gives the same graph, provided that the transaction removes nothing,
   /// that no action can tell a fresh class from the class that it will join, and that
   /// `sees_order_of_unions` is false. If the poll throws, the transaction can still be committed.
-  /// Each round of merging sweeps the tables, so `Most` leaves a tail of small ones for later.
-  enum class Merging : std::uint8_t { All, Most };
   void merge_early(Merging merging, Workers& workers, const Poll& poll);
 
   /// Frees the rows that `merge_early` has merged, and the queued writes that repeat others. Pass
