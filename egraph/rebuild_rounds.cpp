@@ -157,11 +157,12 @@ bool Rebuild::prefers_indexes(TableId id, RowId first, std::size_t lookups) {
     missing += table.size() - table.index({&column, 1}).covered();
   }
   std::size_t& swept = graph_.states_[index_of(id)].swept;
-  swept += sweep;
-  if (swept < missing * kSweptPerLookup) {
+  if (swept + sweep < missing * kSweptPerLookup) {
+    swept += sweep;
     return false;
   }
-  swept = 0;
+  // What is left counts towards the indexes of other columns.
+  swept -= std::min(swept, missing * kSweptPerLookup);
   return true;
 }
 

@@ -156,7 +156,10 @@ Schedule compile_step(Context& context, const RunStep& step) {
     schedule = unknown_name(context, error);
   }
   if (step.until) {
-    schedule.until = compile_check(context, *step.until).query;
+    schedule.until = {compile_check(context, *step.until).query, ""};
+    for (const Form fact : *step.until) {
+      schedule.until->text.append(fact.span().text()).push_back('\n');
+    }
   }
   return schedule;
 }

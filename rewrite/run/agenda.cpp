@@ -12,6 +12,8 @@ void Agenda::update() {
   run_.engine.progress.resize(run_.engine.rules.rule_count());
 }
 
+// A list that has only gained rules at its end is extended. It is taken out meanwhile, so that a
+// failure leaves none half made.
 RuleList& Agenda::list_of(RulesetId ruleset) {
   RuleList& list = lists_[ruleset];
   if (list.book_version != run_.engine.rules.version()) {
@@ -19,23 +21,52 @@ RuleList& Agenda::list_of(RulesetId ruleset) {
     if (run_.options.leaves_out) {
       std::erase_if(rules, std::ref(run_.options.leaves_out));
     }
-    list = list_of(std::move(rules));
-    list.ruleset = ruleset;
+    RuleList made = std::exchange(list, {});
+    if (std::ranges::mismatch(made.rules, rules).in1 != made.rules.end()) {
+      made = {};
+    }
+    extend(made, std::move(rules));
+    made.ruleset = ruleset;
+    list = std::move(made);
   }
   return list;
 }
 
 RuleList Agenda::list_of(std::vector<RuleId> rules) const {
   RuleList list;
-  list.rules = std::move(rules);
-  list.waker = RuleWaker(run_.engine.rules, list.rules, run_.options.naive);
-  list.book_version = run_.engine.rules.version();
-  for (const RuleId id : list.rules) {
-    list.direct = list.direct && !run_.engine.rules[id].observes_pending_rows;
-    list.has_naive = list.has_naive || run_.engine.rules[id].rule.naive || run_.options.naive;
-    list.can_retract = list.can_retract || run_.engine.rules[id].can_retract;
-  }
+  extend(list, std::move(rules));
   return list;
+}
+
+// `rules` begin with those that the list has.
+void Agenda::extend(RuleList& list, std::vector<RuleId> rules) const {
+  for (const RuleId id : std::span(rules).subspan(list.rules.size())) {
+    const RuleBook::Entry& entry = run_.engine.rules[id];
+    const bool is_naive = entry.rule.naive || run_.options.naive;
+    list.waker.add(id, entry, is_naive);
+    list.direct = list.direct && !entry.observes_pending_rows;
+    list.has_naive = list.has_naive || is_naive;
+    list.can_retract = list.can_retract || entry.can_retract;
+  }
+  list.rules = std::move(rules);
+  list.work = {};
+  list.book_version = run_.engine.rules.version();
+  list.quiet_at.reset();
+}
+
+// The same text means the same query as long as it has the same givens, and they the same values.
+Epoch& Agenda::failed_at(const Schedule::Until& until) {
+  constexpr std::size_t kMostFailures = 256;
+  if (failures_.size() > kMostFailures && !failures_.contains(until.text)) {
+    failures_.clear();
+  }
+  const Query& query = until.query;
+  Failure& failure = failures_[until.text];
+  if (std::vector<Word> values = run_.state().values_of(query.givens);
+      values != failure.values || query.givens != failure.givens || !query.is_pure()) {
+    failure = {query.givens, std::move(values)};
+  }
+  return failure.epoch;
 }
 
 void Agenda::begin_iteration() {
@@ -124,6 +155,7 @@ void Agenda::commit_progress(bool made_duplicates) {
 }
 
 void Agenda::forget_epochs() {
+  failures_.clear();
   for (auto& entry : lists_) {
     entry.second.quiet_at.reset();
     entry.second.waker.forget();
@@ -131,17 +163,25 @@ void Agenda::forget_epochs() {
 }
 
 void Agenda::rewind() {
+  forget_epochs();
   for (auto& entry : lists_) {
-    entry.second.quiet_at.reset();
-    entry.second.waker.forget();
     entry.second.work = {};
   }
 }
 
-void Agenda::keep_rules(std::size_t count) {
-  compiled_.resize(std::min(compiled_.size(), count));
-  full_queries_.erase(full_queries_.lower_bound(RuleId{to_u32(count)}), full_queries_.end());
-  lists_.clear();
+void Agenda::leave_scope(const RuleBook::Mark& rules) {
+  failures_.clear();
+  if (rules != run_.engine.rules.mark()) {
+    compiled_.resize(std::min(compiled_.size(), rules.rules));
+    full_queries_.erase(full_queries_.lower_bound(RuleId{to_u32(rules.rules)}),
+                        full_queries_.end());
+    lists_.clear();
+  }
+  for (auto& entry : lists_) {
+    entry.second.quiet_at.reset();
+    entry.second.waker.forget_scopes(run_.engine.scopes.size() - 1);
+    entry.second.work = {};
+  }
 }
 
 }  // namespace roe

@@ -7,6 +7,7 @@
 
 #include "rewrite/run/rule_waker.h"
 #include "rewrite/run/run_context.h"
+#include "rewrite/run/schedule.h"
 #include "rewrite/small/small_query.h"
 
 namespace roe {
@@ -45,16 +46,21 @@ class Agenda {
   /// The epoch after which rows are new to the rule, or nothing if it can have no new match.
   std::optional<Epoch> unseen_since(RuleId id, const RuleProgress& progress);
 
+  /// The epoch at which the condition last had no match, or 0, for the caller to update. It lasts
+  /// from one command to the next.
+  Epoch& failed_at(const Schedule::Until& until);
+
   /// A rule's progress is noted when its search ends, and takes effect when the iteration commits.
   void begin_iteration();
   void note_searched(RuleId id, RuleProgress& progress, bool may_have_matched = true);
   void commit_progress(bool made_duplicates);
 
   /// Call one of these when the graph goes back: `forget_epochs` for an earlier epoch, `rewind` for
-  /// an earlier graph with the same rules, and `keep_rules` if only the first `count` are left.
+  /// an earlier graph with the same rules, and `leave_scope` before a scope that began with `rules`
+  /// is closed.
   void forget_epochs();
   void rewind();
-  void keep_rules(std::size_t count);
+  void leave_scope(const RuleBook::Mark& rules);
 
  private:
   struct Compiled {
@@ -70,6 +76,13 @@ class Agenda {
     bool may_have_matched;
   };
 
+  struct Failure {
+    std::vector<Given> givens;
+    std::vector<Word> values;
+    Epoch epoch = 0;
+  };
+
+  void extend(RuleList& list, std::vector<RuleId> rules) const;
   const Query& query_of(RuleId id);
   template <class State>
   std::optional<Epoch> unseen_since(State& graph, RuleId id, const RuleProgress& progress);
@@ -78,6 +91,7 @@ class Agenda {
   std::vector<Compiled> compiled_;        // By rule.
   std::map<RuleId, Query> full_queries_;  // With a history: every variable is an output.
   std::unordered_map<RulesetId, RuleList> lists_;
+  std::unordered_map<std::string, Failure> failures_;  // By the text of an `:until`.
 
   // Of the iteration.
   GraphState* state_ = nullptr;

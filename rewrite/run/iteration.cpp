@@ -65,7 +65,9 @@ std::optional<StopReason> Iteration::transact(RuleList& list, RuleScheduler* sch
     run_.engine.history->commit();
   }
   agenda_.commit_progress(made_duplicates);
-  if (!stop && scheduler == nullptr && report.placement != Placement::DeviceMatching) {
+  // A rule that a law stands for has not searched, and may have to once the law is given up.
+  if (!stop && scheduler == nullptr && report.placement != Placement::DeviceMatching &&
+      run_.engine.laws.is_taken.empty()) {
     list.waker.settle();
   }
   return !stop && run_.limits.has_too_many_rows(run_.graph) ? StopReason::RowLimit : stop;
@@ -94,7 +96,7 @@ std::optional<StopReason> Iteration::fire_all(RuleList& list, RuleScheduler* sch
       return std::nullopt;
     }
     const std::span<const RuleId> rules =
-        scheduler != nullptr ? list.rules : list.waker.wake(run_.graph);
+        scheduler != nullptr ? list.rules : list.waker.wake(run_.graph, run_.engine.scopes.size());
     for (const RuleId id : rules) {
       scheduler != nullptr ? fire_if_admitted(id, list.direct, *scheduler) : fire(id, list);
       if (reporter_.firing() != nullptr) {

@@ -257,7 +257,7 @@ std::vector<Word> Runner::matches(const Query& query) {
 
 void Runner::leave_scope(const RuleBook::Mark& rules) {
   placer_.drop_device_copy();
-  rules == run_.engine.rules.mark() ? agenda_.rewind() : agenda_.keep_rules(rules.rules);
+  agenda_.leave_scope(rules);
   laws_.forget_patterns();
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "rewrite/rule/rule_book.h"
@@ -29,11 +30,16 @@ struct Schedule {
     Command,       ///< Calls `command`. Its changes do not count as progress for a loop.
   };
 
+  struct Until {
+    Query query;
+    std::string text;  ///< Of its facts.
+  };
+
   static constexpr std::uint64_t kForever = ~std::uint64_t{0};
 
   Kind kind = Kind::Loop;
   RulesetId ruleset = kDefaultRuleset;
-  std::optional<Query> until = {};
+  std::optional<Until> until = {};
   std::optional<std::size_t> scheduler = {};  ///< An index into those in scope, outermost first.
   std::optional<SchedulerId> lasting_scheduler = {};  ///< Or one that outlives the schedule.
   std::uint64_t passes = 1;

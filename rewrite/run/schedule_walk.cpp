@@ -20,7 +20,6 @@ bool ScheduleWalk::run_part(const Schedule& schedule) {
       schedulers_.push_back({run_.start_scheduler(schedule.back_off), schedule.back_off});
       break;
     case Schedule::Kind::Command:
-      conditions_.clear();  // It may be a `pop`.
       schedule.command();
       agenda_.update();
       break;
@@ -91,19 +90,14 @@ RuleScheduler* ScheduleWalk::scheduler_for(const Schedule& step) {
 }
 
 // Once it has failed, only matches with a newer row are sought.
-bool ScheduleWalk::holds(const Query& until) {
-  if (names_cleared_global(run_.graph, until.givens)) {
+bool ScheduleWalk::holds(const Schedule::Until& until) {
+  if (names_cleared_global(run_.graph, until.query.givens)) {
     return false;
   }
-  Condition& condition = conditions_.try_emplace(&until, until).first->second;
-  if (std::vector<Word> givens = run_.state().values_of(until.givens);
-      givens != condition.givens || !until.is_pure()) {
-    condition.givens = std::move(givens);
-    condition.failed_at = 0;
-  }
+  Plan& plan = plans_.try_emplace(&until, until.query).first->second;
   const Epoch now = run_.state().epoch();
-  const bool has_match = placer_.has_match(condition.plan, poll_, condition.failed_at);
-  condition.failed_at = has_match ? 0 : now;
+  const bool has_match = placer_.has_match(plan, poll_, agenda_.failed_at(until));
+  agenda_.failed_at(until) = has_match ? 0 : now;
   return has_match;
 }
 
@@ -114,7 +108,7 @@ bool ScheduleWalk::run_step(const Schedule& schedule) {
   }
   RuleList& list = agenda_.list_of(schedule.ruleset);
   RuleScheduler* scheduler = scheduler_for(schedule);
-  const Query* until = schedule.until ? &*schedule.until : nullptr;
+  const Query* until = schedule.until ? &schedule.until->query : nullptr;
   const bool goes_on =
       iterate(list, run_.engine.rules.name(schedule.ruleset), scheduler, until) ||
       (!stopped_ && scheduler != nullptr && scheduler->goes_on(run_.graph, list.rules));

@@ -49,16 +49,7 @@ class ScheduleWalk {
     BackOffSettings settings;
   };
 
-  // An `:until`, and when it last had no match.
-  struct Condition {
-    explicit Condition(const Query& query) : plan(query) {}
-
-    Plan plan;
-    Epoch failed_at = 0;
-    std::vector<Word> givens;
-  };
-
-  bool holds(const Query& until);
+  bool holds(const Schedule::Until& until);
   bool run_loop(const Schedule& loop);
   bool run_pass(const Schedule& loop);
   bool run_step(const Schedule& schedule);
@@ -75,7 +66,7 @@ class ScheduleWalk {
   RuleScheduler* default_scheduler_;
   std::optional<SchedulerId> default_back_off_;
   std::vector<LocalScheduler> schedulers_;  // Those in scope, outermost first.
-  std::map<const Query*, Condition> conditions_;
+  std::map<const Schedule::Until*, Plan> plans_;
   bool may_go_on_ = false;  // An enclosing loop has passes left.
   bool last_pass_saturated_ = false;
   std::optional<StopReason> stopped_;

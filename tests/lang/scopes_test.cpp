@@ -160,6 +160,44 @@ TEST(Until, IsSoughtOnlyAmongNewRowsAndStillEndsTheRun) {
   polls = 0;
   EXPECT_EQ(roe("(run 1000 :until (pair a a)) (print-size t)"), "297\n");
   EXPECT_LT(polls, 20);
+
+  roe("(delete (pair 7 7))");
+  polls = 0;
+  for (int command = 0; command < 300; ++command) {
+    roe("(run 1 :until (pair a a))");
+  }
+  EXPECT_EQ(roe("(print-size t)"), "597\n");
+  EXPECT_LT(polls, 20);
+}
+
+TEST(Until, IsSoughtAmongOldRowsOnceItsTextMeansSomethingElse) {
+  const std::string program = R"(
+    (datatype E (N i64)) (relation t (i64)) (t 0) (rule ((t x)) ((t (+ x 1))))
+    (relation marked (E)) (marked (N 1)) (let $g (N 2)))";
+  const auto steps_taken = [&](const std::string& commands) {
+    return std::stoi(Dialogue()(program + commands + "(print-size t)")) - 1;
+  };
+  EXPECT_EQ(steps_taken("(run 1 :until (marked $g)) (run 1 :until (marked $g))"), 2);
+  EXPECT_EQ(steps_taken("(run 1 :until (marked $g)) (union $g (N 1)) (run 1 :until (marked $g))"),
+            1);
+  EXPECT_EQ(steps_taken(R"((push) (delete (marked (N 1))) (run 1 :until (marked x)) (pop)
+                           (run 1 :until (marked x)))"),
+            0);
+  EXPECT_EQ(steps_taken(R"((run 1 :until (t 0) (t -1)) (run 1 :until (t 0)))"), 1);
+}
+
+// Each union is followed by a second round, which reads only the results' column.
+TEST(Unions, GetAnIndexForEachColumnThatTheySweep) {
+  Dialogue roe;
+  roe(numbers_below(3000) + R"((datatype E (N i64)) (sort V (Vec E)) (constructor L (V) E)
+                               (rule ((n x)) ((L (vec-of (N x))))) (run 1))");
+  for (int i = 0; i < 40; ++i) {
+    roe(fmt::format("(union (N {}) (N {}))", 2 * i, 2 * i + 1));
+  }
+  const Table& table = roe.graph().table(roe.interpreter.names().table({"L"}));
+  EXPECT_EQ(table.live(), 2960);
+  // Asking the graph for the index would fill it.
+  EXPECT_GE(const_cast<Table&>(table).index(std::array{0U}).covered(), 3000);
 }
 
 TEST(Merges, OfManySetsIntoOneMakeFewWords) {
