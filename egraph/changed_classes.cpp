@@ -4,19 +4,20 @@
 
 namespace roe {
 
-void ChangedClasses::record(const Table& table, std::size_t most) noexcept {
+void ChangedClasses::record(const Table& table, std::span<const Table::Flagging> flaggings,
+                            RowId first, std::size_t graph_rows) noexcept {
   if (!is_on_) {
     return;
   }
-  if (classes_.size() + table.flaggings().size() + (table.size() - table.sealed()) > most) {
+  if (classes_.size() + flaggings.size() + (table.size() - first) > graph_rows / 4 + 64) {
     stop();
     return;
   }
   try {
-    for (const Table::Flagging& flagging : table.flaggings()) {
+    for (const Table::Flagging& flagging : flaggings) {
       classes_.push_back(table.result(flagging.row));
     }
-    for (RowId row = table.sealed(); row < table.size(); ++row) {
+    for (RowId row = first; row < table.size(); ++row) {
       classes_.push_back(table.result(row));
     }
   } catch (const std::bad_alloc&) {

@@ -25,8 +25,9 @@ class ChangedClasses {
     return is_on_ ? std::optional<Key>(classes_) : std::nullopt;
   }
 
-  /// Call before the table is sealed. If the list would exceed `most` entries, it stops instead.
-  void record(const Table& table, std::size_t most) noexcept;
+  /// Notes the table's flagged rows and those from `first` on, in a graph of `graph_rows` rows.
+  void record(const Table& table, std::span<const Table::Flagging> flaggings, RowId first,
+              std::size_t graph_rows) noexcept;
 
  private:
   Buffer<Word> classes_;

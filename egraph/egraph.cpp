@@ -393,6 +393,16 @@ void EGraph::note_dead_rows(TableId id) {
   }
 }
 
+// These rows have been flagged or added, or that is about to be undone.
+void EGraph::note_changed_classes(TableId id, std::span<const Table::Flagging> flaggings,
+                                  RowId first) {
+  if (states_[index_of(id)].holds_costs && (table(id).size() != first || !flaggings.empty())) {
+    changed_classes_.stop();
+  } else if (schema(id).makes_terms()) {
+    changed_classes_.record(table(id), flaggings, first, sealed_size_.rows);
+  }
+}
+
 void EGraph::seal() {
   sealed_size_ = size();
   sealed_nodes_ = nodes();
@@ -401,11 +411,7 @@ void EGraph::seal() {
     Table& table = tables_[index_of(id)];
     TableState& state = states_[index_of(id)];
     flag_log_.record(id, table, sealed_size_.words);
-    if (state.holds_costs && (table.size() != table.sealed() || !table.flaggings().empty())) {
-      changed_classes_.stop();
-    } else if (schema(id).makes_terms()) {
-      changed_classes_.record(table, sealed_size_.rows / 4 + 64);
-    }
+    note_changed_classes(id, table.flaggings(), table.sealed());
     if (table.size() != table.sealed()) {
       commit_log_.add({epoch_, to_u32(classes_.size()), id});
       table_uses_.note_rows(table.size() - table.sealed());

@@ -495,6 +495,7 @@ class EGraph {
   void list_laws();
   void fold_writes(bool follows_unions);
   void note_dead_rows(TableId id);
+  void note_changed_classes(TableId id, std::span<const Table::Flagging> flaggings, RowId first);
   void seal();
 
   // In value_collection.cpp. The oldest `kept` values stay in any case.

@@ -49,7 +49,15 @@ void EGraph::close_scope(Workers& workers) {
   }
   Scope scope = std::move(scopes_.back());
   scopes_.pop_back();
+  sealed_size_ = scope.sealed_size;
+  if (!scope.schemas.empty() || !scope.unfinished_costs.empty() || !unfinished_costs_.empty()) {
+    changed_classes_.stop();
+  }
+  for (std::size_t index = scope.declared.tables; index < tables_.size(); ++index) {
+    note_changed_classes(TableId{to_u32(index)}, {}, 0);
+  }
   for (const auto& [id, marked] : scope.tables) {
+    note_changed_classes(id, table(id).marked_flaggings(), table(id).marked_rows());
     tables_[index_of(id)].pop_mark(workers);
     states_[index_of(id)].scopes = marked;
   }
@@ -85,7 +93,6 @@ void EGraph::close_scope(Workers& workers) {
   commit_log_.truncate(scope.epoch);
   table_uses_.truncate(scope.epoch);
   epoch_ = scope.epoch;
-  sealed_size_ = scope.sealed_size;
   sealed_nodes_ = scope.sealed_nodes;
   retired_classes_ = scope.retired_classes;
   collect_at_ = scope.collect_at;
@@ -98,7 +105,6 @@ void EGraph::close_scope(Workers& workers) {
   unfinished_costs_ = std::move(scope.unfinished_costs);
   index_version_ = ++version_;
   flag_log_.stop();
-  changed_classes_.stop();
 }
 
 void EGraph::set_scope_start(EGraph earlier) {

@@ -39,7 +39,8 @@ const std::string& NegativeCosts::warning(EGraph& graph) {
   }
   std::string warning;
   std::size_t count = 0;
-  for (std::uint32_t index = 0; index < graph.table_count(); ++index) {
+  const std::size_t tables = graph.has_cost_tables() ? graph.table_count() : 0;
+  for (std::uint32_t index = 0; index < tables; ++index) {
     const Schema& schema = graph.schema(TableId{index});
     if (!schema.cost_table) {
       continue;

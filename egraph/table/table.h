@@ -162,6 +162,11 @@ class Table {
   void push_mark();
   RowId marked_rows() const { return marks_.empty() ? 0 : marks_.back().size; }
 
+  /// Those since the newest mark, of the rows below it.
+  std::span<const Flagging> marked_flaggings() const {
+    return std::span(marked_flaggings_).subspan(marks_.back().flaggings);
+  }
+
   /// A mark that is never popped, and that only has the first `rows` keep their ids.
   void fix_rows(RowId rows);
 

@@ -22,8 +22,8 @@ void Table::fix_rows(RowId rows) {
 
 void Table::pop_mark(Workers& workers) {
   const Mark mark = marks_.back();
+  const std::span flaggings = marked_flaggings();
   marks_.pop_back();
-  const std::span flaggings = std::span(marked_flaggings_).subspan(mark.flaggings);
   const bool mends_slots =
       has_slots_.get() && size_ - mark.size + flaggings.size() <= mark.size / 4;
   for (const std::unique_ptr<ColumnIndex>& index : indexes_.list) {

@@ -219,9 +219,9 @@ void Interpreter::declare_again(Form form, Declaration::Kind kind) {
 }
 
 void Interpreter::rewind(const Interpreter& original) {
-  printer_.note_undone();
   provenance_.forget_replays();
   runner_.rewind(original.engine_);
+  printer_.note_undone();
   runner_.schedulers() = original.runner_.schedulers();
 }
 
@@ -311,7 +311,6 @@ void Interpreter::pop(std::uint64_t scopes) {
                     : "a `pop` inside a schedule can only undo a `push` of the same schedule");
   }
   const std::uint64_t still_open = saved_[kept - 1].pushes - scopes;
-  printer_.note_undone();
   runner_.held_values().clear();
   provenance_.forget_replays();
   for (; saved_.size() >= kept; saved_.pop_back()) {
@@ -320,6 +319,7 @@ void Interpreter::pop(std::uint64_t scopes) {
     runner_.leave_scope(saved.mark.rules());
     runner_.schedulers() = std::move(saved.schedulers);
     std::move(saved).go_back(context_, runner_.workers());
+    printer_.note_undone();
   }
   push(still_open);
 }

@@ -81,9 +81,9 @@ class TermPrinter {
   KeptTerms& kept() { return kept_; }
   const std::string& cost_warning() { return negative_costs_.warning(graph_); }
 
-  /// Call when the graph goes back to an earlier state.
+  /// Call when the graph has gone back to an earlier state.
   void note_undone() {
-    kept_.forget();
+    kept_.forget_if_outdated();
     negative_costs_.note_undone();
   }
 

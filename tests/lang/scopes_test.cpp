@@ -73,6 +73,68 @@ TEST(Scopes, LeaveWhatTheCommandsOutsideThemGive) {
   });
 }
 
+// The ballast keeps a scope's changes few enough for the best terms to outlive its `pop`.
+TEST(Scopes, LeaveTheBestTermsThatAFreshGraphGives) {
+  check_property(25, [](Choices& choices) {
+    RandomPrograms programs(choices);
+    const std::string start = RandomPrograms::declarations() + ballast(150);
+    std::string all = "(A)";
+    for (int i = 0; i < 40; ++i) {
+      all = fmt::format("(G {} (L (vec-of (N {}) (F (N {})))))", all, 101 + i, 102 + i % 7);
+    }
+    std::vector<std::string> kept = {start + "(let $all " + all + ")"};
+    Dialogue roe;
+    roe(kept.front());
+    for (int step = 0; step < 16; ++step) {
+      if (choices.one_in(3)) {
+        roe("(push)");
+        kept.push_back(kept.back());
+      } else if (kept.size() > 1 && choices.one_in(2)) {
+        roe("(pop)");
+        kept.pop_back();
+      }
+      const std::string inner = fmt::format("(F (N {}))", 102 + choices.below(7));
+      const std::string change = choices.pick<std::string>(
+          {fmt::format("(union {} {})", inner, programs.term(1)), "(subsume " + inner + ")",
+           "(delete " + inner + ")", fmt::format("(union (N 150) (N {}))", 100 + choices.below(40)),
+           fmt::format("(constructor K{0} (i64) T :cost 0) (union (K{0} 1) {1})", step, inner),
+           ""});
+      const std::string root = fmt::format("(G $all {})", programs.term(2));
+      roe(change + root);
+      kept.back() += change + root;
+      Dialogue reference;
+      reference(kept.back());
+      std::array<std::string, 2> printed;
+      const std::string question = "(extract " + root + ") (extract $all 3)";
+      ASSERT_EQ(error_from([&] { printed[0] = roe(question); }),
+                error_from([&] { printed[1] = reference(question); }));
+      ASSERT_EQ(printed[0], printed[1]) << kept.back().substr(start.size());
+    }
+  });
+}
+
+TEST(Scopes, KeepTheBestTermsOfWhatTheyLeftAlone) {
+  Dialogue roe;
+  roe(RandomPrograms::declarations() + ballast(100) +
+      "(let $t (F (F (N 103)))) (push) (extract $t)");
+  const auto terms = [&] {
+    const std::vector<NamedValue> globals = roe.interpreter.globals();
+    return roe.interpreter.printer().kept().terms_for({&globals.back().value, 1}).shared_dag();
+  };
+  const auto before = terms();
+  roe("(union (N 150) (N 151)) (pop)");
+  EXPECT_EQ(terms(), before);
+}
+
+TEST(Scopes, BringBackTheBestTermThatTheyHid) {
+  for (const char* const hide : {"subsume", "delete"}) {
+    Dialogue roe;
+    roe(RandomPrograms::declarations() + ballast(100) + "(union (F (B)) (A)) (let $t (G (A) (B)))");
+    EXPECT_EQ(roe(fmt::format("(push) ({} (A)) (extract $t) (pop) (extract $t)", hide)),
+              "(G (F (B)) (B))\n(G (A) (B))\n");
+  }
+}
+
 TEST(Scopes, CopyNoTableAndKeepItsIndexes) {
   Dialogue roe;
   roe(RandomPrograms::declarations() + ballast(500) + "(check (= t (G a b)) (= a (N n)))");
