@@ -144,7 +144,10 @@ class ProgramRun {
         guard_(outputs_of(arguments), arguments.programs(), setup.commands.fact_directory),
         runner_(graph_, setup.options, command_options(std::move(setup.commands))) {
     if (wants_report()) {
-      graph_.start_report(true, arguments.profile || !arguments.reports.empty());
+      using enum RunReport::Findings;
+      graph_.start_report(true, !arguments.reports.empty() ? All
+                                : arguments.profile        ? Cycles
+                                                           : None);
     }
   }
 

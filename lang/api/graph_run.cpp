@@ -98,12 +98,12 @@ WhyNot Graph::why_not(std::string_view rule, const std::optional<Term>& term) {
   }
 }
 
-void Graph::start_report(bool is_detailed, bool has_reasons) {
+void Graph::start_report(bool is_detailed, RunReport::Findings findings) {
   Session& session = Access::resident_session(rules_);
   session.require(Session::Activity::Idle);
   session.report() = std::make_unique<ReportWriter>(
       session.context().engine, session.runner(), session.context().journal,
-      session.interpreter().totals(), is_detailed, has_reasons);
+      session.interpreter().totals(), is_detailed, findings);
   session.set_detail();
 }
 

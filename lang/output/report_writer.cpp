@@ -40,7 +40,8 @@ void ReportWriter::begin(const std::optional<Form>& command) {
 void ReportWriter::catch_up() {
   const std::size_t known = listings_.size();
   listings_.resize(engine_.rules.rule_count());
-  for (std::size_t id = known; (is_detailed_ || has_reasons_) && id < listings_.size(); ++id) {
+  const bool lists_all = is_detailed_ || findings_ == RunReport::Findings::All;
+  for (std::size_t id = known; lists_all && id < listings_.size(); ++id) {
     position_of(RuleId{to_u32(id)});
   }
   if (Accelerator* device = runner_.options().accelerator) {
@@ -89,7 +90,8 @@ void ReportWriter::within_bounds(const std::function<void(const Probe&)>& ask) {
 
 // A rule is asked about again only if it has searched since, or has only now been run.
 void ReportWriter::note_reasons() {
-  for (std::uint32_t index = 0; has_reasons_ && index < listings_.size(); ++index) {
+  for (std::uint32_t index = 0; findings_ == RunReport::Findings::All && index < listings_.size();
+       ++index) {
     const RuleId id{index};
     RunReport::Rule& rule = report_.rules[position_of(id)];
     const bool was_idle = rule.why_not && rule.why_not->reason == WhyNot::Reason::NeverRun;
@@ -142,7 +144,7 @@ void ReportWriter::add_iteration(const IterationReport& iteration, double analys
     listings_[index_of(rule.rule)].lacks_plan |= rule.matches != 0;
     listings_[index_of(rule.rule)].lacks_reasons = true;
   }
-  if (is_detailed_ && has_reasons_) {
+  if (is_detailed_ && findings_ != RunReport::Findings::None) {
     feeding_.add(iteration, runner_.state().epoch());
   }
 }

@@ -18,13 +18,13 @@ class ReportWriter {
  public:
   /// All that it is given must outlive it.
   ReportWriter(Engine& engine, Runner& runner, const Journal& journal, const RunTotals& totals,
-               bool is_detailed, bool has_reasons)
+               bool is_detailed, RunReport::Findings findings)
       : engine_(engine),
         runner_(runner),
         texts_(journal),
         totals_(totals),
         is_detailed_(is_detailed),
-        has_reasons_(has_reasons) {}
+        findings_(findings) {}
 
   bool is_detailed() const { return is_detailed_; }
 
@@ -59,7 +59,7 @@ class ReportWriter {
   RuleTexts texts_;
   const RunTotals& totals_;
   bool is_detailed_;
-  bool has_reasons_;
+  RunReport::Findings findings_;
   Feeding feeding_;  // Of the open run.
   std::size_t polls_left_ = std::size_t{1} << 18U;
   RunReport report_;

@@ -99,10 +99,13 @@ TEST(Feeding, TheReportNamesTheRulesThatKeepEachOtherGoing) {
                    (rule ((= e (F x))) ((G e)) :name "ping")
                    (rule ((= e (G x))) ((H e)) :name "pang")
                    (rule ((= e (H x))) ((F e)) :name "pong"))");
-  graph.start_report(true);
+  graph.execute("(rule ((Seen (Seen x))) ((A)))");
+  graph.start_report(true, RunReport::Findings::Cycles);
   graph.run({.iteration_limit = 1000, .row_limit = 300});
   const RunReport report = graph.take_report();
   EXPECT_THAT(report.runs.back().cycles, ElementsAre(ElementsAre(1, 2, 3)));
+  EXPECT_EQ(report.rules.back().total.matches, 0);
+  EXPECT_FALSE(report.rules.back().why_not);
 }
 
 TEST(CheckSteps, NamesTheFirstMissingStepAndTheRuleThatComesNearest) {

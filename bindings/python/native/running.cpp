@@ -104,7 +104,9 @@ auto run_reported(Self self, const nb::dict& given, std::optional<bool> is_detai
                   const Work& work) {
   RunReport report;
   auto result = run_long(self, given, [&](Graph& graph, const Options& options) {
-    graph.start_report(is_detailed.value_or(false), is_detailed.has_value());
+    graph.start_report(is_detailed.value_or(false), is_detailed.has_value()
+                                                        ? RunReport::Findings::All
+                                                        : RunReport::Findings::None);
     try {
       auto done = work(graph, options);
       report = graph.take_report();

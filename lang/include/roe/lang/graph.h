@@ -129,9 +129,9 @@ class Graph {
   RunResult run(const Options& options);
   RunResult run() { return run(options()); }
 
-  /// From now on, records what runs and commands do. A detailed report slows them down. Without
-  /// `has_reasons` the report leaves out all that takes further searches of the graph.
-  void start_report(bool is_detailed = false, bool has_reasons = true);
+  /// From now on, records what runs and commands do. A detailed report slows them down.
+  void start_report(bool is_detailed = false,
+                    RunReport::Findings findings = RunReport::Findings::All);
 
   /// Ends the record. Throws `Error` if none was started.
   RunReport take_report();

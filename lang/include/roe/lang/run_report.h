@@ -17,6 +17,13 @@
 namespace roe {
 
 struct RunReport {
+  /// What a report finds out by further searches of the graph.
+  enum class Findings : std::uint8_t {
+    None,
+    Cycles,  ///< Of rules that keep each other going, if the report is detailed.
+    All,     ///< Also what kept each rule from firing.
+  };
+
   struct Tally {
     std::uint64_t matches = 0;
     std::uint64_t rows_added = 0;  ///< This and `unions` are counted only in a detailed report.
