@@ -41,6 +41,21 @@ std::string random_change(Choices& choices, RandomPrograms& programs, int serial
   }
 }
 
+// Returns whether it has done either. `kept` has the commands so far, and those before each `push`.
+bool may_push_or_pop(Choices& choices, Dialogue& roe, std::vector<std::string>& kept) {
+  if (choices.one_in(3)) {
+    roe("(push)");
+    kept.push_back(kept.back());
+    return true;
+  }
+  if (kept.size() > 1 && choices.one_in(2)) {
+    roe("(pop)");
+    kept.pop_back();
+    return true;
+  }
+  return false;
+}
+
 // The reference runs only the commands that no `pop` has undone.
 TEST(Scopes, LeaveWhatTheCommandsOutsideThemGive) {
   check_property(60, [](Choices& choices) {
@@ -51,12 +66,7 @@ TEST(Scopes, LeaveWhatTheCommandsOutsideThemGive) {
     Dialogue roe;
     roe(kept.front());
     for (int step = 0; step < 14; ++step) {
-      if (choices.one_in(3)) {
-        roe("(push)");
-        kept.push_back(kept.back());
-      } else if (kept.size() > 1 && choices.one_in(2)) {
-        roe("(pop)");
-        kept.pop_back();
+      if (may_push_or_pop(choices, roe, kept)) {
         expect_rebuilt(roe.graph());
         Dialogue reference;
         reference(kept.back());
@@ -86,13 +96,7 @@ TEST(Scopes, LeaveTheBestTermsThatAFreshGraphGives) {
     Dialogue roe;
     roe(kept.front());
     for (int step = 0; step < 16; ++step) {
-      if (choices.one_in(3)) {
-        roe("(push)");
-        kept.push_back(kept.back());
-      } else if (kept.size() > 1 && choices.one_in(2)) {
-        roe("(pop)");
-        kept.pop_back();
-      }
+      may_push_or_pop(choices, roe, kept);
       const std::string inner = fmt::format("(F (N {}))", 102 + choices.below(7));
       const std::string change = choices.pick<std::string>(
           {fmt::format("(union {} {})", inner, programs.term(1)), "(subsume " + inner + ")",
