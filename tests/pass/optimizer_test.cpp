@@ -200,8 +200,16 @@ TEST(Optimizers, RefuseAWrongScheduleAtOnce) {
               testing::HasSubstr("unknown ruleset `missing`"));
 }
 
+// malloc counts the freed blocks in its thread's cache as in use. That share is made constant by
+// filling the cache, which holds seven blocks of each small size.
+std::size_t in_use() {
+  for (std::size_t bytes = 24; bytes <= 1032; bytes += 16) {
+    const std::vector blocks(16, std::vector<char>(bytes));
+  }
+  return mallinfo2().uordblks + mallinfo2().hblkhd;
+}
+
 TEST(Optimizers, DoNotGrowWithTheNumberOfCalls) {
-  const auto in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const Optimizer optimizer(Rules::shipped("arithmetic"), {.row_limit = 50});
   const auto call_many = [&](std::size_t seed) {
     for (const Term& term : random_polynomials(optimizer.rules(), 3000, seed)) {
