@@ -60,7 +60,10 @@ check(clients "${egglog_python} ${tools}/check_faults ${roe} ../shared/cases/cli
 check(traps "${onnx_python} ${tools}/check_traps ${roe}")
 check_alone(faults "${onnx_python} ${tools}/check_faults ${roe}")
 check_alone(limits "python3 ${tools}/check_limits ${roe}")
-check_alone(growth "python3 ${tools}/check_growth ${roe} --area host device extract explain wider")
+# This tool crashes if a run ends before it has begun to wait for it. Only that crash, which gives
+# no verdict, earns a second try.
+set(growth "python3 ${tools}/check_growth ${roe} --area host device extract explain wider")
+check_alone(growth "${growth} 2>&1 | tee build-ci/growth.log || (grep -q ^ChildProcessError build-ci/growth.log && ${growth})")
 check_alone(extraction-tree "python3 ${tools}/check_extraction ${roe} tree")
 check_alone(extraction-greedy "python3 ${tools}/check_extraction ${roe} greedy")
 check_alone(extraction-exact "python3 ${tools}/check_extraction ${roe} exact")
