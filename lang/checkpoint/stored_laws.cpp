@@ -39,10 +39,7 @@ void require_sound_sums(bool holds) { require_well_formed(holds, "its sums do no
 
 std::vector<Word> givens_of(const Engine& engine, RuleId rule) {
   std::vector<Word> values;
-  for (const Given& given : engine.rules[rule].rule.query.givens) {
-    const GlobalId* global = std::get_if<GlobalId>(&given);
-    values.push_back(global != nullptr ? engine.graph.global(*global) : std::get<Word>(given));
-  }
+  values_of(engine.graph, engine.rules[rule].rule.query.givens, values);
   return values;
 }
 

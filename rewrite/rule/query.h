@@ -21,12 +21,15 @@ inline constexpr std::size_t kMaxQueryAtoms = 5000;
 /// A value that is known before a rule runs: a literal, or whatever a global then holds.
 using Given = std::variant<Word, GlobalId>;
 
-inline Word value_of(EGraph& graph, const Given& given) {
+/// `Graph` is `EGraph`, const or not.
+template <class Graph>
+Word value_of(Graph& graph, const Given& given) {
   const Word* literal = std::get_if<Word>(&given);
   return literal != nullptr ? *literal : graph.global(std::get<GlobalId>(given));
 }
 
-inline Key values_of(EGraph& graph, std::span<const Given> givens, std::vector<Word>& values) {
+template <class Graph>
+Key values_of(Graph& graph, std::span<const Given> givens, std::vector<Word>& values) {
   values.clear();
   for (const Given& given : givens) {
     values.push_back(value_of(graph, given));

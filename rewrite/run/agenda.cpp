@@ -55,7 +55,7 @@ void Agenda::extend(RuleList& list, std::vector<RuleId> rules) const {
 }
 
 // The same text means the same query as long as it has the same givens, and they the same values.
-Epoch& Agenda::failed_at(const Schedule::Until& until) {
+Epoch Agenda::failed_at(const Schedule::Until& until) {
   constexpr std::size_t kMostFailures = 256;
   if (failures_.size() > kMostFailures && !failures_.contains(until.text)) {
     failures_.clear();
@@ -67,6 +67,13 @@ Epoch& Agenda::failed_at(const Schedule::Until& until) {
     failure = {query.givens, std::move(values)};
   }
   return failure.epoch;
+}
+
+// The entry is gone if a device has failed during the search.
+void Agenda::set_failed_at(const Schedule::Until& until, Epoch epoch) {
+  if (const auto failure = failures_.find(until.text); failure != failures_.end()) {
+    failure->second.epoch = epoch;
+  }
 }
 
 void Agenda::begin_iteration() {

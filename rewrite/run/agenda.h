@@ -46,9 +46,10 @@ class Agenda {
   /// The epoch after which rows are new to the rule, or nothing if it can have no new match.
   std::optional<Epoch> unseen_since(RuleId id, const RuleProgress& progress);
 
-  /// The epoch at which the condition last had no match, or 0, for the caller to update. It lasts
-  /// from one command to the next.
-  Epoch& failed_at(const Schedule::Until& until);
+  /// The epoch at which the condition last had no match, or 0. It lasts from one command to the
+  /// next. Call `set_failed_at` after the search that follows.
+  Epoch failed_at(const Schedule::Until& until);
+  void set_failed_at(const Schedule::Until& until, Epoch epoch);
 
   /// A rule's progress is noted when its search ends, and takes effect when the iteration commits.
   void begin_iteration();

@@ -97,7 +97,7 @@ bool ScheduleWalk::holds(const Schedule::Until& until) {
   Plan& plan = plans_.try_emplace(&until, until.query).first->second;
   const Epoch now = run_.state().epoch();
   const bool has_match = placer_.has_match(plan, poll_, agenda_.failed_at(until));
-  agenda_.failed_at(until) = has_match ? 0 : now;
+  agenda_.set_failed_at(until, has_match ? 0 : now);
   return has_match;
 }
 

@@ -93,19 +93,21 @@ TEST_F(Idle, ReportsAndStatisticsCountMatchesBeforeConditions) {
 }
 
 TEST(Feeding, TheReportNamesTheRulesThatKeepEachOtherGoing) {
-  Graph graph;
-  graph.execute(R"((datatype T (A) (F T) (G T) (H T) (Seen T)) (F (A))
-                   (rule ((= e (F x))) ((Seen e)) :name "bystander")
-                   (rule ((= e (F x))) ((G e)) :name "ping")
-                   (rule ((= e (G x))) ((H e)) :name "pang")
-                   (rule ((= e (H x))) ((F e)) :name "pong"))");
-  graph.execute("(rule ((Seen (Seen x))) ((A)))");
-  graph.start_report(true, RunReport::Findings::Cycles);
-  graph.run({.iteration_limit = 1000, .row_limit = 300});
-  const RunReport report = graph.take_report();
-  EXPECT_THAT(report.runs.back().cycles, ElementsAre(ElementsAre(1, 2, 3)));
-  EXPECT_EQ(report.rules.back().total.matches, 0);
-  EXPECT_FALSE(report.rules.back().why_not);
+  for (const auto findings : {RunReport::Findings::All, RunReport::Findings::Cycles}) {
+    Graph graph;
+    graph.execute(R"((datatype T (A) (F T) (G T) (H T) (Seen T)) (F (A))
+                     (rule ((= e (F x))) ((Seen e)) :name "bystander")
+                     (rule ((= e (F x))) ((G e)) :name "ping")
+                     (rule ((= e (G x))) ((H e)) :name "pang")
+                     (rule ((= e (H x))) ((F e)) :name "pong")
+                     (rule ((Seen (Seen x))) ((A)) :name "idle"))");
+    graph.start_report(true, findings);
+    graph.run({.iteration_limit = 1000, .row_limit = 300});
+    const RunReport report = graph.take_report();
+    EXPECT_THAT(report.runs.back().cycles, ElementsAre(ElementsAre(1, 2, 3)));
+    EXPECT_EQ(report.rules.back().total.matches, 0);
+    EXPECT_EQ(report.rules.back().why_not.has_value(), findings == RunReport::Findings::All);
+  }
 }
 
 TEST(CheckSteps, NamesTheFirstMissingStepAndTheRuleThatComesNearest) {

@@ -44,8 +44,8 @@ class SmallFirst final : public Matcher {
 TEST(SmallMatcher, AgreesWithTheReference) {
   Outcomes outcomes;
   expect_agreement_with_reference(
-      500, [&] { return std::make_unique<SmallFirst>(kMatchThresholds, outcomes); });
-  EXPECT_GT(outcomes.answered, 3500);
+      600, [&] { return std::make_unique<SmallFirst>(kMatchThresholds, outcomes); });
+  EXPECT_GT(outcomes.answered, 4000);
 }
 
 TEST(SmallMatcher, HandsOnNothingIfItGivesUp) {
